@@ -1,0 +1,391 @@
+"""A tree's value: exact while the arithmetic is rational, else to a chosen precision."""
+
+import math
+import threading
+import zlib
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from mpmath.ctx_mp import MPContext
+
+from .limits import MAX_BITS, MAX_TERMS, Budget, LimitExceeded, TooLarge, Undefined
+from .tree import Node
+
+# An int or a Fraction when exact, else one of mpmath's numbers (which carry no type information).
+Value = Any
+
+BASE_PRECISION = 256
+GUARD_BITS = 40  # rounding error is taken to stay inside this many last bits
+_MAX_EXPONENT_BITS = 400  # of the argument of exp, sin and the like
+_EXACT = (int, Fraction)
+_local = threading.local()
+
+
+def context(precision: int) -> Any:
+    """mpmath's precision is mutable state, so each thread has its own contexts."""
+    contexts = _local.__dict__
+    if precision not in contexts:
+        contexts[precision] = MPContext()
+        contexts[precision].prec = precision
+    return contexts[precision]
+
+
+def is_exact(value: Value) -> bool:
+    return type(value) in _EXACT
+
+
+def _bits(value: int | Fraction) -> int:
+    return value.numerator.bit_length() + value.denominator.bit_length()
+
+
+class Evaluator:
+    """Evaluates trees at one point, and notes how widely their magnitudes ranged.
+
+    `span` is the greatest number of bits by which a value met on the way stood from 1, and `top`
+    the size of the largest. Together they say what precision a comparison needs.
+    """
+
+    def __init__(
+        self,
+        values: Mapping[str, Value],
+        budget: Budget,
+        precision: int = BASE_PRECISION,
+        real_roots: bool = True,
+    ) -> None:
+        self.values = dict(values)
+        self.budget = budget
+        self.precision = precision
+        self.real_roots = real_roots
+        self.met_odd_root = False  # of a negative number: here `real_roots` made a difference
+        self.rounded = False  # has anything left exact arithmetic
+        self.span = self.top = 0
+        self._function_cost = int(70 * (precision / BASE_PRECISION) ** 1.5)
+
+    @property
+    def mp(self) -> Any:
+        self.rounded = True
+        return context(self.precision)
+
+    def __call__(self, node: Node) -> Value:
+        rule = _RULES.get(node.op)
+        if rule is None:
+            raise Undefined(f"a {node.op} is not a number")
+        value = rule(self, node)
+        if type(value) in _EXACT:
+            size = _bits(value)
+            if size > MAX_BITS:
+                raise TooLarge
+            self.budget.spend(3 + size * size // (4_000_000 if type(value) is int else 400_000))
+            if type(value) is not int and value.denominator == 1:
+                value = value.numerator
+            magnitude = value.numerator.bit_length() - value.denominator.bit_length()
+        else:
+            self.budget.spend(12 + self.precision // 64)
+            magnitude = self.mp.mag(value) if value else 0
+            size = abs(magnitude)
+        if size > self.span:
+            self.span = size
+        if magnitude > self.top:
+            self.top = magnitude
+        return value
+
+    def inexact(self, value: Value) -> Value:
+        if type(value) is Fraction:
+            return self.mp.mpf(value.numerator) / value.denominator
+        return self.mp.convert(value)
+
+    def tidy(self, value: Value, scale: int | None = None) -> Value:
+        """Clear rounding error, so that cos(pi/2) is 0 and log_2 8 is 3.
+
+        `scale` is the size, in bits, of the numbers that the value came from.
+        """
+        mp = self.mp
+        if not mp.isfinite(value):
+            raise Undefined("it has no finite value")
+        if not value:
+            return 0
+        size = mp.mag(value)
+        noise = max(size, size if scale is None else scale) - self.precision + GUARD_BITS
+        if size <= noise:
+            return 0
+        if type(value) is mp.mpc:
+            if not value.real or mp.mag(value.real) <= noise:
+                return mp.mpc(0, value.imag)
+            if value.imag and mp.mag(value.imag) > noise:
+                return value
+            value = value.real
+        if 0 <= size < self.precision // 2:
+            nearest = mp.nint(value)
+            if nearest == value or mp.mag(value - nearest) <= noise:
+                return int(nearest)
+        return value
+
+    def real(self, node: Node) -> Value:
+        value = self(node)
+        if not is_exact(value) and value.imag:
+            raise Undefined("a real number is needed")
+        return value
+
+    def integer(self, node: Node) -> int:
+        value = self(node)
+        if type(value) is not int:
+            raise Undefined("a whole number is needed") if is_exact(value) else TooLarge()
+        return value
+
+    def add(self, terms: list[Value]) -> Value:
+        exact: Value = 0
+        rest = []
+        for term in terms:
+            if type(term) in _EXACT:
+                exact = self._bounded(exact + term)
+            else:
+                rest.append(term)
+        if not rest:
+            return exact
+        if exact:
+            rest.append(self.inexact(exact))
+        return self.tidy(sum(rest[1:], rest[0]), max(self.mp.mag(term) for term in rest))
+
+    def multiply(self, factors: list[Value]) -> Value:
+        exact: Value = 1
+        rest = None
+        for factor in factors:
+            if type(factor) in _EXACT:
+                exact = self._bounded(exact * factor)
+            else:
+                rest = factor if rest is None else rest * factor
+        if rest is None or not exact:
+            return exact
+        return self.tidy(rest if exact == 1 else rest * self.inexact(exact))
+
+    def _bounded(self, value: Value) -> Value:
+        size = _bits(value)
+        if size > 512:
+            if size > MAX_BITS:
+                raise TooLarge
+            self.budget.spend(size // (2000 if type(value) is int else 200))
+        return value
+
+    def invert(self, value: Value) -> Value:
+        if not value:
+            raise Undefined("it divides by zero")
+        return Fraction(1, value) if type(value) is int else 1 / value
+
+    def power(self, base: Value, exponent: Value) -> Value:
+        if not base:
+            if exponent and exponent.real > 0:
+                return 0
+            raise Undefined("it raises zero to a power that is not positive")
+        if is_exact(base) and type(exponent) is int:
+            if base in (1, -1):
+                return base ** (exponent % 2)
+            if (_bits(base) - 2) * abs(exponent) <= MAX_BITS:
+                return self._bounded(base**exponent if exponent >= 0 else Fraction(base) ** exponent)
+        mp = self.mp
+        base = self.inexact(base)
+        sign = 1
+        if type(exponent) is Fraction and exponent.denominator % 2 and not base.imag and base.real < 0:
+            self.met_odd_root = True
+            if self.real_roots:
+                base, sign = -base, (-1) ** (exponent.numerator % 2)
+        if type(exponent) is int and abs(exponent) < 1000:
+            self.budget.spend(self._function_cost // 4)
+            return self.tidy(base**exponent)
+        if exponent == Fraction(1, 2):
+            self.budget.spend(self._function_cost // 4)
+            return self.tidy(mp.sqrt(base))
+        self.budget.spend(self._function_cost)
+        return sign * self.smooth("exp", mp.log(base) * self.inexact(exponent))
+
+    def smooth(self, name: str, argument: Value) -> Value:
+        """One of mpmath's functions, on an argument small enough to be quick."""
+        mp = self.mp
+        argument = self.inexact(argument)
+        size = mp.mag(argument) if argument else 0
+        if abs(size) > (MAX_BITS if name == "log" or size < 0 else _MAX_EXPONENT_BITS):
+            raise TooLarge
+        self.budget.spend(self._function_cost * (3 if argument.imag or name[0] == "a" else 1))
+        try:
+            value = getattr(mp, name)(argument)
+        except (ValueError, ZeroDivisionError) as error:
+            raise Undefined(f"{name} has no value there") from error
+        return self.tidy(value, size if name in ("sin", "cos") else None)
+
+
+def _symbol(ev: Evaluator, node: Node) -> Value:
+    if node.value in ev.values:
+        return ev.values[node.value]
+    if node.value == "e":
+        return +ev.mp.e
+    if node.value == "i":
+        return ev.mp.j
+    raise Undefined(f"{node.value} is not determined")
+
+
+def _power(ev: Evaluator, node: Node) -> Value:
+    base, exponent = node.args
+    if base.value == "e" and base.op == "symbol" and "e" not in ev.values:
+        return ev.smooth("exp", ev(exponent))
+    return ev.power(ev(base), ev(exponent))
+
+
+def _root(ev: Evaluator, node: Node) -> Value:
+    exponent = ev.invert(ev(node.args[1]))
+    return ev.power(ev(node.args[0]), exponent)
+
+
+def _series(ev: Evaluator, node: Node) -> Value:
+    first, last = ev.integer(node.args[0]), ev.integer(node.args[1])
+    if last - first >= MAX_TERMS:
+        raise LimitExceeded("sum", MAX_TERMS, "terms")
+    outer = ev.values
+    terms = []
+    try:
+        for index in range(first, last + 1):
+            ev.values = {**outer, node.value: index}
+            terms.append(ev(node.args[2]))
+    finally:
+        ev.values = outer
+    return ev.add(terms) if node.op == "sum" else ev.multiply(terms)
+
+
+def _unknown_function(ev: Evaluator, node: Node) -> Value:
+    """f(x) or a_n: an arbitrary value, the same for the same name and arguments."""
+    key = [node.value, *(ev.mp.nstr(ev.inexact(ev(arg)), 30) for arg in node.args)]
+    ev.budget.spend(40 * len(key))
+    return Fraction(zlib.crc32(repr(key).encode()) % 1_000_003 - 300_000, 10_007)
+
+
+def _falling_product(ev: Evaluator, first: int, count: int, step: int = 1) -> int:
+    if count * (first.bit_length() - 2) > MAX_BITS or count > MAX_BITS:
+        raise TooLarge
+    ev.budget.spend(count * count // 4000 + count // 8)
+    return math.prod(range(first, first - count * step, -step))
+
+
+def _factorial(ev: Evaluator, argument: Node, step: int = 1) -> Value:
+    n = ev.integer(argument)
+    if n < 1 - step:
+        raise Undefined("a negative number has no factorial")
+    return _falling_product(ev, n, -(-n // step), step)
+
+
+def _binomial(ev: Evaluator, top: Node, bottom: Node) -> Value:
+    n, k = ev(top), ev.integer(bottom)
+    if type(n) is int and n >= 0:
+        k = min(k, n - k)
+    if k < 0:
+        return 0
+    if type(n) is int:
+        return _falling_product(ev, n, k) // _falling_product(ev, k, k)
+    if k > 100:
+        raise TooLarge
+    ev.budget.spend(20 * k)
+    return ev.multiply([*(ev.add([n, -j]) for j in range(k)), Fraction(1, math.factorial(k))])
+
+
+def _rounded(ev: Evaluator, argument: Node, sign: int) -> int:
+    value = sign * ev.real(argument)
+    if is_exact(value):
+        return sign * math.floor(value)
+    if ev.mp.mag(value) > MAX_BITS:
+        raise TooLarge
+    return sign * int(ev.mp.floor(value))
+
+
+def _logarithm(ev: Evaluator, argument: Node, base: Node | None = None) -> Value:
+    scale = ev.smooth("log", ev(base) if base else 10)
+    return ev.multiply([ev.smooth("log", ev(argument)), ev.invert(scale)])
+
+
+def _special(ev: Evaluator, name: str, argument: Node) -> Value:
+    """Gamma and erf are slow at high precision, and on large arguments."""
+    value = ev.real(argument)
+    if ev.precision > 1024 or (name == "gamma" and abs(value) > 1000):
+        raise TooLarge
+    ev.budget.spend(3000)
+    return ev.smooth(name, value)
+
+
+def _hyperbolic(ev: Evaluator, argument: Node, sign: int) -> Value:
+    # Through exp, so that `span` sees how close tanh(100) is to 1.
+    rising = ev(Node("call", (argument,), "exp"))
+    return ev.multiply([ev.add([rising, sign * ev.invert(rising)]), Fraction(1, 2)])
+
+
+def _quotient(top: str, bottom: str) -> Callable[[Evaluator, Node], Value]:
+    def function(ev: Evaluator, x: Node) -> Value:
+        above = _FUNCTIONS[top](ev, x) if top else 1
+        return ev.multiply([above, ev.invert(_FUNCTIONS[bottom](ev, x))])
+
+    return function
+
+
+def _of_value(name: str, inverted: bool = False) -> Callable[[Evaluator, Node], Value]:
+    return lambda ev, x: ev.smooth(name, ev.invert(ev(x)) if inverted else ev(x))
+
+
+def _extreme(ev: Evaluator, args: tuple[Node, ...], pick: Callable[..., Value]) -> Value:
+    values = [ev.real(arg) for arg in args]
+    return pick(values, key=None if all(map(is_exact, values)) else ev.inexact)
+
+
+_FUNCTIONS: dict[str, Callable[..., Value]] = {
+    **{name: _of_value(name) for name in ("sin", "cos", "asin", "acos", "atan", "exp")},
+    "ln": _of_value("log"),
+    "acot": _of_value("atan", inverted=True),
+    "asec": _of_value("acos", inverted=True),
+    "acsc": _of_value("asin", inverted=True),
+    "tan": _quotient("sin", "cos"),
+    "cot": _quotient("cos", "sin"),
+    "sec": _quotient("", "cos"),
+    "csc": _quotient("", "sin"),
+    "tanh": _quotient("sinh", "cosh"),
+    "coth": _quotient("cosh", "sinh"),
+    "sech": _quotient("", "cosh"),
+    "sinh": lambda ev, x: _hyperbolic(ev, x, -1),
+    "cosh": lambda ev, x: _hyperbolic(ev, x, 1),
+    "log": _logarithm,
+    "abs": lambda ev, x: abs(ev(x)),
+    "floor": lambda ev, x: _rounded(ev, x, 1),
+    "ceil": lambda ev, x: _rounded(ev, x, -1),
+    "factorial": _factorial,
+    "factorial2": lambda ev, x: _factorial(ev, x, 2),
+    "binomial": _binomial,
+    "Gamma": lambda ev, x: _special(ev, "gamma", x),
+    "erf": lambda ev, x: _special(ev, "erf", x),
+    "gcd": lambda ev, *args: math.gcd(*map(ev.integer, args)),
+    "lcm": lambda ev, *args: math.lcm(*map(ev.integer, args)),
+    "max": lambda ev, *args: _extreme(ev, args, max),
+    "min": lambda ev, *args: _extreme(ev, args, min),
+}
+_ARGUMENT_COUNTS = {"log": (1, 2), "binomial": (2,)} | dict.fromkeys(
+    ("gcd", "lcm", "max", "min"), (2, 3, 4, 5, 6)
+)
+
+
+def _call(ev: Evaluator, node: Node) -> Value:
+    if node.value not in _FUNCTIONS or len(node.args) not in _ARGUMENT_COUNTS.get(node.value, (1,)):
+        raise Undefined(f"{node.value} does not take {len(node.args)} arguments")
+    return _FUNCTIONS[node.value](ev, *node.args)
+
+
+_RULES: dict[str, Callable[[Evaluator, Node], Value]] = {
+    "int": lambda ev, node: node.value,
+    "decimal": lambda ev, node: node.value,
+    "symbol": _symbol,
+    "pi": lambda ev, node: +ev.mp.pi,
+    "add": lambda ev, node: ev.add([ev(arg) for arg in node.args]),
+    "mul": lambda ev, node: ev.multiply([ev(arg) for arg in node.args]),
+    "neg": lambda ev, node: -ev(node.args[0]),
+    "inv": lambda ev, node: ev.invert(ev(node.args[0])),
+    "degree": lambda ev, node: ev.multiply([ev(node.args[0]), ev.mp.pi / 180]),
+    "percent": lambda ev, node: ev.multiply([ev(node.args[0]), Fraction(1, 100)]),
+    "pow": _power,
+    "root": _root,
+    "call": _call,
+    "apply": _unknown_function,
+    "sum": _series,
+    "prod": _series,
+}

@@ -1,0 +1,158 @@
+"""Tables of notation: the many spellings of each token."""
+
+
+def _spellings(table: dict[str, str]) -> dict[str, str]:
+    return {spelling: token for token, text in table.items() for spelling in text.split()}
+
+
+GREEK = frozenset(
+    """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau
+    upsilon phi chi psi omega Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell""".split()
+)
+
+# A function's token is its name after a backslash; it may be written with or without one.
+FUNCTIONS = _spellings(
+    {
+        **{name: name for name in "sin cos tan sinh cosh tanh coth sech exp ln log gcd lcm".split()},
+        **{name: name for name in "sec max min floor sqrt cbrt cis erf factorial".split()},
+        "csc": "csc cosec",
+        "cot": "cot ctg",
+        "asin": "asin arcsin",
+        "acos": "acos arccos",
+        "atan": "atan arctan",
+        "acot": "acot arccot",
+        "asec": "asec arcsec",
+        "acsc": "acsc arccsc",
+        "abs": "abs Abs",
+        "ceil": "ceil ceiling",
+        "binomial": "binomial",
+        "Gamma": "Gamma",
+        "Rational": "Rational",
+    }
+)
+INVERSES = {name: "a" + name for name in ("sin", "cos", "tan", "cot", "sec", "csc")}
+
+SYNONYMS = _spellings(
+    {
+        "*": r"\cdot \times \ast \star \cdotp \bullet",
+        "/": r"\div \slash",
+        "^": "**",
+        "=": "== :=",
+        ":": r"\colon",
+        "%": r"\%",
+        "_": r"\_",
+        "'": r"\prime",
+        "<": r"\lt",
+        ">": r"\gt",
+        "<=": r"\le \leq \leqslant \leqq",
+        ">=": r"\ge \geq \geqslant \geqq",
+        r"\ne": r"\neq \not= =/=",
+        r"\approx": r"\simeq \sim \approxeq \doteq \cong",
+        r"\to": r"\rightarrow \longrightarrow ->",
+        r"\implies": r"\Rightarrow \Longrightarrow",
+        r"\ll": "<<",
+        r"\gg": ">>",
+        r"\pm": "+/-",
+        r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
+        r"\binom": r"\dbinom \tbinom",
+        r"\dots": r"... \ldots \cdots \dotsc \dotsb \dotsm \vdots",
+        r"\circ": r"\degree \textdegree",
+        r"\emptyset": r"\varnothing \O",
+        r"\setminus": r"\backslash \smallsetminus",
+        r"\cup": r"\bigcup",
+        r"\reals": r"\R \Reals",
+        r"\{": r"\lbrace",
+        r"\}": r"\rbrace",
+        "[": r"\lbrack",
+        "]": r"\rbrack",
+        "|": r"\vert",
+        r"\epsilon": r"\varepsilon",
+        r"\phi": r"\varphi",
+        r"\theta": r"\vartheta",
+        r"\pmod": r"\mod \bmod",
+        r"\\": r"\cr \newline",
+        '"or': r"\lor \vee",
+        '"and': r"\land \wedge \&",
+        "i": r"\imath",
+    }
+) | {"\\" + spelling: "\\" + name for spelling, name in FUNCTIONS.items()}
+
+# Letters that stand for a command when written without a backslash.
+NAMES = (
+    {spelling: "\\" + name for spelling, name in FUNCTIONS.items()}
+    | {name: "\\" + name for name in GREEK if len(name) > 3}
+    | _spellings(
+        {
+            r"\pi": "pi Pi",
+            r"\infty": "infinity Infinity inf infty oo",
+            r"\epsilon": "eps varepsilon",
+            r"\frac": "frac",
+            r"\pmod": "mod modulo",
+            "%": "percent percentage pct",
+            r"\circ": "degrees degree deg",
+        }
+    )
+)
+
+# Short runs of letters that are English, not products.
+SHORT_WORDS = frozenset("or and for in as if is to of not no the per all at".split())
+
+IGNORED = frozenset(
+    r"""$ \$ \( \) \[ \] \, \; \: \! \> ~ " ` \left \right \middle \big \Big \bigg \Bigg \bigl \bigr
+    \Bigl \Bigr \biggl \biggr \Biggl \Biggr \displaystyle \textstyle \scriptstyle \limits \nolimits
+    \quad \qquad \enspace \thinspace \space \bf \rm \it \large \Large \LARGE \huge \Huge \small
+    \hline \nonumber \notag \textdollar \par""".split()
+)
+
+# Commands whose braces only style their content. In the first kind, letters spell words.
+TEXT_STYLES = frozenset(
+    r"""\text \textbf \textit \textrm \textnormal \texttt \textsf \textup \mbox \hbox \mathrm
+    \operatorname \emph""".split()
+)
+MATH_STYLES = frozenset(
+    r"""\mathbf \mathit \mathsf \mathtt \mathcal \boldsymbol \bm \bold \pmb \underline \boxed \fbox
+    \framebox \vec""".split()
+)
+
+MATRICES = frozenset("matrix pmatrix bmatrix Bmatrix smallmatrix array".split())
+
+UNICODE = {
+    **dict.fromkeys("−–—‐‑", "-"),
+    **dict.fromkeys("×·⋅∙∗", "*"),
+    **dict.fromkeys("÷⁄∕", "/"),
+    **dict.fromkeys("“”\u200b\u2060\ufeff", " "),
+    **dict.fromkeys("€£¥", r"\$"),
+    **dict.fromkeys("′’", "'"),
+    "。": ".",
+    "∶": ":",
+    **{
+        character: f"\\{command} "
+        for command, characters in {
+            "sqrt": "√", "cbrt": "∛", "sqrt[4]": "∜", "pi": "π", "infty": "∞", "pm": "±", "mp": "∓",
+            "le": "≤⩽", "ge": "≥⩾", "ne": "≠", "approx": "≈≃∼", "equiv": "≡", "cup": "∪",
+            "cap": "∩", "setminus": "∖", "in": "∈", "emptyset": "∅", "reals": "ℝ", "circ": "°º∘",
+            "dots": "…⋯", "to": "→", "ll": "≪", "gg": "≫", "lfloor": "⌊", "rfloor": "⌋",
+            "lceil": "⌈", "rceil": "⌉", "langle": "⟨", "rangle": "⟩", "alpha": "α", "beta": "β",
+            "gamma": "γ", "delta": "δ", "epsilon": "εϵ", "zeta": "ζ", "theta": "θ", "lambda": "λ",
+            "mu": "μ", "rho": "ρ", "sigma": "σ", "tau": "τ", "phi": "φϕ", "omega": "ω",
+            "Delta": "Δ", "Gamma": "Γ", "angle": "∠", "triangle": "△", "mid": "∣",
+        }.items()
+        for character in characters
+    },
+}  # fmt: skip
+
+NUMBER_WORDS = {
+    word: value
+    for value, word in enumerate(
+        """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+        fifteen sixteen seventeen eighteen nineteen twenty""".split()
+    )
+}
+MULTIPLIERS = {
+    "dozen": 12,
+    "hundred": 10**2,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
+    "trillion": 10**12,
+}

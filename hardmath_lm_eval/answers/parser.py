@@ -1,0 +1,468 @@
+"""Tokens to a tree, by recursive descent. Each method reads one level of precedence."""
+
+import re
+from collections.abc import Callable
+from fractions import Fraction
+
+from . import notation, tree
+from .limits import MAX_DEPTH, MAX_DIGITS, MAX_ITEMS, LimitExceeded, Unreadable
+from .tokens import PLAIN, WORD, Dialect, tokenize
+from .tree import Node
+
+END = ""
+JOINERS = {",": ",", ";": ",", "\\\\": ",", '"and': "and", '"or': "or"}
+RELATIONS = frozenset(["=", "<", ">", "<=", ">=", r"\ne", r"\approx", r"\in", r"\equiv"])
+_SET_OPERATIONS = {r"\cup": "union", "U": "union", r"\cap": "intersection"} | {r"\setminus": "difference"}
+_SIGNS = {"+": "", "-": "neg", r"\pm": "pm", r"\mp": "mp"}
+_CONSTANTS = {
+    r"\pi": tree.PI,
+    r"\infty": tree.INFINITY,
+    r"\reals": tree.REALS,
+    r"\emptyset": tree.EMPTY_SET,
+    r"\dots": tree.ELLIPSIS,
+}
+_FENCES = {
+    "|": ("|", "abs"),
+    r"\lvert": (r"\rvert", "abs"),
+    r"\lfloor": (r"\rfloor", "floor"),
+    r"\lceil": (r"\rceil", "ceil"),
+}
+_FUNCTIONS = frozenset("\\" + name for name in notation.FUNCTIONS.values()) - {r"\sqrt"}
+_GREEK = frozenset("\\" + name for name in notation.GREEK)
+_FIGURES = frozenset([r"\triangle", r"\angle"])
+_FACTOR_STARTS = (
+    frozenset(["(", "[", "{", r"\frac", r"\sqrt", r"\binom", r"\sum", r"\prod", r"\begin"])
+    | {r"\langle", r"\pi", r"\infty", *_FENCES}
+    | _FUNCTIONS
+    | _GREEK
+    | _FIGURES
+)
+
+
+def read(text: str, dialect: Dialect = PLAIN) -> Node:
+    """The whole text as a tree. Raises Unreadable or LimitExceeded."""
+    return parse(tokenize(text, dialect), dialect)
+
+
+def parse(tokens: list[str], dialect: Dialect = PLAIN) -> Node:
+    end = len(tokens)
+    while end and tokens[end - 1] in (".", ",", ";", "\\\\"):
+        end -= 1
+    parser = _Parser(tokens[:end], dialect)
+    node = parser.list()
+    parser.expect(END)
+    return node
+
+
+def _is_letter(token: str) -> bool:
+    return len(token) == 1 and token.isalpha() and token.isascii()
+
+
+def _literal(token: str) -> Node:
+    if len(token) > MAX_DIGITS:
+        raise LimitExceeded("length", MAX_DIGITS, "digits")
+    if token.isdigit():
+        return Node("int", (), int(token))
+    if "r" in token:
+        head, cycle = token.split("r")
+        places = len(head.partition(".")[2])
+        tail = Fraction(int(cycle), (10 ** len(cycle) - 1) * 10**places)
+        return Node("decimal", (), Fraction(head) + tail)
+    digits, _, exponent = token.lower().partition("e")
+    node = Node("decimal", (), Fraction(digits))
+    if exponent:
+        return tree.times(node, Node("pow", (tree.number(10), tree.number(int(exponent)))))
+    return node
+
+
+class _Parser:
+    def __init__(self, tokens: list[str], dialect: Dialect) -> None:
+        self.tokens = [*tokens, END, END]
+        self.at = 0
+        self.dialect = dialect
+        self.depth = 0
+        self.in_bars = False
+
+    @property
+    def next(self) -> str:
+        return self.tokens[self.at]
+
+    def take(self) -> str:
+        token = self.tokens[self.at]
+        if token == END:
+            raise Unreadable("it ends too early")
+        self.at += 1
+        return token
+
+    def skip(self, *tokens: str) -> bool:
+        found = tuple(self.tokens[self.at : self.at + len(tokens)]) == tokens
+        if found:
+            self.at += len(tokens)
+        return found
+
+    def expect(self, token: str) -> None:
+        if not self.skip(token):
+            raise self.surprise()
+
+    def surprise(self) -> Unreadable:
+        if self.next == END:
+            return Unreadable("it ends too early")
+        return Unreadable(f"unexpected {self.next.removeprefix(WORD)[:30]!r}")
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise LimitExceeded("depth", MAX_DEPTH, "levels")
+
+    def nested(self, rule: Callable[[], Node], in_bars: bool = False) -> Node:
+        depth, outer = self.depth, self.in_bars
+        self.descend()
+        self.in_bars = in_bars
+        node = rule()
+        self.depth, self.in_bars = depth, outer
+        return node
+
+    # Structure: lists, relations, sets, ratios, units.
+
+    def list(self) -> Node:
+        items = [self.relation()]
+        joiner = ","
+        while self.next in JOINERS:
+            while self.next in JOINERS:
+                word = JOINERS[self.take()]
+                joiner = joiner if word == "," else word
+            items.append(self.relation())
+            if len(items) > MAX_ITEMS:
+                raise LimitExceeded("list", MAX_ITEMS, "items")
+        return items[0] if len(items) == 1 else Node("list", tuple(items), joiner)
+
+    def relation(self) -> Node:
+        members = [Node("label", (), "") if self.next in ("=", r"\approx") else self.sets()]
+        signs = []
+        while self.next in RELATIONS:
+            signs.append(self.take())
+            members.append(self.sets())
+        bracketed = self.skip("(", r"\pmod")
+        if bracketed or self.skip(r"\pmod"):
+            members[-1] = Node("mod", (members[-1], self.power()))
+            if bracketed:
+                self.expect(")")
+        return Node("relation", tuple(members), tuple(signs)) if signs else members[0]
+
+    def sets(self) -> Node:
+        depth = self.depth
+        node = self.quantity()
+        if self.next == ":":
+            members = [node]
+            while self.skip(":"):
+                members.append(self.quantity())
+            return Node("ratio", tuple(members))
+        while self.next in _SET_OPERATIONS:
+            self.descend()
+            node = Node(_SET_OPERATIONS[self.take()], (node, self.quantity()))
+        self.depth = depth
+        return node
+
+    def quantity(self) -> Node:
+        node = self.sum()
+        words: list[str] = []
+        while True:
+            token = self.next
+            if token[:1] == WORD and token not in JOINERS:
+                word = self.take()[1:]
+                if not words and (factor := notation.MULTIPLIERS.get(word.lower())):
+                    node = tree.times(tree.number(factor), node)
+                    self.descend()
+                else:
+                    words.append(word)
+            elif words and token in ("/", "."):
+                words += ["per"] if self.take() == "/" else []
+            elif words and self.skip("^"):
+                words.append(f"^{self.argument().value}")
+            elif token in (r"\sec", r"\min") and self.tokens[self.at + 1] == END:
+                words.append(self.take()[1:])
+            else:
+                return Node("unit", (node,), " ".join(words)) if words else node
+
+    # Arithmetic.
+
+    def sum(self) -> Node:
+        terms = [self.signed(self.product)]
+        while self.next in _SIGNS:
+            terms.append(self.signed(self.product))
+        return terms[0] if len(terms) == 1 else Node("add", tuple(terms))
+
+    def signed(self, rule: Callable[[], Node]) -> Node:
+        if self.next not in _SIGNS:
+            return rule()
+        op = _SIGNS[self.take()]
+        node = self.nested(lambda: self.signed(rule), self.in_bars) if self.next in _SIGNS else rule()
+        return Node(op, (node,)) if op else node
+
+    def starts_factor(self) -> bool:
+        token = self.next
+        if token[:1].isdigit():
+            # "2 3" is not 6, but x^2 3 is a product.
+            previous = self.tokens[self.at - 1]
+            return not previous[:1].isdigit() or self.tokens[self.at - 2] in ("^", "_")
+        following = self.tokens[self.at + 1]
+        if token == "|":
+            return not self.in_bars
+        if token == "{" and following[:1].isdigit():
+            return not self.tokens[self.at - 1][:1].isdigit()
+        if token == "U" and self.tokens[self.at - 1] in (")", "]") and following in ("(", "["):
+            return False
+        if following == (END if token in (r"\sec", r"\min") else r"\pmod") and not _is_letter(token):
+            return token == r"\pi"
+        return token in _FACTOR_STARTS or _is_letter(token)
+
+    def product(self) -> Node:
+        factors = [self.power()]
+        while True:
+            if self.next in ("*", "/"):
+                divides = self.take() == "/"
+                factor = self.signed(self.power)
+                factors.append(Node("inv", (factor,)) if divides else factor)
+            elif self.starts_factor():
+                factors.append(self.power())
+            else:
+                return factors[0] if len(factors) == 1 else Node("mul", tuple(factors))
+
+    def power(self) -> Node:
+        depth = self.depth
+        node = self.primary()
+        while self.next in ("^", "!", "%", r"\circ"):
+            self.descend()
+            if self.skip("^", r"\circ") or self.skip("^", "{", r"\circ", "}") or self.skip(r"\circ"):
+                node = Node("degree", (node,))
+            elif self.skip("%"):
+                node = Node("percent", (node,))
+            elif self.skip("!", "!"):
+                node = tree.call("factorial2", node)
+            elif self.skip("!"):
+                node = tree.call("factorial", node)
+            else:
+                self.take()
+                node = Node("pow", (node, self.exponent()))
+        self.depth = depth
+        return node
+
+    def exponent(self) -> Node:
+        node = self.signed(self.argument)
+        if self.next == "^" and r"\circ" not in self.tokens[self.at + 1 : self.at + 3]:
+            self.take()
+            return Node("pow", (node, self.nested(self.exponent, self.in_bars)))
+        return node
+
+    def argument(self) -> Node:
+        """What a command or a power applies to: a group, or a single token."""
+        if self.next[:1].isdigit():
+            return _literal(self.take())
+        if _is_letter(self.next):
+            return tree.symbol(self.take())
+        return self.primary() if self.next == "{" else self.nested(self.primary, self.in_bars)
+
+    def digit_or_argument(self) -> Node:
+        """In \\frac12, each digit is an argument."""
+        token = self.next
+        if token.isdigit() and len(token) > 1 and token.isascii():
+            self.tokens[self.at] = token[1:]
+            return _literal(token[0])
+        return self.argument()
+
+    def primary(self) -> Node:
+        token = self.next
+        if "0" <= token[:1] <= "9":
+            return self.number()
+        if _is_letter(token) or token in _GREEK:
+            return self.name()
+        if token in _CONSTANTS:
+            return _CONSTANTS[self.take()]
+        if token in _FUNCTIONS:
+            return self.nested(self.function, self.in_bars)
+        if token in _FIGURES:
+            name = self.take()
+            while _is_letter(self.next):
+                name += self.take()
+            return tree.symbol(name)
+        if token in _FENCES:
+            closing, name = _FENCES[self.take()]
+            inside = self.nested(self.sum, in_bars=token == "|")
+            self.expect(closing)
+            return tree.call(name, inside)
+        if rule := _CONSTRUCTS.get(token):
+            self.take()
+            return rule(self)
+        raise self.surprise()
+
+    def number(self) -> Node:
+        node = _literal(self.take())
+        if node.op == "int" and self.next == r"\frac" and not self.dialect.asymptotic:
+            ahead = " ".join(self.tokens[self.at + 1 : self.at + 7]) + " "
+            if mixed := re.match(r"(?:\{ (\d+) \} |(\d) ?)(?:\{ (\d+) \} |(\d) )", ahead):
+                top, bottom = _literal(mixed[1] or mixed[2]), _literal(mixed[3] or mixed[4])
+                if top.value < bottom.value:
+                    return Node("add", (node, self.primary()))
+        return node
+
+    def name(self) -> Node:
+        name = self.take().lstrip("\\")
+        if self.skip("^", "*") or self.skip("^", "{", "*", "}"):
+            name += "_*"
+        if self.skip("_"):
+            start = self.at
+            if not self.dialect.asymptotic and self.subscript_has_letters():
+                return Node("apply", (self.argument(),), name + "_")
+            self.skip_group()
+            name += "_" + re.sub(r'[{}"\\]', "", "".join(self.tokens[start : self.at]))
+        while self.skip("'") or self.skip("^", "{", "'", "}"):
+            name += "'"
+        if self.next != "(" or self.dialect.asymptotic or name in tree.CONSTANT_LETTERS:
+            return tree.symbol(name)
+        ahead = self.tokens[self.at + 2 : self.at + 3]
+        if name[0] in "fg" and len(name) < 4 or ahead == [","] or (name.isupper() and ahead == [")"]):
+            args = self.arguments()
+            if name == "C" and len(args) == 2:
+                return tree.call("binomial", *args)
+            return Node("apply", args, name)
+        return tree.symbol(name)
+
+    def subscript_has_letters(self) -> bool:
+        start = self.at
+        self.skip_group()
+        inside, self.at = self.tokens[start : self.at], start
+        return any(token.islower() and _is_letter(token) for token in inside) and "," not in inside
+
+    def skip_group(self) -> None:
+        depth = 0
+        while True:
+            depth += {"{": 1, "}": -1}.get(self.take(), 0)
+            if depth <= 0:
+                return
+
+    def arguments(self) -> tuple[Node, ...]:
+        node = self.primary()
+        return node.args if node.op == "bracket" else (node,)
+
+    def function(self) -> Node:
+        name = self.take()[1:]
+        base: tuple[Node, ...] = ()
+        if name == "log" and self.skip("_"):
+            alone = self.tokens[self.at + 1] in (END, "}", ")", ",", "+", "-")
+            base = (self.digit_or_argument() if alone else self.argument(),)
+        elif name == "log" and self.dialect.asymptotic:
+            name = "ln"
+        power = self.signed(self.argument) if self.skip("^") else None
+        if name in notation.INVERSES and power == tree.negative(tree.number(1)):
+            name, power = notation.INVERSES[name], None
+        if self.next in ("(", "[") or (self.next == "{" and not self.group_is_followed_by_degree()):
+            args = self.arguments()
+        else:
+            factors = [self.signed(self.power)]
+            while self.starts_factor() and self.next not in _FUNCTIONS and self.next != "(":
+                factors.append(self.power())
+            args = (factors[0] if len(factors) == 1 else tree.times(*factors),)
+        if name == "cbrt" and len(args) == 1:
+            node = Node("root", (args[0], tree.number(3)))
+        elif name == "cis" and len(args) == 1:
+            node = Node("pow", (tree.symbol("e"), tree.times(tree.symbol("i"), args[0])))
+        elif name == "Rational" and len(args) == 2:
+            node = tree.over(*args)
+        else:
+            node = tree.call(name, *args, *base)
+        return Node("pow", (node, power)) if power else node
+
+    def group_is_followed_by_degree(self) -> bool:
+        return r"\circ" in self.tokens[self.at + 3 : self.at + 6] and self.tokens[self.at + 2] == "}"
+
+    # Constructs, each after its first token.
+
+    def fraction(self) -> Node:
+        return tree.over(self.digit_or_argument(), self.digit_or_argument())
+
+    def binomial(self) -> Node:
+        return tree.call("binomial", self.digit_or_argument(), self.digit_or_argument())
+
+    def root(self) -> Node:
+        index = tree.number(2)
+        if self.skip("["):
+            index = self.nested(self.sum)
+            self.expect("]")
+        return Node("root", (self.argument(), index))
+
+    def group(self) -> Node:
+        node = self.nested(self.list)
+        if self.skip(r"\over"):
+            node = tree.over(node, self.nested(self.sum))
+        elif self.skip(r"\choose"):
+            node = tree.call("binomial", node, self.nested(self.sum))
+        self.expect("}")
+        return node
+
+    def bracket(self) -> Node:
+        opening = self.tokens[self.at - 1]
+        node = self.nested(self.list)
+        if self.next not in (")", "]", r"\rangle"):
+            raise self.surprise()
+        pair = (opening + self.take()).replace(r"\langle", "<").replace(r"\rangle", ">")
+        if node.op == "list" and node.value == ",":
+            return Node("bracket", node.args, pair)
+        if pair not in ("()", "[]"):
+            raise Unreadable("its brackets do not match")
+        return node
+
+    def set(self) -> Node:
+        if self.skip(r"\}"):
+            return tree.EMPTY_SET
+        start = self.at
+        if _is_letter(variable := self.take()):
+            self.skip(r"\in", r"\reals")
+            if self.skip("|") or self.skip(r"\mid") or self.skip(":"):
+                condition = self.nested(self.list)
+                self.expect(r"\}")
+                return Node("builder", (condition,), variable)
+        self.at = start
+        node = self.nested(self.list)
+        self.expect(r"\}")
+        return Node("set", node.args if node.op == "list" else (node,))
+
+    def matrix(self) -> Node:
+        rows: list[list[Node]] = []
+        while not self.skip(r"\end"):
+            rows.append([self.nested(self.relation)])
+            while self.skip("&"):
+                rows[-1].append(self.nested(self.relation))
+            if self.next != r"\end":
+                self.expect("\\\\")
+        if len({len(row) for row in rows}) != 1:
+            raise Unreadable("the matrix has rows of different lengths")
+        entries = tuple(entry for row in rows for entry in row)
+        if len(entries) > MAX_ITEMS:
+            raise LimitExceeded("list", MAX_ITEMS, "items")
+        return Node("matrix", entries, (len(rows), len(rows[0])))
+
+    def big_operator(self) -> Node:
+        op = self.tokens[self.at - 1][1:]
+        self.expect("_")
+        start = self.argument()
+        if start.op != "relation" or start.value != ("=",) or start.args[0].op != "symbol":
+            raise Unreadable(f"the {op} sign has no index")
+        self.expect("^")
+        last = self.argument()
+        body = self.nested(lambda: self.signed(self.product))
+        return Node(op, (start.args[1], last, body), start.args[0].value)
+
+
+_CONSTRUCTS: dict[str, Callable[[_Parser], Node]] = {
+    "{": _Parser.group,
+    "(": _Parser.bracket,
+    "[": _Parser.bracket,
+    r"\langle": _Parser.bracket,
+    r"\{": _Parser.set,
+    r"\frac": _Parser.fraction,
+    r"\binom": _Parser.binomial,
+    r"\sqrt": _Parser.root,
+    r"\begin": _Parser.matrix,
+    r"\sum": _Parser.big_operator,
+    r"\prod": _Parser.big_operator,
+}

@@ -1,0 +1,188 @@
+"""LaTeX, Unicode or plain text to one spelling of each token.
+
+A token is a string: a number, a letter, a sign, a command, or an English word after a `"`.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from . import notation
+from .limits import MAX_LENGTH, LimitExceeded
+from .units import UNIT_LETTERS, UNITS
+
+WORD = '"'
+OPENING = frozenset(["(", "[", "{", r"\{", r"\langle", r"\begin"])
+CLOSING = frozenset([")", "]", "}", r"\}", r"\rangle", r"\end"])
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """How to read what is ambiguous. The gold and the problem choose it."""
+
+    thousands: bool = True  # 1,200 outside brackets is one number
+    bracketed_thousands: bool = False  # and inside them too
+    scientific: bool = True  # 2e-5 is not 2e - 5
+    asymptotic: bool = False  # HARDMath: I is imaginary, log is natural, f(x) is a product
+
+
+PLAIN = Dialect()
+ASYMPTOTIC = Dialect(thousands=False, asymptotic=True)
+
+_SUPERSCRIPTS = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]+")
+_SUBSCRIPTS = re.compile("[₀-₉]+")
+_VULGAR = re.compile("[¼-¾⅐-⅞]")
+_UNICODE = str.maketrans(notation.UNICODE)
+_LOOKS = re.compile(r"\\(?:color|hspace\*?|vspace|phantom|label|tag)\s*\{[^{}]*\}|\\(?:left|right)\s*\.")
+_COLOURED = re.compile(r"\\(?:textcolor|colorbox)\s*\{[^{}]*\}")
+_BARS = re.compile(r"\\(l|r)(?:eft|ight)\s*(?:\||\\vert(?![a-z]))")
+_REALS = re.compile(r"\\(?:mathbb|Bbb)\s*(?:\{\s*R\s*\}|R)")
+_GROUPED = re.compile(r"(?<![\d.^_])[1-9]\d{0,2}(?:(?:\s?\{,\s?\}\s?|,\\!\s?|\\[, ]\s?| )\d{3}(?![\d/]))+")
+_COMMAS = re.compile(r"[(\[]|[)\]]|\\[{}]|\\[lr]angle|(?<![\d.^_])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)")
+_MIXED = re.compile(r"(?<![\d.^_/])(\d+)(?: |\\[, ])+(\d+)/(\d+)(?![\d.])")
+_TRAILING_OFF = re.compile(r"(\.\d{0,12}?)(?:(\d)\2{2,30}|(\d{2,6}?)\3{1,15})\s*(?:\.\.\.|\\[lc]?dots)")
+_ORDINAL = re.compile(r"(?<=\d)\^?\{?(?:\\(?:text|mathrm)\{\s?)?(?:st|nd|rd|th)\}*\s*$")
+_PYTHON = re.compile(r"\b(?:sympy|sp|np|numpy|math|cmath)\.(?=[A-Za-z])")
+_NUMBERED = re.compile(r"(?<![A-Za-z\\])([axtC])(\d)(?![\d.])")
+_TOKEN = re.compile(
+    r"""\d*\.\d*\s?\\(?:overline|bar|dot)\s?(?:\{\d+\}|\d)
+      | (?:\d+(?:\.\d+|\.(?!\.))?|\.\d+)(?:[eE][-+]?\d+)?
+      | \\begin\{array\}\s*\{[lcr|\ ]*\} | \\(?:begin|end)\s*\{[A-Za-z*]+\}
+      | \\not= | \\q?quad | \\[A-Za-z]+ | \\\\(?:\[\d+\w\w\])? | \\.
+      | [A-Za-z]+ | \.\.\. | \*\* | \+/- | =/= | [<>=:]= | << | >> | -> | \S""",
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_NAME_OR_LETTER = re.compile("|".join(sorted(notation.NAMES.keys() - {"oo"}, key=len, reverse=True)) + "|.")
+_EULER = re.compile(r"(0|[2-9]|\d\d+)e([-+])([1-9]\d*)")
+
+
+def _from_unicode(text: str) -> str:
+    def plain(match: re.Match[str]) -> str:
+        return unicodedata.normalize("NFKC", match[0])
+
+    text = _SUPERSCRIPTS.sub(lambda match: f"^{{{plain(match)}}}", text)
+    text = _SUBSCRIPTS.sub(lambda match: f"_{{{plain(match)}}}", text)
+    text = _VULGAR.sub(lambda match: r"\frac{" + plain(match).replace("⁄", "}{") + "}", text)
+    return unicodedata.normalize("NFKC", text.translate(_UNICODE)).translate(_UNICODE)
+
+
+def _join_thousands(text: str, in_brackets_too: bool) -> str:
+    depth = 0
+
+    def join(match: re.Match[str]) -> str:
+        nonlocal depth
+        found = match[0]
+        if found[0].isdigit():
+            return found.replace(",", "") if in_brackets_too or depth <= 0 else found
+        depth += 1 if found in OPENING else -1
+        return found
+
+    return _COMMAS.sub(join, text)
+
+
+def normalise(text: str, dialect: Dialect = PLAIN) -> str:
+    """Rewrite what depends on spacing or on single characters, which tokens no longer show."""
+    if len(text) > MAX_LENGTH:
+        raise LimitExceeded("length", MAX_LENGTH, "characters")
+    if not text.isascii():
+        text = _from_unicode(text)
+    if "\\" in text:
+        text = _COLOURED.sub(r"\\mathbf", _LOOKS.sub(" ", text))
+        text = _REALS.sub(r"\\reals ", _BARS.sub(r"\\\1vert ", text))
+    if dialect.asymptotic:
+        return _NUMBERED.sub(r"\1_\2", _PYTHON.sub("", text))
+    text = _GROUPED.sub(lambda match: re.sub(r"\D", "", match[0]), text)
+    if dialect.thousands and "," in text:
+        text = _join_thousands(text, dialect.bracketed_thousands)
+    if "/" in text:
+        text = _MIXED.sub(r"\1\\frac{\2}{\3}", text)
+    if "dots" in text or "..." in text:
+        text = _TRAILING_OFF.sub(r"\1\\overline{\2\3}", text)
+    return _ORDINAL.sub("", text)
+
+
+def _letters(run: str, in_text: bool, previous: str, dialect: Dialect) -> list[str]:
+    """A run of letters is a name (sqrt), a word (or, inches) or a product (xy)."""
+    follows_value = previous[:1].isdigit() or previous in CLOSING or previous == r"\pi"
+    if len(run) == 1:
+        if dialect.asymptotic:
+            return [{"I": "i", "E": "e"}.get(run, run)]
+        in_unit = follows_value or previous[:1] == WORD or previous in ("/", r"\circ")
+        return [WORD + run if in_text and in_unit and run in UNIT_LETTERS else run]
+    if run in notation.NAMES and not (run in ("sec", "min") and in_text and run in UNITS):
+        return [notation.NAMES[run]]
+    lower = run.lower()
+    is_unit = follows_value and lower in UNITS and not dialect.asymptotic
+    if lower in ("or", "and") and (in_text or not run.isupper()):
+        return [WORD + lower]
+    if in_text or is_unit or (lower in notation.SHORT_WORDS and not run.isupper()):
+        return [WORD + run]
+    pieces = _NAME_OR_LETTER.findall(run)
+    if len(pieces) <= 3 or (run.islower() and pieces == sorted(set(pieces))):
+        return [notation.NAMES.get(piece, piece) for piece in pieces]
+    return [WORD + run]
+
+
+def _number(raw: str, dialect: Dialect) -> list[str]:
+    if "\\" in raw:  # 0.1\overline{6} becomes 0.1r6
+        head, _, tail = raw.partition("\\")
+        return ["0" + head.strip() + "r" + re.sub(r"\D", "", tail)]
+    if not dialect.scientific and (euler := _EULER.fullmatch(raw)):
+        return [euler[1], "e", euler[2], euler[3]]
+    return ["0" + raw if raw[0] == "." else raw.rstrip(".")]
+
+
+def tokenize(text: str, dialect: Dialect = PLAIN) -> list[str]:
+    tokens: list[str] = []
+    braces: list[tuple[bool, bool]] = []  # for each open brace: is it kept, were we in text
+    matrices: list[bool] = []  # for each open environment
+    in_text = False
+    style = ""
+    for raw in _TOKEN.findall(normalise(text, dialect)):
+        first = raw[0]
+        if raw == "{":
+            braces.append((not style, in_text))
+            if not style:
+                tokens.append(raw)
+            in_text = in_text or style in notation.TEXT_STYLES
+        elif raw == "}":
+            kept, in_text = braces.pop() if braces else (True, False)
+            if kept:
+                tokens.append(raw)
+        elif "0" <= first <= "9" or (first == "." and raw not in (".", "...")):
+            tokens += _number(raw, dialect)
+        elif first.isalpha() and first.isascii():
+            tokens += _letters(raw, in_text, tokens[-1] if tokens else "", dialect)
+        elif raw in notation.TEXT_STYLES or raw in notation.MATH_STYLES:
+            style = raw
+            continue
+        elif raw.startswith((r"\begin", r"\end")) and "{" in raw:
+            name = raw[raw.index("{") + 1 : raw.index("}")]
+            # A determinant keeps its name, so that it is never taken for its matrix.
+            if name.lower() == "vmatrix":
+                tokens.append(r"\vmatrix")
+            is_matrix = name in notation.MATRICES and not dialect.asymptotic
+            if is_matrix:
+                tokens.append(r"\begin" if raw[1] == "b" else r"\end")
+            matrices = [*matrices, is_matrix] if raw[1] == "b" else matrices[:-1]
+        elif raw.startswith("\\\\"):
+            tokens.append("\\\\")
+        elif raw == "&" and not (matrices and matrices[-1]):
+            pass
+        elif raw not in notation.IGNORED and not raw[1:].isspace():
+            tokens.append(notation.SYNONYMS.get(raw, raw))
+        style = ""
+    return tokens
+
+
+def split(tokens: list[str], separators: frozenset[str]) -> list[list[str]]:
+    """Cut at the separators that stand outside all brackets."""
+    pieces: list[list[str]] = [[]]
+    depth = 0
+    for token in tokens:
+        depth += (token in OPENING) - (token in CLOSING)
+        if depth <= 0 and token in separators:
+            pieces.append([])
+        else:
+            pieces[-1].append(token)
+    return pieces

@@ -1,0 +1,123 @@
+"""Words after a number: which may be left out, and which conflict."""
+
+import re
+
+_KINDS = {
+    "length": {
+        "mm": "mm millimeter millimetre",
+        "cm": "cm centimeter centimetre",
+        "m": "meter metre",
+        "km": "km kilometer kilometre",
+        "inch": "in inch inches",
+        "foot": "ft foot feet",
+        "yard": "yd yard",
+        "mile": "mi mile",
+        "unit": "unit",
+    },
+    "time": {
+        "second": "sec second",
+        "minute": "min minute",
+        "hour": "hr hour",
+        "day": "day",
+        "week": "week",
+        "month": "month",
+        "year": "yr year",
+    },
+    "mass": {
+        "mg": "mg milligram",
+        "gram": "gram",
+        "kg": "kg kilogram",
+        "ounce": "oz ounce",
+        "pound": "lb pound",
+        "ton": "ton",
+    },
+    "volume": {
+        "ml": "ml milliliter millilitre",
+        "liter": "liter litre",
+        "gallon": "gal gallon",
+        "quart": "quart",
+        "pint": "pint",
+        "cup": "cup",
+    },
+    "money": {"dollar": "dollar usd", "cent": "cent", "euro": "euro", "yuan": "yuan"},
+    "angle": {"degree": "degree", "radian": "rad radian"},
+    "speed": {"mile per hour": "mph", "km per hour": "kph"},
+}
+UNITS = {
+    spelling + plural: unit
+    for units in _KINDS.values()
+    for unit, spellings in units.items()
+    for spelling in spellings.split()
+    for plural in (("", "s") if len(spelling) > 2 or spelling in ("lb", "hr") else ("",))
+}
+UNIT_LETTERS = {"m": "m", "s": "second", "h": "hour", "g": "gram", "L": "liter", "C": "C", "F": "F"}
+_KIND_OF = {unit: kind for kind, units in _KINDS.items() for unit in units}
+_POWERS = {"square": "^2", "sq": "^2", "cubic": "^3", "cu": "^3", "squared": "^2", "cubed": "^3"}
+_IRREGULAR_NOUNS = frozenset("people children men women dice teeth fish sheep total".split())
+
+# After a number, these change or doubt it.
+QUALIFIERS = frozenset(
+    """or and not no nor is isn was are if unless but except maybe perhaps possibly probably more
+    less fewer least most over under above below plus minus times than of to by from root roots
+    factorial power negative half halves third thirds quarter quarters fourth fourths fifth fifths
+    sixths sevenths eighths ninths tenths hundredths thousandths tens hundreds thousands millions
+    billions dozens guess wrong incorrect fails otherwise onwards upwards downwards""".split()
+)
+
+
+def canonical(words: str) -> str | None:
+    """One spelling for "square cm" and "centimeters^2"; None if the words hold no known unit."""
+    parts: list[str] = []
+    waiting = ""
+    known = False
+    for word in words.split():
+        if unit := UNIT_LETTERS.get(word) or UNITS.get(word.lower()):
+            parts.append(unit + waiting)
+            waiting, known = "", True
+        elif word in ("squared", "cubed") or word[0] == "^":
+            parts[-1:] = ["".join(parts[-1:]) + _POWERS.get(word, word)]
+        elif word in _POWERS:
+            waiting = _POWERS[word]
+        elif word == "per":
+            parts.append(word)
+    return " ".join(parts) if known else None
+
+
+def is_harmless(words: str, context: str) -> bool:
+    """Whether the words only say what is counted or measured."""
+    lower = words.lower().split()
+    if QUALIFIERS.intersection(lower):
+        return False
+    if canonical(words):
+        return True
+    if lower[-1] in _POWERS or lower[-1][0] == "^":
+        return False
+    if lower[-1] in _IRREGULAR_NOUNS or (len(lower[-1]) > 3 and lower[-1].endswith("s")):
+        return True
+    return all(len(word) > 2 and word in context.lower() for word in lower)
+
+
+def named_in(problem: str) -> set[str]:
+    words = re.findall(r"(?<![A-Za-z\\])[A-Za-z]+", problem)
+    named = {UNITS[word.lower()] for word in words if word.lower() in UNITS and word != "in"}
+    signs = {"dollar": r"\$", "degree": r"\circ", "m": " m}", "inch": " in}"}
+    named |= {unit for unit, sign in signs.items() if sign in problem}
+    return named | {unit for word in named for unit in word.split()} | ({"m"} & set(words))
+
+
+_ASKED = re.compile(r"\b(?:[Hh]ow many|[Ii]n|number of|nearest) ((?:square |cubic )?[a-z]+)\b(?! per)")
+
+
+def contradicts(unit: str, problem: str) -> bool:
+    """Whether the problem asks for, or speaks only of, other units of this unit's kind."""
+    base = unit.partition("^")[0]
+    kind = _KIND_OF.get(base)
+    if kind is None or base == "unit":
+        return False
+    question = re.split(r"(?<=[a-z$])\. +(?!Express|Give|Round|Write)", problem)[-1]
+    asked = {found for words in _ASKED.findall(question) if (found := canonical(words))}
+    named = {found.partition("^")[0] for found in asked} or named_in(problem)
+    rivals = {other for other in named - {"unit"} if _KIND_OF.get(other) == kind}
+    if rivals and base not in rivals:
+        return True
+    return unit not in asked and any(found.startswith(base + "^") for found in asked)

@@ -1,0 +1,49 @@
+"""The result of grading one response."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Fault = Literal["gold", "question"]
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A score from 0 to 1, the text read as the answer, and the reason for the score.
+
+    `fault` is set when the gold or the question is to blame, so the score says nothing about the
+    model. `parts` holds the score in each regime of a HARDMath problem.
+    """
+
+    score: float
+    answer: str | None
+    reason: str
+    fault: Fault | None = None
+    parts: Mapping[str, float] = field(default_factory=dict, hash=False)
+
+    @property
+    def correct(self) -> bool:
+        return self.score == 1
+
+    @property
+    def status(self) -> str:
+        """One of right, partial, wrong, no_answer, bad_gold and ill_posed."""
+        if self.fault:
+            return "bad_gold" if self.fault == "gold" else "ill_posed"
+        if self.answer is None:
+            return "no_answer"
+        return "right" if self.correct else "partial" if self.score else "wrong"
+
+    def __bool__(self) -> bool:
+        # Without this, `if grade(...)` would accept every answer.
+        return self.correct
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "score": self.score,
+            "correct": self.correct,
+            "status": self.status,
+            "answer": self.answer,
+            "reason": self.reason,
+            "parts": dict(self.parts),
+        }

@@ -1,0 +1,175 @@
+"""Reading a question's formulas into numbers and functions, and writing them back as LaTeX."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from functools import reduce
+from operator import add, mul
+from types import ModuleType
+from typing import Any
+
+from ..answers import tree
+from ..answers.evaluate import Evaluator, is_exact
+from ..answers.limits import Budget, Undefined, Unreadable
+from ..answers.parser import read
+from ..answers.statement import math_spans
+from ..answers.tokens import ASYMPTOTIC
+from ..answers.tree import Node
+
+Rational = int | Fraction
+MAX_DEGREE = 60
+_NUMPY_NAMES = {"atan": "arctan", "ln": "log"}
+_SMOOTH = frozenset(["sin", "cos", "tan", "atan", "exp", "ln", "sinh", "cosh", "tanh"])
+
+
+def read_formula(text: str) -> Node:
+    return read(text, ASYMPTOTIC)
+
+
+def polynomials(question: str) -> Iterator[Node]:
+    """Each sum in the question's mathematics, without a P(x) = before it or an = 0 after it."""
+    for span in math_spans(question):
+        sides = [side for side in span.split("=") if re.search("[-+]|pm", side) and "^" in side]
+        try:
+            if len(sides) == 1 and (node := read_formula(sides[0])).op == "add":
+                yield node
+        except Unreadable:
+            continue
+
+
+def exact(node: Node) -> Fraction:
+    value = Evaluator({}, Budget())(node)
+    if not is_exact(value):
+        raise Undefined("a rational number is needed")
+    return Fraction(value)
+
+
+def factors(node: Node) -> list[Node]:
+    """A product's factors, with a minus sign as the factor -1."""
+    if node.op == "neg":
+        return [tree.number(-1), *factors(node.args[0])]
+    return [part for arg in node.args for part in factors(arg)] if node.op == "mul" else [node]
+
+
+def terms(node: Node) -> list[Node]:
+    return [part for arg in node.args for part in terms(arg)] if node.op == "add" else [node]
+
+
+def monomial(term: Node, variable: str) -> tuple[int, Node]:
+    """The degree in the variable, and the coefficient. Raises Undefined for anything else."""
+    degree, rest = Fraction(0), [tree.number(1)]
+    for factor in factors(term):
+        if factor == tree.symbol(variable):
+            degree += 1
+        elif factor.op == "pow" and factor.args[0] == tree.symbol(variable):
+            degree += exact(factor.args[1])
+        elif variable in tree.variables(factor):
+            raise Undefined(f"it is not a power of {variable}")
+        else:
+            rest.append(factor)
+    if degree.denominator != 1 or not 0 <= degree <= MAX_DEGREE:
+        raise Undefined(f"a degree is not a whole number from 0 to {MAX_DEGREE}")
+    return int(degree), tree.times(*rest)
+
+
+def monomials(node: Node, variable: str) -> list[tuple[int, Node]]:
+    """Highest degree first."""
+    return sorted((monomial(term, variable) for term in terms(node)), key=lambda term: -term[0])
+
+
+def multiple_of_symbol(node: Node) -> tuple[Fraction, str]:
+    """3 a_1 as 3 and its name."""
+    names = [factor for factor in factors(node) if factor.op == "symbol"]
+    if len(names) != 1:
+        raise Undefined("one symbol is needed")
+    return exact(tree.substitute(node, {names[0].value: tree.number(1)})), names[0].value
+
+
+def compiled(node: Node, names: tuple[str, ...], library: ModuleType = math) -> Callable[[Any], Any]:
+    """The tree as a function of a tuple of floats, or with NumPy of arrays. No text is run."""
+    args = [compiled(arg, names, library) for arg in node.args]
+    if node.op == "symbol" and node.value in names:
+        place = names.index(node.value)
+        return lambda point: point[place]
+    if node.op in ("int", "decimal", "pi") or node == tree.symbol("e"):
+        constant = {"pi": math.pi, "symbol": math.e}.get(node.op) or float(node.value)
+        return lambda point: constant
+    if node.op in ("add", "mul"):
+        combine = add if node.op == "add" else mul
+        return reduce(lambda f, g: lambda point: combine(f(point), g(point)), args)
+    if node.op == "neg":
+        return lambda point: -args[0](point)
+    if node.op == "inv":
+        return lambda point: 1 / args[0](point)
+    if node.op == "pow":
+        return lambda point: args[0](point) ** args[1](point)
+    if node.op == "root":
+        return lambda point: args[0](point) ** (1 / args[1](point))
+    if node.op == "call" and node.value in _SMOOTH and len(args) == 1:
+        name = node.value if hasattr(library, node.value) else _NUMPY_NAMES[node.value]
+        function = getattr(library, name)
+        return lambda point: function(args[0](point))
+    raise Undefined(f"{node.value or node.op} is not known in a question")
+
+
+def canonical(node: Node) -> str:
+    """One text for a tree, whatever the order of its terms and factors."""
+    if node.op in ("add", "mul", "neg"):
+        parts = terms(node) if node.op == "add" else factors(node)
+        texts = sorted(canonical(part) for part in parts if part.value != 1)
+        return "(" + (" + " if node.op == "add" else "*").join(texts or ["1"]) + ")"
+    args = [canonical(arg) for arg in node.args]
+    if node.op in ("inv", "pow"):
+        return f"({args[0]})^({args[1] if args[1:] else -1})"
+    return (
+        f"{node.value or node.op}({', '.join(args)})"
+        if args
+        else str(node.op if node.value is None else node.value)
+    )
+
+
+def plain(value: Rational) -> int | str:
+    """A rational for JSON, with nothing rounded."""
+    return int(value) if value.denominator == 1 else str(value)
+
+
+def fraction(value: Rational) -> str:
+    if value.denominator == 1:
+        return str(value)
+    return f"{'-' if value < 0 else ''}\\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
+
+
+def decimal(value: float, digits: int = 6) -> str:
+    mantissa, _, exponent = f"{value + 0.0:.{digits}g}".partition("e")
+    return f"{mantissa} \\times 10^{{{int(exponent)}}}" if exponent else mantissa
+
+
+def complex_decimal(value: complex, digits: int = 6) -> str:
+    real, imaginary = (part if abs(part) > 1e-12 * abs(value) else 0 for part in (value.real, value.imag))
+    text = total([(decimal(real, digits), ""), (decimal(imaginary, digits), "i")])
+    return f"({text})" if real and imaginary else text
+
+
+def power(base: str, exponent: Rational) -> str:
+    return "" if exponent == 0 else base if exponent == 1 else f"{base}^{{{exponent}}}"
+
+
+def total(parts: Iterable[tuple[str, str]]) -> str:
+    """A sum of coefficient times factor, without zeros, needless ones or "+ -"."""
+    text = ""
+    for coefficient, factor in parts:
+        size = coefficient.removeprefix("-")
+        if size != "0":
+            sign = "-" if coefficient[0] == "-" else "+"
+            body = factor if size == "1" and factor else f"{size} {factor}".strip()
+            text += f" {sign} {body}" if text else sign.strip("+") + body
+    return text or "0"
+
+
+def signed(largest: int) -> list[int]:
+    return [n for n in range(-largest, largest + 1) if n]
+
+
+def degree_pairs(largest: int) -> list[tuple[int, int]]:
+    return [(n, m) for n in range(2, largest + 1) for m in range(1, n)]

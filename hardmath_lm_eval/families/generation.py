@@ -1,0 +1,203 @@
+"""Fresh problems: drawn without replacement, solved, checked against numerics, and split by content."""
+
+import json
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..parallel import ordered_map
+from .contexts import word_problem
+from .grading import FAMILIES
+from .problem import LEVELS, Check, IllPosed, Problem, Stratum
+
+FORMAT_VERSION = 1
+CHECK_TOLERANCE = 0.03
+SPLIT_SHARES = {"train": range(60), "test": range(60, 90), "example": range(90, 100)}  # of 100
+PUBLISHED_DIGESTS = Path(__file__).with_name("published_digests.txt")
+_COUNTABLE = 400_000  # spaces up to this size are counted one by one
+_PATIENCE = 20_000  # draws in a row that may fail
+
+
+@cache
+def _published() -> frozenset[str]:
+    return frozenset(PUBLISHED_DIGESTS.read_text(encoding="ascii").split())
+
+
+def split_of(problem: Problem[Any]) -> str | None:
+    """None for the parameters of a published problem, which no split holds."""
+    if problem.digest in _published():
+        return None
+    return next(name for name, share in SPLIT_SHARES.items() if int(problem.digest, 16) % 100 in share)
+
+
+def _check_row(check: Check) -> dict[str, Any]:
+    values = {"analytical": complex(check.analytical), "numerical": complex(check.numerical)}
+    numbers = {
+        "point": check.point,
+        **{name: value.real for name, value in values.items()},
+        **{f"{name}_imag": value.imag for name, value in values.items()},
+    }
+    rounded = {name: float(f"{value:.13g}") for name, value in numbers.items()}
+    return {
+        "regime": check.regime,
+        "quantity": check.quantity,
+        **rounded,
+        "error": float(f"{check.error:.2g}"),
+    }
+
+
+@dataclass(frozen=True)
+class _Maker:
+    """Turns picks into a row, or None. It is sent to worker processes."""
+
+    family: str
+    seed: int
+    level: str
+    split: str
+    words: bool
+
+    def candidate(self, picks: Sequence[Any]) -> Problem[Any] | None:
+        problem = FAMILIES[self.family].build(picks)
+        return problem if problem and split_of(problem) == self.split else None
+
+    def __call__(self, picks: Sequence[Any]) -> dict[str, Any] | None:
+        problem = self.candidate(picks)
+        try:
+            if problem is None or not problem.is_clear_cut():
+                return None
+            checks = problem.checks()
+        except IllPosed:
+            return None
+        if len(checks) < len(problem.regimes) or not all(check.error <= CHECK_TOLERANCE for check in checks):
+            return None
+        return {
+            "id": f"fresh/{self.family}/{problem.digest}",
+            "family": self.family,
+            "question": word_problem(problem) if self.words else problem.question(),
+            "solution": problem.solution(),
+            "answer": problem.answer(),
+            "parameters": json.dumps(problem.parameters()),
+            "checks": [_check_row(check) for check in checks],
+            "seed": self.seed,
+            "level": self.level,
+            "split": self.split,
+            "format_version": FORMAT_VERSION,
+        }
+
+
+def _size(stratum: Stratum) -> int:
+    return math.prod(map(len, stratum))
+
+
+def _shuffled(stratum: Stratum, rng: random.Random) -> Iterator[list[Any]]:
+    """Every combination once, in random order: a Fisher-Yates shuffle that stores only its swaps."""
+    size = _size(stratum)
+    moved: dict[int, int] = {}
+    for done in range(size):
+        drawn = rng.randrange(done, size)
+        index = moved.get(drawn, drawn)
+        moved[drawn] = moved.pop(done, done)
+        picks = []
+        for axis in stratum:
+            index, place = divmod(index, len(axis))
+            picks.append(axis[place])
+        yield picks
+
+
+def _draws(space: list[Stratum], rng: random.Random) -> Iterator[list[Any]]:
+    strata = [_shuffled(stratum, rng) for stratum in space]
+    while strata:
+        stratum = rng.choice(strata)
+        if picks := next(stratum, None):
+            yield picks
+        else:
+            strata.remove(stratum)
+
+
+def _choice(kind: str, value: str, known: Sequence[str]) -> None:
+    if value not in known:
+        raise InputError(f"There is no {kind} {value!r}. Choose one of: {', '.join(known)}.")
+
+
+def ranges_of(family: str, level: str, changes: Mapping[str, int]) -> dict[str, int]:
+    settings = FAMILIES[family].ranges
+    for name, value in changes.items():
+        _choice(f"{family} range", name, list(settings))
+        if value not in (allowed := settings[name].allowed):
+            raise InputError(f"{name} must be from {allowed[0]} to {allowed[-1]} for {family}, not {value}.")
+    return {name: changes.get(name, getattr(setting, level)) for name, setting in settings.items()}
+
+
+def _shortage(maker: _Maker, count: int, amount: str) -> InputError:
+    return InputError(
+        f"{maker.family} has {amount} distinct problems in its {maker.split} split at these ranges, and "
+        f"{count:,} were asked for. Ask for fewer, choose a harder level, or widen a range."
+    )
+
+
+def _require_enough(maker: _Maker, space: list[Stratum], count: int) -> None:
+    size = sum(map(_size, space))
+    expected = size * len(SPLIT_SHARES[maker.split]) // 100
+    if size <= _COUNTABLE and count > expected // 2:
+        available = sum(bool(maker.candidate(picks)) for stratum in space for picks in product(*stratum))
+        if count > available:
+            raise _shortage(maker, count, f"only {available:,}")
+    elif count > expected:
+        raise _shortage(maker, count, f"at most about {expected:,}")
+
+
+def generate(
+    family: str,
+    count: int,
+    seed: int = 0,
+    *,
+    level: str = "published",
+    split: str = "train",
+    words: bool = False,
+    ranges: Mapping[str, int] | None = None,
+    workers: int = 1,
+) -> Iterator[dict[str, Any]]:
+    """`count` distinct, verified problems. The rows do not depend on `workers`.
+
+    A larger count with the same seed begins with the same rows.
+    """
+    level = "published" if level == "published-like" else level
+    for kind, value, known in (
+        ("family", family, FAMILIES),
+        ("level", level, LEVELS),
+        ("split", split, SPLIT_SHARES),
+    ):
+        _choice(kind, value, list(known))
+    if type(count) is not int or type(seed) is not int or count < 1:
+        raise InputError(
+            f"The count must be a positive integer and the seed an integer, not {count!r} and {seed!r}."
+        )
+    space = FAMILIES[family].space(ranges_of(family, level, ranges or {}))
+    maker = _Maker(family, seed, level, split, words)
+    _require_enough(maker, space, count)
+    # A text seed is hashed, so neighbouring seeds have nothing in common.
+    return _rows(maker, _draws(space, random.Random(f"{family}/{level}/{split}/{seed}")), count, workers)
+
+
+def _rows(maker: _Maker, draws: Iterator[list[Any]], count: int, workers: int) -> Iterator[dict[str, Any]]:
+    seen: set[str] = set()
+    failures = 0
+    with closing(ordered_map(maker, draws, workers, batch=64)) as rows:
+        for row in rows:
+            failures += 1
+            if row and row["id"] not in seen:
+                seen.add(row["id"])
+                failures = 0
+                yield row
+            if len(seen) == count:
+                return
+            if failures > _PATIENCE:
+                break
+    raise _shortage(maker, count, f"only {len(seen):,} well-posed")

@@ -1,0 +1,94 @@
+"""From a HARDMath question and a response to a verdict."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from ..answers.extract import NoAnswer, final_answer
+from ..answers.limits import Budget, LimitExceeded, Undefined, Unreadable
+from ..answers.verdict import Verdict
+from .integral import Integral
+from .laplace import Laplace
+from .nondim import NondimNumeric, NondimSymbolic
+from .ode import Ode
+from .offers import read_offers, with_exact_exponents
+from .problem import IllPosed, Problem, UnknownQuestion
+from .root_corrections import RootCorrections
+from .roots import Roots
+
+FAMILIES: dict[str, type[Problem[Any]]] = {
+    kind.family: kind
+    for kind in (NondimSymbolic, NondimNumeric, Roots, RootCorrections, Ode, Integral, Laplace)
+}
+MAX_STEPS = 800_000  # a list of roots with corrections, at 200 digits, takes far more than one number
+
+_PROMPT_START = re.compile(r"(?:^|\n)(?:Question|Problem):")
+_PROMPT_END = re.compile(r"\n\s*(?:Hint|Solution):")
+
+
+def bare_question(prompt: str) -> str:
+    """The last question of a prompt, without the examples before it or the hint after it."""
+    return _PROMPT_END.split(_PROMPT_START.split(prompt)[-1])[0].strip()
+
+
+@lru_cache(maxsize=4096)
+def _solved(question: str) -> tuple[Problem[Any], str | None]:
+    text = bare_question(question).replace(r"\\epsilon", r"\epsilon").replace(r"\varepsilon", r"\epsilon")
+    obstacle = ""
+    for kind in FAMILIES.values():
+        try:
+            if problem := kind.read(text):
+                try:
+                    _ = problem.truth
+                except IllPosed as error:
+                    return problem, str(error)
+                return problem, None
+        except (Unreadable, LimitExceeded, Undefined) as error:
+            obstacle = f" It resembles {kind.family}, but {error}."
+    raise UnknownQuestion(
+        f"This question is of no known HARDMath family ({', '.join(FAMILIES)}): {text[:80]!r}.{obstacle} "
+        "For a problem with an exact answer, use grade(response, gold)."
+    )
+
+
+def read_question(question: str) -> Problem[Any]:
+    """The question's family and parameters. Raises UnknownQuestion."""
+    return _solved(question)[0]
+
+
+def ill_posed_reason(question: str) -> str | None:
+    return _solved(question)[1]
+
+
+def grade_hardmath(response: str, question: str) -> Verdict:
+    """Grade a response to any published or generated HARDMath question, with partial credit.
+
+    Raises UnknownQuestion for a question of no known family. For an ill-posed one the verdict's
+    `fault` is "question", and its score is not to be counted.
+    """
+    if not isinstance(question, str) or not isinstance(response, str | None):
+        raise TypeError("The response and the question must both be text.")
+    problem, defect = _solved(question)
+    if defect:
+        try:
+            answer = final_answer(response or "")
+        except (NoAnswer, LimitExceeded):
+            answer = None
+        return Verdict(0.0, answer, f"the question is ill-posed: {defect}", "question")
+    return grade_against(response, problem, problem.truth)
+
+
+def grade_against(response: str, problem: Problem[Any], truth: Any) -> Verdict:
+    """The family's rule with a given truth, which may come from a published key."""
+    try:
+        answer, offers = read_offers(response or "", len(problem.regimes), isinstance(problem, Roots))
+    except NoAnswer as error:
+        return Verdict(0.0, None, f"no answer: {error}")
+    except LimitExceeded as error:
+        return Verdict(0.0, None, f"the answer is {error}")
+    try:
+        offers = [with_exact_exponents(offer, problem.denominators) for offer in offers]
+        marks = problem.mark(offers, truth, Budget(MAX_STEPS))
+    except LimitExceeded as error:
+        return Verdict(0.0, answer, f"the answer is {error}")
+    return Verdict(marks.score, answer, marks.reason, parts=dict(marks.parts))

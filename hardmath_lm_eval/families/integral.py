@@ -1,0 +1,236 @@
+"""The integral of 1 / (eps + P(x)) over [0, L], in each regime of eps."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations
+from typing import Any, NamedTuple, Self
+
+from ..answers import tree
+from ..answers.evaluate import Value
+from ..answers.limits import Budget
+from . import formulas
+from .asymptotics import LARGE, SMALL, Formula, Term, is_near, leading_term
+from .formulas import Rational, decimal, fraction, power, total
+from .offers import Offer
+from .problem import Check, IllPosed, Marks, Problem, Range, Stratum
+
+_INTEGRAL = re.compile(
+    r"\\int_\{?0\}?\^\{?([\d.]+)\}?\s*\\frac\{(?:1|dx)\}\{(\\epsilon[^$]*?)\}\s*(?:\\,)?\s*(?:dx|[.,]?\s*(?:\$|\\\]))"
+)
+_MIDDLE_WIDTHS = (1 / 2, 5 / 8, 3 / 4)  # as powers of L
+
+
+class Law(NamedTuple):
+    """coefficient eps^exponent, and how far, relatively, an offered coefficient may be off.
+
+    A linear term gives coefficient ln(1/eps) instead.
+    """
+
+    coefficient: float
+    exponent: float
+    tolerance: float
+    logarithmic: bool = False
+
+    def at(self, epsilon: float) -> float:
+        return float(self.coefficient * (-math.log(epsilon) if self.logarithmic else epsilon**self.exponent))
+
+    def written(self, digits: int) -> str:
+        exponent = Fraction(self.exponent).limit_denominator(formulas.MAX_DEGREE)
+        factor = r"\ln(1/\epsilon)" if self.logarithmic else power(r"\epsilon", exponent)
+        return total([(decimal(self.coefficient, digits), factor)])
+
+
+def shape_factor(degree: int) -> float:
+    """The integral of 1 / (1 + u^degree) over all positive u."""
+    return math.pi / degree / math.sin(math.pi / degree)
+
+
+def height_times_width(degree: int, coefficient: Rational) -> float:
+    return float(float(coefficient) ** (-1 / degree))
+
+
+def _peak_law(degree: int, coefficient: Rational) -> Law:
+    if degree == 1:
+        return Law(1 / float(coefficient), 0.0, 0.02, logarithmic=True)
+    shape = shape_factor(degree)
+    # The tolerance admits the plain height-times-width estimate too.
+    return Law(shape * height_times_width(degree, coefficient), 1 / degree - 1, 1 - 1 / shape + 0.02)
+
+
+@dataclass(frozen=True)
+class Integral(Problem[Mapping[str, Law]]):
+    length: Rational
+    terms: tuple[tuple[int, Rational], ...]  # degree and coefficient, lowest first
+
+    family = "integral"
+    variable = "epsilon"
+    ranges = {
+        "max_degree": Range(10, 20, 24, range(2, 25)),
+        "max_coefficient": Range(12, 20, 60, range(1, 100)),
+        "max_terms": Range(2, 4, 5, range(1, 6)),
+        "max_length": Range(100, 100, 500, range(10, 1000)),
+    }
+
+    @classmethod
+    def read(cls, question: str) -> Self | None:
+        if not (match := _INTEGRAL.search(question)):
+            return None
+        first, *rest = formulas.terms(formulas.read_formula(match[2]))
+        terms: dict[int, Fraction] = {}
+        for degree, coefficient in (formulas.monomial(term, "x") for term in rest):
+            terms[degree] = terms.get(degree, 0) + formulas.exact(coefficient)
+        if first != tree.symbol("epsilon") or not terms:
+            return None
+        return cls(Fraction(match[1]), tuple(sorted(terms.items())))
+
+    def parameters(self) -> dict[str, Any]:
+        terms = [[degree, formulas.plain(value)] for degree, value in self.terms]
+        return {"length": formulas.plain(self.length), "terms": terms}
+
+    @property
+    def regimes(self) -> tuple[str, ...]:
+        return ("small", "middle", "large") if len(self.terms) > 1 else ("small", "large")
+
+    def solve(self) -> Mapping[str, Law]:
+        if min(value for _, value in self.terms) <= 0:
+            raise IllPosed("a coefficient is not positive, so the integrand may have a pole")
+        if self.terms[0][0] == 0:
+            raise IllPosed("with a constant beside epsilon, the integrand has no peak")
+        if self.length <= 1 and len(self.terms) > 1:
+            raise IllPosed("the range ends before the highest term takes over")
+        laws = {
+            "small": _peak_law(*self.terms[0]),
+            "middle": _peak_law(*self.terms[-1]),
+            "large": Law(float(self.length), -1.0, 0.01),
+        }
+        return {regime: laws[regime] for regime in self.regimes}
+
+    def polynomial(self, x: float) -> float:
+        return sum(float(value) * x**degree for degree, value in self.terms)
+
+    def probe(self, regime: str, depth: float = 1.0) -> Check:
+        from scipy.integrate import quad
+
+        length = float(self.length)
+        width = {
+            "small": 10 ** (-(60 if self.terms[0][0] == 1 else 4) * depth),
+            "middle": length ** (0.75 * depth),
+            "large": length * 1000 ** (depth / self.terms[-1][0]),
+        }[regime]
+        epsilon = float(f"{self.polynomial(width):.1e}")
+        # In u = ln x the peak is one smooth bump.
+        peak = math.log(min(width, length))
+        value, _ = quad(
+            lambda u: math.exp(u) * epsilon / (epsilon + self.polynomial(math.exp(u))),
+            peak - 30,
+            math.log(length),
+            points=[peak - 2, peak] if width < length else None,
+            epsabs=0,
+            limit=200,
+        )
+        law = self.truth[regime]
+        return Check(regime, epsilon, law.at(epsilon), value / epsilon, "I")
+
+    def _points(self, regime: str) -> Sequence[Rational]:
+        if regime == "middle":
+            return [Fraction(self.polynomial(float(self.length) ** u)) for u in _MIDDLE_WIDTHS]
+        return SMALL if regime == "small" else LARGE
+
+    def _fit(self, formula: Formula, regime: str, law: Law) -> Term | None:
+        def rise(epsilon: Fraction) -> Value:
+            return (formula(epsilon / 2) - formula(epsilon)) / math.log(2)
+
+        return leading_term(rise if law.logarithmic else formula, self._points(regime))
+
+    def _may_meet(self, label: str | None, regime: str) -> bool:
+        if label is None or len(self.terms) == 1 and (label == "small" or regime == "small"):
+            return True
+        return (label == "small") == (regime == "small")
+
+    def mark(self, offers: list[Offer], truth: Mapping[str, Law], budget: Budget) -> Marks:
+        notes = dict.fromkeys(truth, "no formula has its exponent")
+        met: set[str] = set()
+        distinct = set()
+        for offer in offers:
+            for node in tree.expand_signs(offer.formula) if offer.formula else ():
+                formula = Formula(node, "epsilon", budget)
+                fits = {regime: self._fit(formula, regime, law) for regime, law in truth.items()}
+                rounded = [
+                    f"{fit.coefficient:.5g} {fit.exponent:.5f}" if fit else "" for fit in fits.values()
+                ]
+                distinct.add(tuple(rounded) if any(rounded) else (offer.text,))
+                for regime, law in truth.items():
+                    fit = fits[regime]
+                    if regime in met or not fit or not fit.has_exponent(law.exponent):
+                        continue
+                    if not is_near(fit.coefficient, law.coefficient, law.tolerance):
+                        notes[regime] = f"right exponent, but the coefficient is {fit.coefficient.real:.3g}"
+                    elif self._may_meet(offer.label, regime):
+                        met.add(regime)
+                    else:
+                        notes[regime] = f"its formula is labelled {offer.label}"
+            if not offer.formula:
+                distinct.add((offer.text,))
+        reasons = [
+            f"{regime}: right" if regime in met else f"{regime}: {notes[regime]}, expected {law.written(3)}"
+            for regime, law in truth.items()
+        ]
+        if len(distinct) > len(truth):
+            reasons.append(f"{len(distinct)} formulas offered")
+        parts = {regime: float(regime in met) for regime in truth}
+        return Marks(len(met) / max(len(truth), len(distinct)), "; ".join(reasons), parts)
+
+    @property
+    def instruction(self) -> str:
+        regimes = "small, intermediate and very large" if len(self.terms) > 1 else "small and very large"
+        return (
+            rf"End with one \boxed{{}} that lists the leading term for {regimes} $\epsilon$, in that order. "
+            "Give numbers exactly or to three significant figures."
+        )
+
+    def answer(self, digits: int = 6) -> str:
+        laws = [self.truth[regime].written(digits) for regime in self.regimes[:-1]]
+        return rf"\left[{', '.join(laws)}, \frac{{{fraction(self.length)}}}{{\epsilon}}\right]"
+
+    def statement(self) -> str:
+        polynomial = total((fraction(value), power("x", degree)) for degree, value in self.terms)
+        return rf"the integral \[I(\epsilon) = \int_0^{{{self.length}}} \frac{{1}}{{\epsilon + {polynomial}}} \, dx.\]"
+
+    def request(self) -> str:
+        return r"How does it behave, to leading order, in each regime of positive $\epsilon$?"
+
+    def working(self) -> str:
+        lines = [
+            r"The integrand has height $1/\epsilon$ and falls off where the polynomial reaches $\epsilon$. "
+            r"If one term $c x^d$ rules there, putting $x = (\epsilon/c)^{1/d} u$ gives "
+            r"$I \approx \frac{\pi/d}{\sin(\pi/d)} c^{-1/d} \epsilon^{1/d - 1}$."
+        ]
+        reasons = {
+            "small": (r"For small $\epsilon$ the peak is narrow, and the lowest term rules", self.terms[0]),
+            "middle": ("Once the peak is much wider than 1, the highest term rules", self.terms[-1]),
+        }
+        for regime in self.regimes[:-1]:
+            reason, (degree, value) = reasons[regime]
+            factor = decimal(self.truth[regime].coefficient)
+            lines.append(f"{reason}: $c = {fraction(value)}$ and $d = {degree}$ give the factor ${factor}$.")
+        lines.append(
+            rf"For very large $\epsilon$ the integrand is flat over the range, whose length is {self.length}."
+        )
+        return "\n".join(lines)
+
+    @classmethod
+    def space(cls, ranges: Mapping[str, int]) -> list[Stratum]:
+        values = range(1, ranges["max_coefficient"] + 1)
+        degrees = range(2, ranges["max_degree"] + 1)
+        return [
+            [range(10, ranges["max_length"] + 1), list(combinations(degrees, count)), *[values] * count]
+            for count in range(1, min(ranges["max_terms"], len(degrees)) + 1)
+        ]
+
+    @classmethod
+    def build(cls, picks: Sequence[Any]) -> Self:
+        length, degrees, *values = picks
+        return cls(length, tuple(zip(degrees, values, strict=True)))

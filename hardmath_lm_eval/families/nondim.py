@@ -1,0 +1,266 @@
+"""Nondimensionalization: scale a_1 x^n + a_2 x^m + a_3 to eps y^n + y^m + 1.
+
+The two families share their mathematics; one has letters for coefficients and the other numbers.
+"""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Self
+
+from ..answers import tree
+from ..answers.evaluate import Evaluator
+from ..answers.limits import Budget
+from ..answers.tree import Node
+from . import formulas
+from .asymptotics import NO_VALUE, is_near
+from .formulas import Rational, decimal, fraction, power, total
+from .offers import Offer
+from .problem import Check, IllPosed, Marks, Problem, Range, Stratum
+
+_TARGET = re.compile(r"\\epsilon\s*y\^\{?(\d+)\}?\s*(?:[-+]|\\pm)\s*y(?:\^\{?(\d+))?")
+_LETTERS = (("a_1", "a_2", "a_3"), ("a", "b", "c"), ("p", "q", "r"), ("c_1", "c_2", "c_3"))
+_POINTS = (
+    (Fraction(17, 7), Fraction(31, 11), Fraction(59, 13)),
+    (Fraction(3, 19), Fraction(97, 5), Fraction(23, 29)),
+    (Fraction(211, 3), Fraction(5, 41), Fraction(71, 9)),
+)
+_NUMERIC_TOLERANCE = 0.01
+_MAX_DEGREE = Range(5, 10, 16, range(2, 17))
+
+
+def _read(question: str) -> tuple[int, int, list[tuple[int, Node]]] | None:
+    """The target's two degrees, and the terms of the polynomial to be scaled."""
+    target = _TARGET.search(question)
+    for node in formulas.polynomials(question) if target else ():
+        names = tree.variables(node)
+        if target and "epsilon" not in names and (variable := next((v for v in "xtzsu" if v in names), "")):
+            return int(target[1]), int(target[2] or 1), formulas.monomials(node, variable)
+    return None
+
+
+def _size(n: int, m: int, coefficients: Sequence[Rational]) -> float:
+    first, second, constant = (abs(float(value)) for value in coefficients)
+    return float(first / constant * (constant / second) ** (n / m))
+
+
+def _probe(n: int, m: int, coefficients: Sequence[Rational]) -> Check:
+    """Find the scale by a root search, and read epsilon off the scaled polynomial."""
+    from scipy.optimize import brentq
+
+    first, second, constant = (abs(float(value)) for value in coefficients)
+    scale = math.exp(brentq(lambda u: second * math.exp(m * u) - constant, -10, 10, xtol=1e-14))
+    return Check("all", scale, _size(n, m, coefficients), first * scale**n / constant, "epsilon")
+
+
+def _mark_each(offers: list[Offer], is_right: Callable[[Node], bool], expected: str) -> Marks:
+    """One value is asked for, so every value offered for epsilon must be right."""
+    offered = [offer for offer in offers if offer.name == "epsilon"] or offers
+    try:
+        right = [
+            offer.formula is not None and all(map(is_right, tree.expand_signs(offer.formula)))
+            for offer in offered
+        ]
+    except NO_VALUE as error:
+        return Marks(0.0, f"it has no value ({error}); expected {expected}")
+    if right and all(right):
+        return Marks(1.0, f"equal to {expected}")
+    if any(right):
+        return Marks(0.0, f"it offers {len(right)} answers where one is asked for")
+    readable = any(offer.formula for offer in offered)
+    return Marks(0.0, f"{'it differs' if readable else 'it is not a formula'}; expected {expected}")
+
+
+@dataclass(frozen=True)
+class NondimSymbolic(Problem[Node]):
+    n: int
+    m: int
+    multiples: tuple[Rational, ...]  # the numbers before the three letters
+    letters: tuple[str, ...]
+
+    family = "nondim_symbolic"
+    variable = "scale"
+    ranges = {"max_degree": _MAX_DEGREE, "max_coefficient": Range(9, 9, 20, range(1, 100))}
+    regimes = ("all",)
+
+    @classmethod
+    def read(cls, question: str) -> Self | None:
+        found = _read(question)
+        if not found or not all(tree.variables(coefficient) for _, coefficient in found[2]):
+            return None
+        n, m, terms = found
+        multiples, letters = zip(*(formulas.multiple_of_symbol(c) for _, c in terms), strict=True)
+        if [degree for degree, _ in terms] != [n, m, 0] or min(multiples) <= 0:
+            return None
+        return cls(n, m, multiples, letters)
+
+    def parameters(self) -> dict[str, Any]:
+        return {"n": self.n, "m": self.m, "multiples": [formulas.plain(k) for k in self.multiples]}
+
+    def solve(self) -> Node:
+        return formulas.read_formula(self.answer().partition("=")[2])
+
+    def probe(self, regime: str, depth: float = 1.0) -> Check:
+        first, second, constant = (k * value for k, value in zip(self.multiples, _POINTS[0], strict=True))
+        return _probe(self.n, self.m, (first, second, constant * Fraction(depth)))
+
+    @property
+    def denominators(self) -> Sequence[int]:
+        return [self.m]
+
+    def mark(self, offers: list[Offer], truth: Node, budget: Budget) -> Marks:
+        def is_right(formula: Node) -> bool:
+            ratios = []
+            for point in _POINTS:
+                evaluate = Evaluator(dict(zip(self.letters, point, strict=True)), budget)
+                ratios.append(evaluate.inexact(evaluate(tree.over(formula, truth))))
+            # A factor that is not 1 may be rounded, as the prompt allows.
+            rounded = set(self.multiples) != {1} and tree.contains(formula, "decimal")
+            same_form = all(abs(ratio - ratios[0]) < 1e-40 for ratio in ratios)
+            return bool(same_form and abs(ratios[0] - 1) < (_NUMERIC_TOLERANCE if rounded else 1e-40))
+
+        return _mark_each(offers, is_right, self.answer())
+
+    @property
+    def instruction(self) -> str:
+        return (
+            r"Take every coefficient to be positive. End with the formula for $\epsilon$ alone in \boxed{}."
+        )
+
+    def _coefficients(self) -> list[str]:
+        return [total([(fraction(k), a)]) for k, a in zip(self.multiples, self.letters, strict=True)]
+
+    def answer(self, digits: int = 6) -> str:
+        first, second, constant = self._coefficients()
+        scaled = power(rf"\left(\frac{{{constant}}}{{{second}}}\right)", Fraction(self.n, self.m))
+        return rf"\epsilon = \frac{{{first}}}{{{constant}}} {scaled}"
+
+    def statement(self) -> str:
+        first, second, constant = self._coefficients()
+        return (
+            rf"the polynomial \[{first} {power('x', self.n)} + {second} {power('x', self.m)} + {constant}\]"
+            f" with positive ${', '.join(self.letters)}$."
+        )
+
+    def request(self) -> str:
+        return (
+            rf"Rescale $x$ and divide by a constant to reach the form $\epsilon {power('y', self.n)} + "
+            rf"{power('y', self.m)} + 1$. What is $\epsilon$ in terms of the coefficients?"
+        )
+
+    def working(self) -> str:
+        first, second, constant = self._coefficients()
+        return (
+            f"Put $x = s y$ and divide by ${constant}$, which makes the last term 1. The middle term "
+            rf"has coefficient 1 when ${second} {power('s', self.m)} = {constant}$, so "
+            rf"$s = {power(f'({constant} / ({second}))', Fraction(1, self.m))}$. What is left before "
+            rf"${power('y', self.n)}$ is ${first} {power('s', self.n)} / ({constant})$:"
+        )
+
+    @classmethod
+    def space(cls, ranges: Mapping[str, int]) -> list[Stratum]:
+        multiples = range(1, ranges["max_coefficient"] + 1)
+        return [[formulas.degree_pairs(ranges["max_degree"]), multiples, multiples, multiples]]
+
+    @classmethod
+    def build(cls, picks: Sequence[Any]) -> Self | None:
+        (n, m), *multiples = picks
+        letters = _LETTERS[(n + m + sum(multiples)) % len(_LETTERS)]
+        return cls(n, m, tuple(multiples), letters) if math.gcd(*multiples) == 1 else None
+
+
+@dataclass(frozen=True)
+class NondimNumeric(Problem[float]):
+    n: int
+    m: int
+    terms: tuple[tuple[int, Rational], ...]  # degree and coefficient, highest first
+
+    family = "nondim_numeric"
+    variable = "scale"
+    ranges = {"max_degree": _MAX_DEGREE, "max_coefficient": Range(9, 10, 30, range(1, 100))}
+    regimes = ("all",)
+
+    @classmethod
+    def read(cls, question: str) -> Self | None:
+        found = _read(question)
+        if not found or any(tree.variables(coefficient) for _, coefficient in found[2]):
+            return None
+        return cls(found[0], found[1], tuple((d, formulas.exact(c)) for d, c in found[2]))
+
+    def parameters(self) -> dict[str, Any]:
+        return {"terms": [[degree, formulas.plain(value)] for degree, value in self.terms]}
+
+    @property
+    def coefficients(self) -> list[Rational]:
+        return [value for _, value in self.terms]
+
+    def solve(self) -> float:
+        if self.terms[-1][0] or not self.terms[-1][1]:
+            raise IllPosed("the polynomial has no constant term, so no scaling gives the form asked for")
+        if [degree for degree, value in self.terms if value] != [self.n, self.m, 0]:
+            raise IllPosed("the polynomial's degrees are not those of the form asked for")
+        return _size(self.n, self.m, self.coefficients)
+
+    def probe(self, regime: str, depth: float = 1.0) -> Check:
+        first, second, constant = self.coefficients
+        return _probe(self.n, self.m, (first, second, constant * Fraction(depth)))
+
+    def mark(self, offers: list[Offer], truth: float, budget: Budget) -> Marks:
+        def is_right(formula: Node) -> bool:
+            evaluate = Evaluator({}, budget)
+            size = abs(evaluate.inexact(evaluate(formula)))
+            if size > 1e300:
+                return False
+            hundredths = float(size) * 100
+            is_rounding = abs(hundredths - round(hundredths)) < 1e-9 and round(hundredths) > 0
+            return (
+                is_near(float(size), truth, _NUMERIC_TOLERANCE)
+                and bool(size) == bool(truth)
+                or (is_rounding and abs(hundredths - truth * 100) <= 0.5 + 1e-9)
+            )
+
+        return _mark_each(offers, is_right, f"{truth:.4g} in absolute value")
+
+    @property
+    def instruction(self) -> str:
+        return (
+            r"The sign of $\epsilon$ does not matter. End with its value alone in \boxed{}, exact or to "
+            "three significant figures."
+        )
+
+    def answer(self, digits: int = 6) -> str:
+        return rf"\epsilon \approx {decimal(self.truth, digits)}"
+
+    def statement(self) -> str:
+        return rf"the polynomial \[{total((fraction(c), power('x', d)) for d, c in self.terms)}.\]"
+
+    def request(self) -> str:
+        return (
+            rf"Rescale $x$ and divide by a constant to reach the form $\epsilon {power('y', self.n)} \pm "
+            rf"{power('y', self.m)} \pm 1$. What is the size of $\epsilon$?"
+        )
+
+    def working(self) -> str:
+        first, second, constant = (fraction(abs(value)) for value in self.coefficients)
+        scale = decimal(float(abs(self.coefficients[2] / self.coefficients[1])) ** (1 / self.m))
+        return (
+            f"Put $x = s y$ and divide by ${constant}$, which gives the last term size 1. The middle term "
+            rf"has size 1 when ${second} {power('s', self.m)} = {constant}$, so $s = {scale}$. The size of "
+            rf"what stands before ${power('y', self.n)}$ is then ${first} {power('s', self.n)} / {constant}$:"
+        )
+
+    @classmethod
+    def space(cls, ranges: Mapping[str, int]) -> list[Stratum]:
+        return NondimSymbolic.space(ranges)
+
+    @classmethod
+    def build(cls, picks: Sequence[Any]) -> Self | None:
+        (n, m), *sizes = picks
+        # Signs and a common factor leave the answer as it is: each set of sizes gets one pattern.
+        pattern = n + 3 * m + sizes[0] + 2 * sizes[1] + 5 * sizes[2]
+        chosen = [size if pattern >> place & 1 else -size for place, size in enumerate(sizes)]
+        if math.gcd(*sizes) != 1:
+            return None
+        return cls(n, m, tuple(zip((n, m, 0), chosen, strict=True)))

@@ -1,0 +1,167 @@
+"""What every family provides."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+
+from ..answers.limits import Budget
+from ..errors import InputError
+from .offers import Offer
+
+Truth = TypeVar("Truth")
+Stratum = Sequence[Sequence[Any]]  # axes: one pick from each makes a problem
+
+LEVELS = ("easy", "published", "hard")
+
+
+class UnknownQuestion(InputError):
+    """The question belongs to no family that can be solved here."""
+
+
+class IllPosed(ValueError):
+    """The question has no answer of the kind it asks for; the message says why."""
+
+
+class Range(NamedTuple):
+    """A generator's setting: its value at each level, and the values it may be given."""
+
+    easy: int
+    published: int
+    hard: int
+    allowed: range
+
+
+class Marks(NamedTuple):
+    score: float
+    reason: str
+    parts: Mapping[str, float] = {}
+
+
+@dataclass(frozen=True)
+class Check:
+    """Our approximation beside a numerical value, at one point of one regime."""
+
+    regime: str
+    point: float
+    analytical: complex
+    numerical: complex
+    quantity: str
+    scale: float = 0.0  # what the error is relative to, if not the value itself
+
+    @property
+    def error(self) -> float:
+        return abs(self.analytical - self.numerical) / (self.scale or abs(self.numerical) or 1e-300)
+
+
+class Problem(ABC, Generic[Truth]):
+    """A question's parameters. Subclasses are frozen dataclasses."""
+
+    family: ClassVar[str]
+    variable: ClassVar[str]  # along which the regimes lie
+    ranges: ClassVar[Mapping[str, Range]]
+
+    # Reading and solving.
+
+    @classmethod
+    @abstractmethod
+    def read(cls, question: str) -> Self | None:
+        """None if the question is of another family."""
+
+    @abstractmethod
+    def parameters(self) -> dict[str, Any]:
+        """Plain data that fixes the mathematics."""
+
+    @abstractmethod
+    def solve(self) -> Truth:
+        """Raises IllPosed."""
+
+    @cached_property
+    def truth(self) -> Truth:
+        return self.solve()
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same mathematics, however it is worded."""
+        content = json.dumps([self.family, self.parameters()], sort_keys=True)
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+    @property
+    @abstractmethod
+    def regimes(self) -> tuple[str, ...]:
+        """Those that the question asks for."""
+
+    @abstractmethod
+    def probe(self, regime: str, depth: float = 1.0) -> Check | None:
+        """Compare with numerics, `depth` of the way into the regime; None where there are none."""
+
+    def checks(self) -> list[Check]:
+        return [check for regime in self.regimes if (check := self.probe(regime))]
+
+    # Grading.
+
+    @property
+    def denominators(self) -> Sequence[int]:
+        """Of the exponents that must be exact, so that their decimal roundings can be recognised."""
+        return ()
+
+    @abstractmethod
+    def mark(self, offers: list[Offer], truth: Truth, budget: Budget) -> Marks:
+        """Apply the family's rule. `truth` is ours, or one made from a published key."""
+
+    # Writing.
+
+    @property
+    @abstractmethod
+    def instruction(self) -> str:
+        """What the rule assumes of an answer, for the prompt."""
+
+    @abstractmethod
+    def answer(self, digits: int = 6) -> str:
+        """Our answer in LaTeX, with inexact numbers to so many significant figures."""
+
+    @abstractmethod
+    def statement(self) -> str:
+        """The mathematical object, as a noun phrase."""
+
+    @abstractmethod
+    def request(self) -> str:
+        """The sentence that sets the task."""
+
+    @abstractmethod
+    def working(self) -> str:
+        """The steps that lead to the answer."""
+
+    def question(self) -> str:
+        return f"We are given {self.statement()}\n{self.request()}"
+
+    def solution(self) -> str:
+        return f"{self.working()}\n\\[\\boxed{{{self.answer()}}}\\]"
+
+    # Generating.
+
+    @classmethod
+    @abstractmethod
+    def space(cls, ranges: Mapping[str, int]) -> list[Stratum]:
+        """Every problem within the ranges, as strata that are drawn from equally often."""
+
+    @classmethod
+    @abstractmethod
+    def build(cls, picks: Sequence[Any]) -> Self | None:
+        """The problem for one pick from each axis; None if it repeats another in effect."""
+
+    def is_clear_cut(self) -> bool:
+        """Whether a well-posed problem is also fit to be set: nothing borderline in it."""
+        return True
+
+
+def mean_of(parts: Mapping[str, tuple[float, str]]) -> Marks:
+    """Equal weight for each regime, from its score and what happened in it."""
+    return Marks(
+        sum(score for score, _ in parts.values()) / len(parts),
+        "; ".join(f"{regime}: {note}" for regime, (_, note) in parts.items()),
+        {regime: score for regime, (score, _) in parts.items()},
+    )

@@ -1,0 +1,89 @@
+"""The graders as reward functions for TRL and verl."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .answers import Verdict, grade
+
+GOLD_COLUMNS = ("gold", "answer", "ground_truth", "final_answer", "gt", "solution", "target")
+PROBLEM_COLUMNS = ("problem", "question")
+
+
+def message_text(message: Any, role: str = "assistant") -> str:
+    """Plain text as it is; of a chat, the text of the role's last message."""
+    if message is None or isinstance(message, str):
+        return message or ""
+    turns = [message] if isinstance(message, Mapping) else list(message)
+    content = next((turn.get("content") for turn in reversed(turns) if turn.get("role", role) == role), "")
+    if isinstance(content, str | None):
+        return content or ""
+    return "".join(part.get("text") or "" for part in content)
+
+
+def is_hardmath(question: str) -> bool:
+    if not any(sign in question for sign in ("epsilon", "y'''", r"\int")):
+        return False
+    from .families import UnknownQuestion, read_question
+
+    try:
+        read_question(question)
+    except UnknownQuestion:
+        return False
+    return True
+
+
+def grade_any(response: str, gold: Any, problem: str) -> Verdict:
+    """A HARDMath question is graded against its computed truth, any other against the gold.
+
+    Without a gold, a question of no known family raises UnknownQuestion.
+    """
+    if (gold is None and problem) or is_hardmath(problem):
+        from .families import grade_hardmath
+
+        return grade_hardmath(response, problem)
+    return grade(response, gold, problem)
+
+
+def _column(columns: Mapping[str, Any], names: Sequence[str], row: int) -> Any:
+    values = (columns[name][row] for name in names if columns.get(name) is not None)
+    return next((value for value in values if value is not None), None)
+
+
+def reward(
+    completions: Sequence[Any], solution: Sequence[Any] | None = None, **columns: Any
+) -> list[float | None]:
+    """A TRL reward function, for plain and chat completions.
+
+    The gold is the dataset's `gold`, `answer`, `ground_truth` or `solution` column, and the problem its
+    `problem` or `question` column or else the prompt. HARDMath needs no gold. Where the gold or the
+    question is at fault the reward is None, which TRL leaves out.
+    """
+    columns["solution"] = solution
+    has_golds = any(columns.get(name) is not None for name in GOLD_COLUMNS)
+    rewards = []
+    for row, completion in enumerate(completions):
+        problem = message_text(_column(columns, (*PROBLEM_COLUMNS, "prompts"), row), "user")
+        if not problem and not has_golds:
+            raise ValueError(f"reward needs a gold in one of the columns {', '.join(GOLD_COLUMNS)}.")
+        gold = _column(columns, GOLD_COLUMNS, row)
+        verdict = grade_any(message_text(completion), "" if gold is None and has_golds else gold, problem)
+        rewards.append(None if verdict.fault else verdict.score)
+    return rewards
+
+
+def compute_score(
+    data_source: str,
+    solution_str: str,
+    ground_truth: Any,
+    extra_info: Mapping[str, Any] | None = None,
+    **_: Any,
+) -> float:
+    """A verl reward function. The problem is `extra_info["problem"]` or `["question"]`, if given.
+
+    For HARDMath the question may stand in `ground_truth` itself. verl needs a number, so a faulty gold
+    gives 0 to every response.
+    """
+    problem = next((text for name in PROBLEM_COLUMNS if (text := (extra_info or {}).get(name))), "")
+    if not problem and isinstance(ground_truth, str) and is_hardmath(ground_truth):
+        problem = ground_truth
+    return grade_any(solution_str, ground_truth, problem).score

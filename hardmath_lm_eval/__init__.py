@@ -1,0 +1,47 @@
+"""Trustworthy measurement of language models on hard mathematics, as a plugin for lm-eval."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .answers import Verdict, answer_check, equivalent, grade, majority, to_sympy
+from .harness.discovery import register, tasks_folder
+from .rewards import compute_score, reward
+from .stats import pass_at_k
+
+if TYPE_CHECKING:
+    from .benchmarks.loading import load
+    from .families import UnknownQuestion, grade_hardmath
+    from .families.generation import generate
+
+__version__ = "0.1.0"
+__all__ = [
+    "UnknownQuestion",
+    "Verdict",
+    "answer_check",
+    "compute_score",
+    "equivalent",
+    "generate",
+    "grade",
+    "grade_hardmath",
+    "load",
+    "majority",
+    "pass_at_k",
+    "register",
+    "reward",
+    "tasks_folder",
+    "to_sympy",
+]
+
+# These need NumPy or datasets, which a program that only calls `grade` should not wait for.
+_ON_FIRST_USE = {
+    "UnknownQuestion": ".families",
+    "grade_hardmath": ".families",
+    "generate": ".families.generation",
+    "load": ".benchmarks.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_FIRST_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_ON_FIRST_USE[name], __name__), name)

@@ -1,0 +1,1 @@
+"""Pinned sources to Hugging Face datasets: rows, errata and prompts."""

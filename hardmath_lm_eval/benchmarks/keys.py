@@ -1,0 +1,202 @@
+"""HARDMath's published keys: their text, the truth that they claim, and what is wrong with them."""
+
+import math
+import re
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from ..answers import extract
+from ..answers.evaluate import Evaluator
+from ..answers.limits import Budget
+from ..answers.tree import Node
+from ..families import Problem, laplace, ode_rule, read_question
+from ..families.asymptotics import LARGE, SMALL, Formula, is_near, leading_term, series
+from ..families.grading import grade_against
+from ..families.integral import Integral, Law
+from ..families.ode import Ode
+from ..families.offers import Offer, read_offers
+from ..families.root_corrections import RootCorrections, series_along
+from ..families.roots import POINTS, Root, Roots
+
+DEFECTS = {
+    "wrong_value": "the key is not the truth",
+    "rounds_to_zero": "the key is rounded to 0.00",
+    "wrong_series": "the small-x key is not the Taylor series",
+    "short_series": "the small-x key stops at a cubic term that vanishes",
+    "wrong_blow_up_form": "the large-x key has the wrong exponent or amplitude",
+    "wrong_blow_up_point": "the key's blow-up point is more than 2% off",
+    "pole_before_blow_up": "a coefficient has a pole before the key's blow-up point, which is thus undetermined",
+    "wrong_small_regime": "the key for small epsilon is wrong",
+    "wrong_middle_regime": "the key for intermediate epsilon is wrong",
+    "wrong_large_regime": "the key for large epsilon is wrong",
+    "wrong_corrections": "the key's corrections are not the roots' series",
+}
+_CORRECTED_ROOT = re.compile(
+    r"valid for (small|large) \$\\epsilon\$\}|underline\{Root [\d.]+: \$(.+?)\$\}|boxed\{ ?\\delta \\approx(.+?)\.?\} \\\]",
+    re.DOTALL,
+)
+_PLUS = r" + \displaystyle "  # between a root and its correction
+_STEPS = 10**7
+
+
+def published_key(problem: Problem[Any], solution: str) -> str:
+    """The answer that the published solution ends on. The files' answer columns are less complete.
+
+    Corrected roots are spread over the solution; they are gathered, one a line.
+    """
+    if isinstance(problem, RootCorrections):
+        lines, regime, root = [], "", ""
+        for new_regime, new_root, correction in _CORRECTED_ROOT.findall(solution):
+            regime, root = new_regime or regime, new_root or root
+            if correction:
+                lines.append(f"{regime}: {root}{_PLUS}{' '.join(correction.split())}")
+        return "\n".join(lines)
+    last, *earlier = (box.content for box in islice(extract.boxes(solution), 2))
+    if isinstance(problem, Roots):
+        return rf"\text{{small}}: {last}, \text{{large}}: {earlier[0]}"
+    return last.strip("[]")
+
+
+def _formula(offer: Offer, variable: str) -> Formula:
+    return Formula(offer.formula or Node("label"), variable, Budget(_STEPS), real_roots=variable == "x")
+
+
+def _offers(key: str, regimes: int = 1, as_lists: bool = False) -> list[Offer]:
+    return read_offers(rf"\boxed{{{key}}}", regimes, as_lists)[1]
+
+
+def _roots(problem: Roots, key: str) -> dict[str, list[Root]]:
+    if problem.order:
+        lines = [line.split(": ", 1) for line in key.splitlines()]
+        entries = [(regime, _offers(text.partition(_PLUS)[0])[0], _offers(text)[0]) for regime, text in lines]
+    else:
+        entries = [(str(offer.label), offer, offer) for offer in _offers(key, 2, as_lists=True)]
+    found: dict[str, list[Root]] = {regime: [] for regime in problem.regimes}
+    for regime, leading, whole in entries:
+        if term := leading_term(_formula(leading, "epsilon"), POINTS[regime]):
+            exponent = Fraction(term.exponent).limit_denominator(problem.n)
+            step = next(
+                (root.step for root in problem.truth[regime] if root.exponent == exponent), Fraction(1)
+            )
+            root = Root(exponent, step, (term.coefficient,))
+            later = series_along(_formula(whole, "epsilon"), root, problem.order) if problem.order else None
+            # A correction that swamps its root has no series; then only the leading term can be matched.
+            if later and is_near(later[0], term.coefficient, 1e-3):
+                root = root._replace(series=tuple(later))
+            found[regime].append(root)
+    return found
+
+
+def _ode(problem: Ode, offers: list[Offer]) -> ode_rule.OdeTruth:
+    truth = problem.truth
+    if problem.asks_small:
+        found = series(_formula(offers[0], "x"), 3) or [math.nan] * 4
+        truth = replace(truth, series=[round(value.real, 12) for value in found])
+    large = offers[-1].formula
+    found_terms = ode_rule.singularities(large, Budget(_STEPS)) if large else []
+    if not found_terms:
+        return replace(truth, amplitude=math.nan)
+    term, point = found_terms[0]
+    amplitude = abs(term.coefficient) if truth.sign_is_free else term.coefficient.real
+    return replace(
+        truth, exponent=Fraction(term.exponent).limit_denominator(12), amplitude=amplitude, point=point
+    )
+
+
+def _integral(problem: Integral, offers: list[Offer]) -> dict[str, Law]:
+    laws = {}
+    for regime, offer in zip(("small", "middle", "large"), offers, strict=True):
+        if regime in problem.truth:
+            term = leading_term(_formula(offer, "epsilon"), SMALL if regime == "small" else LARGE)
+            coefficient, exponent = (term.coefficient.real, term.exponent) if term else (math.nan, math.nan)
+            # A key is a height times a width; our rule centres on the exact term above it.
+            ours = problem.truth[regime]
+            shape = 1 if regime == "large" or ours.logarithmic else 1 / (1.02 - ours.tolerance)
+            laws[regime] = Law(coefficient * shape, exponent, ours.tolerance)
+    return laws
+
+
+@lru_cache(maxsize=2048)
+def key_truth(question: str, key: str) -> Any:
+    """The key in the form of the family's truth, so that the same rule can grade against it."""
+    problem = read_question(question)
+    if isinstance(problem, Roots):
+        return _roots(problem, key)
+    offers = _offers(key, len(problem.regimes))
+    if isinstance(problem, Ode):
+        return _ode(problem, offers)
+    if isinstance(problem, Integral):
+        return _integral(problem, offers)
+    if isinstance(problem, laplace.Laplace):
+        peak = laplace.fit(_formula(offers[0], "x")) or laplace.Peak(math.nan, math.nan, math.inf)
+        return peak._replace(gap=problem.truth.gap)
+    if problem.family == "nondim_numeric":
+        return abs(float(Evaluator({}, Budget())(offers[0].formula or Node("label"))))
+    return offers[0].formula
+
+
+def key_score(response: str, question: str, key: str) -> float:
+    return grade_against(response, read_question(question), key_truth(question, key)).score
+
+
+def defects(question: str, key: str) -> list[str]:
+    """Where the key is further from our truth than its own rounding explains. See DEFECTS."""
+    problem = read_question(question)
+    truth, claimed = problem.truth, key_truth(question, key)
+    if isinstance(problem, Ode):
+        series_pairs = zip(claimed.series, truth.series, strict=False)
+        agrees = all(is_near(theirs, float(ours), 1e-6) for theirs, ours in series_pairs)
+        sign = abs if truth.sign_is_free else float
+        found = {
+            "wrong_series": not agrees,
+            "short_series": agrees and len(claimed.series) < len(truth.series),
+            "wrong_blow_up_form": claimed.exponent != truth.exponent
+            or not is_near(sign(claimed.amplitude), sign(truth.amplitude), 0.02),
+            "wrong_blow_up_point": bool(truth.point and claimed.point)
+            and abs(claimed.point - truth.point) > max(0.02 * truth.point, 0.005),
+            "pole_before_blow_up": truth.point is None,
+        }
+    elif isinstance(problem, Integral):
+        found = {f"wrong_{regime}_regime": _is_off(claimed[regime], law) for regime, law in truth.items()}
+    elif isinstance(problem, Roots):
+        found = {f"wrong_{r}_regime": not _covers(claimed[r], truth[r], 1) for r in truth}
+        found["wrong_corrections"] = bool(problem.order) and not all(
+            _covers(claimed[regime], truth[regime], problem.order + 1) for regime in truth
+        )
+    elif isinstance(problem, laplace.Laplace):
+        rounding = 0.0051 * math.sqrt(math.pi)  # two decimals, before a factor sqrt(pi)
+        found = {
+            "wrong_value": abs(claimed.rate - truth.rate) > 0.0051
+            or not abs(claimed.decay - truth.decay) < 0.01
+            or not abs(claimed.amplitude - truth.amplitude) <= rounding,
+        }
+        if found["wrong_value"] and math.isinf(claimed.rate) and abs(truth.amplitude) < 0.005:
+            found = {"rounds_to_zero": True}
+    elif claimed == 0:
+        found = {"rounds_to_zero" if truth < 0.005 else "wrong_value": True}
+    else:
+        found = {"wrong_value": not grade_against(rf"\boxed{{{key}}}", problem, truth).correct}
+    return [name for name, holds in found.items() if holds]
+
+
+def _covers(claimed: list[Root], roots: list[Root], terms: int) -> bool:
+    """Whether the key has every root, right in its first so many terms."""
+    return len(claimed) == len(roots) and all(
+        any(
+            other.exponent == root.exponent
+            and len(other.series) >= terms
+            and all(is_near(a, b, 0.01) for a, b in zip(other.series[:terms], root.series, strict=False))
+            for other in claimed
+        )
+        for root in roots
+    )
+
+
+def _is_off(claimed: Law, law: Law) -> bool:
+    """Off by more than the key's own rounding, to two or four decimals, explains."""
+    places = 2 if abs(claimed.exponent * 100 - round(claimed.exponent * 100)) < 1e-6 else 4
+    exponent_is_off = law.logarithmic or abs(claimed.exponent - law.exponent) > 0.51 * 10**-places
+    return exponent_is_off or not is_near(claimed.coefficient, law.coefficient, law.tolerance)

@@ -1,0 +1,209 @@
+"""The benchmarks' own files: from HARDMATH_SOURCES, the cache or their pinned address, always checked."""
+
+import hashlib
+import http.client
+import json
+import os
+import urllib.request
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm.auto import tqdm
+
+from ..errors import InputError
+from ..files import replacing
+from .cache import Row, cache_folder
+
+GITHUB = "https://raw.githubusercontent.com"
+MATH_REPOSITORY = "EleutherAI/hendrycks_math"
+SUBJECTS = {
+    "algebra": "Algebra",
+    "counting_and_probability": "Counting & Probability",
+    "geometry": "Geometry",
+    "intermediate_algebra": "Intermediate Algebra",
+    "number_theory": "Number Theory",
+    "prealgebra": "Prealgebra",
+    "precalculus": "Precalculus",
+}
+# Rows, and the digest of their content; neither bytes nor order are fixed on the Hub.
+MATH_CONTENT = {"test": (1324, "fecc356d17e5580d"), "train": (2304, "97d228912347bd86")}
+_TIMEOUT_SECONDS = 30
+_MAX_BYTES = 64 << 20
+
+
+class SourceError(InputError):
+    """A benchmark's file cannot be had, or is not the pinned one."""
+
+
+@dataclass(frozen=True)
+class Copy:
+    address: str  # repository, commit and path on GitHub
+    blob: str  # git's id of the content
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str  # inside HARDMATH_SOURCES
+    copies: tuple[Copy, ...]  # in the order to try
+
+
+_HARDMATH = "sarahmart/HARDMath/9ade062a80b7d475666b11ae13a2fb0d7b7f0341"
+_PERTURB = "Kaffaljidhmah2/MATH-Perturb/df4840f680fce405c9449008564574961c7f4df1"
+
+
+def _single(path: str, folder: str, blob: str) -> Source:
+    return Source(path, (Copy(f"{folder}/{Path(path).name}", blob),))
+
+
+HARDMATH = {
+    "mini": _single(
+        "hardmath/HARDMath_mini.csv",
+        f"{_HARDMATH}/evaluation/data",
+        "aacbecdc4b00615502c471f24700f6ea0858e971",
+    ),
+    "word": _single(
+        "hardmath/word_problems_HARDMath.csv",
+        f"{_HARDMATH}/evaluation/data",
+        "8a07f876c081485af6caab6ce89c3af3b874ccad",
+    ),
+    "full": Source(
+        "hardmath/HARDMath_processed.csv",
+        (
+            Copy(
+                "pafitis/HARDMath/1f6529f218613fc450ea0b3f511cc386b79886e3/data/HARDMath_processed.csv",
+                "66dc8748673d1461f7c939aca827909bc637fdb4",
+            ),
+            Copy(f"{_HARDMATH}/data/HARDMath.csv", "becfc145276c9ee2d7206755e9bd73f4aa46577e"),
+        ),
+    ),
+}
+PERTURB = {
+    kind: _single(f"math_perturb/math_perturb_{kind}.jsonl", f"{_PERTURB}/math_perturb", blob)
+    for kind, blob in (
+        ("simple", "0f8351574ba08d1c281f0bb2e0b3c49662b32e02"),
+        ("hard", "186f8afb7f3f6e0dfcfceeb0229982dfbf3dc139"),
+    )
+}
+
+
+def blob_id(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
+
+
+def text_digest(text: str) -> str:
+    """The same for a text however it is spaced."""
+    return hashlib.sha256("".join(text.split()).encode()).hexdigest()[:16]
+
+
+def _unavailable(path: str, cause: str) -> SourceError:
+    return SourceError(
+        f"Cannot get {path}: {cause}. Connect to the internet, or set HARDMATH_SOURCES to a folder that "
+        "holds this file. The generated tasks (hardmath_fresh) need no download."
+    )
+
+
+def _local(path: str) -> Path | None:
+    folder = os.environ.get("HARDMATH_SOURCES")
+    return Path(folder).expanduser() / path if folder else None
+
+
+def _missing_locally(path: Path) -> SourceError:
+    return SourceError(
+        f"HARDMATH_SOURCES is set, but {path} does not exist. Put the file there, or unset HARDMATH_SOURCES "
+        "to download it. The generated tasks (hardmath_fresh) need no file."
+    )
+
+
+def _altered(path: Path) -> SourceError:
+    return SourceError(
+        f"{path} is not the pinned file: it is cut off or edited. Copy it to HARDMATH_SOURCES again."
+    )
+
+
+def _download(copy: Copy) -> bytes:
+    content = bytearray()
+    with urllib.request.urlopen(f"{GITHUB}/{copy.address}", timeout=_TIMEOUT_SECONDS) as reply:
+        with tqdm(desc=Path(copy.address).name, total=reply.length, unit="B", unit_scale=True) as bar:
+            while len(content) < _MAX_BYTES and (chunk := reply.read(1 << 16)):
+                content += chunk
+                bar.update(len(chunk))
+    return bytes(content)
+
+
+def _keep(path: Path, content: bytes) -> None:
+    with suppress(OSError), replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def fetch(source: Source) -> bytes:
+    """The file's bytes. With HARDMATH_SOURCES set, the network is never tried."""
+    blobs = [copy.blob for copy in source.copies]
+    local = _local(source.path)
+    if local and local.is_file():
+        content = local.read_bytes()
+        # Git on Windows may have changed the line ends.
+        for candidate in (content, content.replace(b"\r\n", b"\n")):
+            if blob_id(candidate) in blobs:
+                return candidate
+        raise _altered(local)
+    for blob in blobs:
+        kept = cache_folder() / "sources" / blob
+        if kept.is_file() and blob_id(content := kept.read_bytes()) == blob:
+            return content
+    if local:
+        raise _missing_locally(local)
+    cause = ""
+    for copy in source.copies:
+        try:
+            content = _download(copy)
+        except (OSError, http.client.HTTPException) as error:
+            cause = cause or f"the download failed ({getattr(error, 'reason', error)})"
+            continue
+        if blob_id(content) == copy.blob:
+            _keep(cache_folder() / "sources" / copy.blob, content)
+            return content
+        cause = "the download was corrupt or cut off, and was not kept"
+    raise _unavailable(source.path, cause)
+
+
+def json_lines(content: bytes) -> list[Row]:
+    return [json.loads(line) for line in content.splitlines() if line.strip()]
+
+
+def math_content(rows: list[Row]) -> tuple[int, str]:
+    digests = sorted(text_digest(row["problem"] + row["solution"] + row["type"]) for row in rows)
+    return len(rows), text_digest("".join(digests))
+
+
+def _math_file(path: Path, split: str) -> list[Row] | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if math_content(rows := json_lines(path.read_bytes())) == MATH_CONTENT[split]:
+            return rows
+    return None
+
+
+def fetch_math(split: str) -> list[Row]:
+    """The Level 5 rows of MATH."""
+    path = f"math/level5_{split}.jsonl"
+    local = _local(path)
+    kept = cache_folder() / "sources" / MATH_CONTENT[split][1]
+    if local and local.is_file():
+        if rows := _math_file(local, split):
+            return rows
+        raise _altered(local)
+    if rows := _math_file(kept, split):
+        return rows
+    if local:
+        raise _missing_locally(local)
+    import datasets
+
+    try:
+        subjects = [datasets.load_dataset(MATH_REPOSITORY, subject, split=split) for subject in SUBJECTS]
+    except Exception as error:  # the Hub's clients raise many unrelated kinds
+        raise _unavailable(path, f"{MATH_REPOSITORY} did not load ({type(error).__name__})") from None
+    rows = [row for subject in subjects for row in subject if row["level"] == "Level 5"]
+    if math_content(rows) != MATH_CONTENT[split]:
+        raise _unavailable(path, f"{MATH_REPOSITORY} no longer holds the pinned problems")
+    _keep(kept, "".join(json.dumps(row) + "\n" for row in rows).encode())
+    return rows

@@ -1,0 +1,85 @@
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import InputError
+
+_LISTED = 50  # disagreements shown; the output file has them all
+
+
+def grade(
+    source: Annotated[
+        Path, typer.Argument(metavar="FILE_OR_RUN", help="JSONL, JSON, CSV, Parquet or a run.")
+    ],
+    output: Annotated[
+        Path | None, typer.Option(help="A .jsonl, .json, .csv or .parquet file. [default: NAME.graded.jsonl]")
+    ] = None,
+    response_column: Annotated[str | None, typer.Option(help="If it has an unusual name.")] = None,
+    gold_column: Annotated[str | None, typer.Option(help="Likewise. HARDMath needs none.")] = None,
+    problem_column: Annotated[str | None, typer.Option(help="Likewise.")] = None,
+    decimal_comma: Annotated[
+        bool | None, typer.Option(help="Whether a gold of 0,5 in a semicolon CSV is 0.5.")
+    ] = None,
+    math_verify: Annotated[
+        bool, typer.Option("--math-verify", help="List where Math-Verify disagrees.")
+    ] = False,
+    workers: Annotated[int | None, typer.Option(min=1, help="Processes. [default: all cores]")] = None,
+) -> None:
+    """Regrade an lm-eval run or your own file of responses, without a model."""
+    from ..parallel import usable_cores
+    from ..reports.regrade import COLUMNS, Tally, regrade
+    from ..reports.responses import Choices, input_files, read_responses
+    from ..reports.writing import write_rows
+    from .terminal import print_table, tracked
+
+    files = input_files(source)
+    output = output or Path(f"{source.resolve().stem}.graded.jsonl")
+    if output.exists() and any(output.samefile(file) for file in (source, *files)):
+        raise InputError(f"{output} is the input, which is never overwritten. Choose another --output.")
+    choices = Choices(response_column, gold_column, problem_column, decimal_comma)
+    tallies: dict[tuple[str, str], Tally] = defaultdict(Tally)
+    disagreements: list[list[object]] = []
+    disagreed = 0
+
+    def counted(rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        nonlocal disagreed
+        for row in rows:
+            tallies[row["source"], row["task"] or row["family"] or "exact answers"].add(row)
+            if row["math_verify"] not in (None, bool(row["correct"])):
+                disagreed += 1
+                if disagreed <= _LISTED:
+                    shown = (
+                        str(row[name])[:60] for name in ("gold", "answer", "status", "math_verify", "reason")
+                    )
+                    disagreements.append([row["id"] or row["place"], *shown])
+            yield row
+
+    responses = (response for file in files for response in read_responses(file, choices))
+    rows = regrade(responses, workers or usable_cores(), math_verify)
+    write_rows(output, tracked(counted(rows), "Grading"), COLUMNS)
+
+    if disagreements:
+        print_table(["row", "gold", "answer", "ours", "Math-Verify", "our reason"], disagreements)
+    if math_verify:
+        print(f"Math-Verify disagrees on {disagreed} rows; see the output's math_verify column.")
+    names = [name for _, name in tallies]
+    print_table(
+        ["problems", "scored", "score", "acc", "no_answer", "bad gold", "ill-posed"],
+        (
+            [
+                name if names.count(name) == 1 else file,  # a folder may hold several runs of one task
+                tally.scored,
+                *(
+                    f"{part / tally.scored:.4f}" if tally.scored else "-"
+                    for part in (tally.points, tally.statuses["right"], tally.statuses["no_answer"])
+                ),
+                tally.statuses["bad_gold"],
+                tally.statuses["ill_posed"],
+            ]
+            for (file, name), tally in sorted(tallies.items())
+        ),
+    )
+    print(f"Verdicts are in {output}")

@@ -1,0 +1,1 @@
+"""The only importer of lm_eval: discovery, task functions and filters."""

@@ -1,0 +1,78 @@
+"""Generated problems in other shapes: the columns of HARDMath's own files, and a plot."""
+
+from pathlib import Path
+from typing import Any
+
+from ..families import Problem
+
+FRESH_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("id", "family", "question", "solution", "answer", "parameters"), str),
+    "checks": list,
+    "seed": int,
+    "level": str,
+    "split": str,
+    "format_version": int,
+}
+_SIDES = ("small", "large")
+HARDMATH_COLUMNS: dict[str, type] = dict.fromkeys(
+    ("question", "solution", "question_type", "answer_type", "extracted_answer"), str
+) | {
+    f"{side}_{name}": kind
+    for side in _SIDES
+    for name, kind in (("eval_point", float), ("analytical", str), ("numerical", str))
+}
+_TYPES = {
+    "nondim_symbolic": ("nondimensionalization_symbolic", "math_expression"),
+    "nondim_numeric": ("nondimensionalization_numeric", "float"),
+    "roots": ("polynomial_roots", "list"),
+    "root_corrections": ("polynomial_roots_corrections", "list"),
+    "ode": ("ODE", "list"),
+    "integral": ("integral", "list"),
+    "laplace": ("integral", "math_expression"),
+}
+
+
+def in_hardmath_columns(row: dict[str, Any]) -> dict[str, Any]:
+    question_type, answer_type = _TYPES[row["family"]]
+    shaped = dict.fromkeys(HARDMATH_COLUMNS) | {
+        "question": row["question"],
+        "solution": row["solution"],
+        "question_type": question_type,
+        "answer_type": answer_type,
+        "extracted_answer": rf"\boxed{{{row['answer']}}}",
+    }
+    for check in row["checks"]:
+        if (side := check["regime"]) in _SIDES:
+            shaped[f"{side}_eval_point"] = check["point"]
+            for name in ("analytical", "numerical"):
+                real, imaginary = check[name], check[f"{name}_imag"]
+                shaped[f"{side}_{name}"] = str(complex(real, imaginary) if imaginary else real)
+    return shaped
+
+
+def plot(problem: Problem[Any], path: Path) -> None:
+    """For each regime, the approximation beside the numerical truth, and its error below."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(4.8 * len(problem.regimes), 6), layout="constrained")
+    panels = figure.subplots(2, len(problem.regimes), squeeze=False, sharex="col", height_ratios=(2, 1))
+    for (values, errors), regime in zip(panels.T, problem.regimes, strict=True):
+        checks = [check for step in range(2, 21) if (check := problem.probe(regime, step / 20))]
+        points = [check.point for check in checks]
+        values.plot(points, [abs(check.analytical) for check in checks], label="approximation")
+        values.plot(
+            points, [abs(check.numerical) for check in checks], "o", fillstyle="none", label="numerical"
+        )
+        errors.plot(points, [max(check.error, 1e-16) for check in checks], color="black")
+        is_blow_up = problem.family == "ode" and regime == "large"
+        values.set(title=f"{problem.family}: {regime}", ylabel=f"|{checks[0].quantity}|")
+        values.set_yscale("linear" if problem.family == "ode" else "log")
+        errors.set(
+            xlabel=problem.variable,
+            ylabel="relative error",
+            yscale="log",
+            xscale="linear" if is_blow_up else "log",
+        )
+        values.legend()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=110)

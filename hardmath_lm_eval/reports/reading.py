@@ -1,0 +1,232 @@
+"""Rows from JSONL, JSON, CSV and Parquet files as people save them, as a stream."""
+
+import codecs
+import csv
+import json
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+from ..errors import InputError
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 30  # lines
+_CHUNK = 1 << 16
+_DECODER = json.JSONDecoder(parse_float=Decimal)  # a gold of 1.10 or of 30 digits stays as written
+_ESCAPED = re.compile(r"'+(?:[-=+@\t\r\n]|\s+[-=+@])")  # see `writing`
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class Record(NamedTuple):
+    place: str  # as "line 12", for messages
+    fields: dict[str, Any]
+    delimiter: str = ""
+
+
+def column_key(name: object) -> str:
+    """ "Model Output" and model_output are one name."""
+    return re.sub(r"[\W_]+", "", str(name)).lower()
+
+
+def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Record]:
+    """`is_header` tells a CSV's header from a title above it."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(4096)
+        if start.startswith(b"PAR1") or path.suffix.lower() == ".parquet":
+            yield from _parquet(path)
+            return
+        if start.startswith((b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf")):
+            raise InputError("it is a workbook or an archive. Unpack it, or save it as CSV")
+        with path.open(encoding=_encoding(start), errors="surrogateescape", newline="") as text:
+            first = text.read(4096).lstrip()[:1]
+            text.seek(0)
+            is_json = path.suffix.lower() not in (".csv", ".tsv") and (
+                first in "[{" or "json" in path.suffix.lower()
+            )
+            yield from _json(text, first) if is_json else _csv(_lines(text), is_header)
+    except InputError as error:
+        raise InputError(f"{path}: {error}.") from None
+    except UnicodeError:
+        raise InputError(f"{path}: it is cut off or not text. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}. Check the path.") from None
+
+
+def _encoding(start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" in start[:2]:
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    return "utf-8-sig"
+
+
+def _require_utf8(text: str, line: int) -> str:
+    if not text.isascii() and (found := _UNDECODED.search(text)):
+        line += text.count("\n", 0, found.start())
+        raise InputError(f"line {line} is not UTF-8 text. Save the file as UTF-8")
+    return text
+
+
+def _lines(text: TextIO) -> Iterator[str]:
+    return (_require_utf8(line, number) for number, line in enumerate(text, 1))
+
+
+def _parquet(path: Path) -> Iterator[Record]:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        batches = pyarrow.parquet.ParquetFile(path).iter_batches(batch_size=512)
+        for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+            yield Record(f"row {number}", row)
+    except pyarrow.ArrowException as error:
+        raise InputError(f"it is not a whole Parquet file ({error}). Write it again") from None
+
+
+class _Scanner:
+    """JSON values one at a time, holding no more of the file than the current one."""
+
+    def __init__(self, text: TextIO) -> None:
+        self.text = text
+        self.buffer = ""
+        self.at = 0
+        self.line = 1
+
+    def _refill(self) -> bool:
+        rest = self.buffer[self.at :]
+        more = _require_utf8(self.text.read(max(_CHUNK, len(rest))), self.line + rest.count("\n"))
+        self.buffer, self.at = rest + more, 0
+        return bool(more)
+
+    def _advance(self, to: int) -> None:
+        self.line += self.buffer.count("\n", self.at, to)
+        self.at = to
+
+    def peek(self, skipping: str = "") -> str:
+        """The next character that is no space; empty at the end."""
+        while self.at < len(self.buffer) or self._refill():
+            if self.buffer[self.at] not in " \t\r\n\ufeff\x1a" + skipping:
+                return self.buffer[self.at]
+            self._advance(self.at + 1)
+        return ""
+
+    def value(self) -> Any:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self.buffer, self.at)
+            except json.JSONDecodeError as error:
+                ran_out = "Unterminated" in error.msg or len(self.buffer[error.pos :].rstrip()) < 12
+                line = self.line + self.buffer.count("\n", self.at, min(error.pos, len(self.buffer.rstrip())))
+                if ran_out and self._refill():
+                    continue
+                cause = "is cut off" if ran_out else f"is not valid JSON ({error.msg.removesuffix(' at')})"
+                raise InputError(f"line {line} {cause}. Mend or remove it") from None
+            except (RecursionError, ValueError):
+                raise InputError(f"line {self.line} is nested too deeply or has too long a number") from None
+            self._advance(end)
+            return value
+
+
+def _record(place: str, value: Any) -> Record:
+    if not isinstance(value, dict):
+        raise InputError(f"{place} is not an object with named fields. Mend or remove it")
+    return Record(place, value)
+
+
+def _json(text: TextIO, first: str) -> Iterator[Record]:
+    scanner = _Scanner(text)
+    if first == "[":
+        scanner.peek()
+        scanner.at += 1
+        while (following := scanner.peek(",")) != "]":
+            if not following:
+                raise InputError(f"line {scanner.line} is cut off: the list is never closed")
+            yield _record(f"line {scanner.line}", scanner.value())
+        scanner.at += 1
+        if scanner.peek():
+            raise InputError(f"line {scanner.line} follows the end of the list. Remove it")
+        return
+    is_first = True
+    while scanner.peek(","):
+        record = _record(f"line {scanner.line}", scanner.value())
+        if is_first and not scanner.peek(","):
+            yield from _unwrapped(record)
+        elif record.fields:
+            yield record
+        is_first = False
+
+
+def _unwrapped(document: Record) -> Iterator[Record]:
+    """A file of one object holds rows by id, or columns by name, or a list of rows, or is one row."""
+    fields = document.fields
+    lists = [
+        value for value in fields.values() if isinstance(value, list) and value and isinstance(value[0], dict)
+    ]
+    if fields and all(isinstance(value, dict) for value in fields.values()):
+        inner = next(iter(fields.values()))
+        if all(key.isdigit() for key in inner):  # as pandas writes it
+            rows = {key: {name: column.get(key) for name, column in fields.items()} for key in inner}
+        else:
+            rows = fields
+        yield from (Record(f"entry {key}", {"id": key} | row) for key, row in rows.items())
+    elif len(lists) == 1 and "role" not in lists[0][0]:
+        yield from (_record(f"entry {number}", row) for number, row in enumerate(lists[0], 1))
+    else:
+        yield document
+
+
+def _header(head: list[str], is_header: Callable[[list[str]], bool]) -> tuple[int, str]:
+    """The header's line and the delimiter. With no line recognised, the widest one is taken."""
+    candidates = [
+        (is_header(cells), len(cells), place, delimiter)
+        for place, line in enumerate(head)
+        for delimiter in _DELIMITERS
+        if (
+            cells := [
+                cell for cell in next(csv.reader([line.rstrip()], delimiter=delimiter), []) if cell.strip()
+            ]
+        )
+    ]
+    if not candidates:
+        raise InputError("it is empty")
+    known = [c for c in candidates if c[0] and c[1] > 1] or [c for c in candidates if c[1] > 1] or candidates
+    _, _, place, delimiter = min(known, key=lambda c: (c[2], -c[1]))
+    return place, delimiter
+
+
+def _csv(lines: Iterator[str], is_header: Callable[[list[str]], bool]) -> Iterator[Record]:
+    csv.field_size_limit(1 << 30)
+    head = list(islice(lines, _HEADER_WITHIN))
+    skipped, delimiter = _header(head, is_header)
+    spaced = f"{delimiter} " in head[skipped]
+    reader = csv.reader(
+        chain(head[skipped:], lines), delimiter=delimiter, strict=True, skipinitialspace=spaced
+    )
+    line = skipped + 1
+    try:
+        names = [name.strip() for name in next(reader)]
+        keys = [column_key(name) for name in names if name]
+        if repeated := sorted({key for key in keys if keys.count(key) > 1}):
+            raise InputError(f"line {line} names the column {repeated[0]!r} twice. Rename one")
+        width = max(place for place, name in enumerate(names, 1) if name)
+        line = skipped + reader.line_num + 1
+        for cells in reader:
+            if any(cell.strip(" \t\x1a") for cell in cells) and [cell.strip() for cell in cells] != names:
+                if len(cells) < width or any(cells[len(names) :]):
+                    cause = "is cut off" if len(cells) < width else f"has a {delimiter!r} outside quotes"
+                    raise InputError(
+                        f"line {line} has {len(cells)} of {width} fields, so it {cause}. Mend or remove it"
+                    )
+                values = (cell[1:] if _ESCAPED.match(cell) else cell for cell in cells)
+                yield Record(
+                    f"line {line}", {n: v for n, v in zip(names, values, strict=False) if n}, delimiter
+                )
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"the row at line {line} is cut off or badly quoted ({error}). Mend or remove it"
+        ) from None

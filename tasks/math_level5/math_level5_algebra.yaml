@@ -1,0 +1,3 @@
+include: ../_exact_yaml
+task: math_level5_algebra
+dataset_kwargs: {benchmark: math_level5, subset: default, part: algebra}

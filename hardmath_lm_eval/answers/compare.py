@@ -6,33 +6,60 @@ Each method returns None for a match, and otherwise the reason.
 import re
 from dataclasses import dataclass
 
-from . import forms, realsets, statement, tree, units
+from . import forms, measures, realsets, statement, tree
 from .equality import Equality
-from .limits import MAX_ITEMS, LimitExceeded, Undefined
-from .naming import as_tuples, is_chain, split_name
+from .limits import MAX_ITEMS, MAX_PARTS, LimitExceeded, Undefined
+from .measures import has_sign, without
+from .naming import as_tuples, is_chain, names_of, split_name
 from .tree import Node
 
 DIFFERS = "it differs from the gold"
+_Array = tuple[tuple[int, int] | None, list[Node]]
 _FLIPPED = {">": "<", ">=": "<="}
 _TRANSPOSE = (tree.symbol("T"), tree.symbol("t"))
 
 
 def members(node: Node) -> list[Node]:
     """The answers that a list, a set or a plus-or-minus sign offers."""
-    if is_chain(node) and node.args[-1].op == "set" and node.args[0].op == "symbol":
-        node = node.args[-1]
-    if node.op == "relation" and node.value == (r"\in",) and node.args[1].op == "set":
-        node = node.args[1]
+    if node.op == "relation" and node.value in (("=",), (r"\in",)) and node.args[1].op == "set":
+        if realsets.is_plain_subject(node.args[0]):
+            node = node.args[1]
     items = node.args if node.op in ("list", "set") else (node,)
     found: list[Node] = []
+    parts = 0
     for item in items:
-        found += [item] if item.op == "set" else tree.expand_signs(item)
+        choices = [item] if item.op == "set" else tree.expand_signs(item)
+        found += choices
         if len(found) > MAX_ITEMS:
             raise LimitExceeded("list", MAX_ITEMS, "items")
+        if len(choices) > 1 and (parts := parts + len(choices) * tree.size(item)) > MAX_PARTS:
+            raise LimitExceeded("size", MAX_PARTS, "parts")
     return found
 
 
-def _array(node: Node) -> tuple[tuple[int, int] | None, list[Node]] | None:
+def _joins_with(node: Node, *joiners: str) -> bool:
+    return node.op == "list" and node.value in joiners
+
+
+def _is_solved(node: Node) -> bool:
+    """x = 3 or 3 < x, but not 2x = 6."""
+    return any(
+        side.op == "symbol" and sum(side.value in tree.variables(other) for other in node.args) == 1
+        for side in node.args
+    )
+
+
+def _same_subject(name: Node, gold_name: Node) -> bool:
+    """Whether two names can stand for one quantity, as f(x) and y can."""
+    ops = {name.op, gold_name.op}
+    if "label" in ops or "unit" in ops or tree.alike(name, gold_name):
+        return True
+    if ops == {"apply"}:
+        return name.args == gold_name.args
+    return ops == {"apply", "symbol"}
+
+
+def _array(node: Node) -> _Array | None:
     """The shape and entries of a matrix, or a tuple (no shape), with any scalar multiplied in."""
     if node.op == "matrix":
         return node.value, list(node.args)
@@ -52,19 +79,6 @@ def _array(node: Node) -> tuple[tuple[int, int] | None, list[Node]] | None:
     return None
 
 
-def _has_sign(node: Node, op: str) -> bool:
-    """Whether a degree or percent sign stands on the value itself, not inside a function."""
-    return node.op == op or (node.op != "call" and any(_has_sign(arg, op) for arg in node.args))
-
-
-def _without(node: Node, op: str) -> Node:
-    if node.op == op:
-        return node.args[0]
-    if node.op == "call":
-        return node
-    return Node(node.op, tuple(_without(arg, op) for arg in node.args), node.value)
-
-
 def _inequalities(node: Node) -> list[tuple[str, Node]]:
     """Each link of a chain as a sign and a side that is compared with 0."""
     links = [
@@ -77,6 +91,7 @@ def _inequalities(node: Node) -> list[tuple[str, Node]]:
 @dataclass(frozen=True, slots=True)
 class Comparison:
     problem: str
+    answer_text: str
     gold_text: str
     equality: Equality
 
@@ -84,8 +99,8 @@ class Comparison:
         return pattern.search(self.problem) is not None
 
     def whole(self, answer: Node, gold: Node) -> str | None:
-        if answer == gold:
-            return None
+        if answer == gold:  # but trees hold no currency signs
+            return self.quantity(answer, gold)
         if realsets.is_set(gold) or realsets.is_set(answer):
             try:
                 return self.real_sets(answer, gold)
@@ -94,7 +109,12 @@ class Comparison:
         if gold.op in ("list", "set") and answer.op == "bracket":
             if answer.value == "[]" and len(answer.args) > 2:
                 answer = Node("list", answer.args, ",")
-        return self.lists(members(answer), members(gold))
+        offered, wanted = members(answer), members(gold)
+        if len(offered) > 1 or len(wanted) > 1:
+            if len(set(names_of(wanted))) > 1 and _joins_with(answer, "or") and not _joins_with(gold, "or"):
+                return "it offers a choice where the gold has all of its values at once"
+            offered, wanted = self.as_tuples(answer, offered, wanted), self.as_tuples(gold, wanted, offered)
+        return self.lists(offered, wanted)
 
     def real_sets(self, answer: Node, gold: Node) -> str | None:
         if not realsets.is_set(gold):
@@ -106,18 +126,18 @@ class Comparison:
         ours, theirs = realsets.subjects(answer), realsets.subjects(gold)
         if ours and theirs and ours != theirs and all(s.op == "symbol" for s in ours | theirs):
             return "it bounds another variable than the gold does"
-        if _has_sign(answer, "degree") != _has_sign(gold, "degree"):
+        if has_sign(answer, "degree") != has_sign(gold, "degree"):
             if not tree.contains(answer, "pi") and not tree.contains(gold, "pi"):
-                answer, gold = _without(answer, "degree"), _without(gold, "degree")
+                answer, gold = without(answer, "degree"), without(gold, "degree")
         same = realsets.same_set(answer, gold, self.equality)
         return None if same else "it is another set of numbers than the gold"
 
     def lists(self, offered: list[Node], wanted: list[Node]) -> str | None:
         if len(offered) == len(wanted) == 1:
             return self.item(offered[0], wanted[0])
-        offered, wanted = self.group_tuples(offered, wanted), self.group_tuples(wanted, offered)
-        ordered = tree.ELLIPSIS in wanted or (len(wanted) > 1 and self.asks(statement.ASKS_ORDER))
-        if ordered:
+        # Against x = 1, y = 2, only its place says which value is which.
+        by_place = len({name.partition("_")[0] for name in names_of(wanted)}) > 1 and not names_of(offered)
+        if by_place or tree.ELLIPSIS in wanted or (len(wanted) > 1 and self.asks(statement.ASKS_ORDER)):
             same = len(offered) == len(wanted) and all(map(self.matches, offered, wanted))
             return None if same else "it is not the gold's sequence"
         if len(set(wanted)) < len(wanted):  # the gold repeats a value, so repeats count
@@ -139,19 +159,20 @@ class Comparison:
             return f"it offers {len(offered)} answers where one is asked for"
         return f"it misses {missing} of the gold's {len(wanted)} values and has {extra} besides"
 
-    def group_tuples(self, items: list[Node], others: list[Node]) -> list[Node]:
-        """Read x = 4, y = -1 as a tuple, if the other side has tuples."""
+    def as_tuples(self, node: Node, items: list[Node], others: list[Node]) -> list[Node]:
+        """The node's items, with x = 4, y = -1 read as a tuple if the other side has tuples."""
         if not others or not all(_array(split_name(other, self.problem)[1]) for other in others):
             return items
-        if tuples := as_tuples(items, self.problem):
+        tuples = as_tuples(items, self.problem)
+        if tuples and (len(tuples) > 1 or not _joins_with(node, "or")):
             return tuples
-        bare = len(items) > 1 and not any(_array(item) or is_chain(item) for item in items)
-        if bare and len(others) == 1 and self.asks(statement.ASKS_TUPLE):
+        bare = _joins_with(node, ",") and not any(_array(item) or is_chain(item) for item in items)
+        if bare and len(others) == 1 and len(items) == len(node.args) and self.asks(statement.ASKS_TUPLE):
             return [Node("bracket", tuple(items), "()")]
         return items
 
     def matches(self, answer: Node, gold: Node) -> bool:
-        self.equality.budget.spend(20)
+        self.equality.budget.spend(20 + tree.size(answer))
         try:
             return self.item(answer, gold) is None
         except Undefined:
@@ -165,26 +186,42 @@ class Comparison:
         gold_name, gold_value = split_name(gold, self.problem)
         if answer.op == gold.op == "relation":
             if self.same_relation(answer, gold):
+                if self.asks(statement.ASKS_SOLUTION) and _is_solved(gold) and not _is_solved(answer):
+                    return "it is not solved for the variable"
                 return None
-            if not name or not gold_name:
-                if gold_value.op == "relation" or value.op == "relation":
-                    return "it is not the gold's equation or inequality"
-            elif name != gold_name and (name.op == gold_name.op == "symbol" or self.is_curve(gold)):
-                if not (name.op == "apply" and gold_name.op == "symbol"):
-                    return "it gives the value of another quantity than the gold does"
-        elif self.is_curve(gold) and self.asks(statement.ASKS_EQUATION):
+            if "relation" in (value.op, gold_value.op):
+                return "it is not the gold's equation or inequality"
+            if name and gold_name and not _same_subject(name, gold_name):
+                return "it gives the value of another quantity than the gold does"
+        elif gold_name and self.needs_both_sides(gold_name, gold_value):
             return "an equation is asked for"
+        if is_chain(value) and self.is_identity(value):
+            value = value.args[-1]
         if (value.op == "relation") != (gold_value.op == "relation"):
             kind = "is" if value.op == "relation" else "is not"
             return f"it {kind} an equation or inequality, unlike the gold"
-        if value.op == "mod" and value.args[1].op == "int":
-            if re.search(rf"(?<!\d){value.args[1].value}(?!\d)", self.problem):
-                value = value.args[0]
+        if value.op == "mod" and gold_value.op != "mod" and self.is_the_modulus(value.args[1]):
+            value = value.args[0]
+        if value.op == "apply" and gold_value.op == "bracket" and re.fullmatch("[A-Z]'?", value.value):
+            value = Node("bracket", value.args, "()")  # the point P(2, 5)
         return self.quantity(value, gold_value) or forms.undone(value, gold_value, self.problem)
 
-    @staticmethod
-    def is_curve(node: Node) -> bool:
-        return is_chain(node) and node.args[0].op != "apply" and bool(tree.variables(node.args[-1]))
+    def needs_both_sides(self, name: Node, value: Node) -> bool:
+        """Whether the gold is a curve's equation, so that its right side alone is no answer."""
+        if name.op in ("apply", "label") or tree.contains(name, "apply"):
+            return False
+        marks = [name.op != "symbol", bool(tree.variables(value)), self.asks(statement.ASKS_EQUATION)]
+        return sum(marks) >= 2
+
+    def is_identity(self, chain: Node) -> bool:
+        try:
+            return self.equality.same(chain.args[0], chain.args[-1])
+        except Undefined:
+            return False
+
+    def is_the_modulus(self, modulus: Node) -> bool:
+        pattern = rf"(?:mod(?:ulo)?|divided by)[\s${{~]*{modulus.value}(?!\d)"
+        return modulus.op == "int" and re.search(pattern, self.problem) is not None
 
     def same_relation(self, answer: Node, gold: Node) -> bool:
         ours, theirs = _inequalities(answer), _inequalities(gold)
@@ -204,29 +241,13 @@ class Comparison:
         return True
 
     def quantity(self, answer: Node, gold: Node) -> str | None:
-        unit = gold_unit = None
-        if answer.op == "unit":
-            if answer.value != gold.value and not units.is_harmless(answer.value, self.problem):
-                return f"the words {answer.value[:40]!r} change or qualify its value"
-            unit, answer = units.canonical(answer.value), answer.args[0]
-        if gold.op == "unit":
-            if not units.is_harmless(gold.value, gold.value):
-                return DIFFERS
-            gold_unit, gold = units.canonical(gold.value), gold.args[0]
-        gold_unit = gold_unit or ("dollar" if r"\$" in self.gold_text else None)
-        if unit == "radian" and _has_sign(gold, "degree"):
-            return None if self.equality.same(answer, gold) else "it is another angle than the gold"
-        for op in ("degree", "percent"):
-            if (unit or gold_unit) not in (None, "C", "F", "radian"):
-                unit = unit or (op if _has_sign(answer, op) else None)
-                gold_unit = gold_unit or (op if _has_sign(gold, op) else None)
-        if unit and gold_unit and unit != gold_unit:
-            return f"its unit ({unit}) conflicts with the gold's ({gold_unit})"
-        if unit and not gold_unit and units.contradicts(unit, self.problem):
-            return f"its unit ({unit}) is not the problem's"
-        if gold_unit == "radian" and _has_sign(answer, "degree"):
-            return None if self.equality.same(answer, gold) else "it is another angle than the gold"
-        return self.value(answer, gold)
+        ours, theirs = measures.measure(answer, self.answer_text), measures.measure(gold, self.gold_text)
+        if reason := measures.conflict(ours, theirs, self.problem):
+            return reason
+        if {ours.unit, theirs.unit} == {"degree", "radian"}:
+            same = self.equality.same(ours.value, theirs.value)
+            return None if same else "it is another angle than the gold"
+        return self.value(ours.value, theirs.value)
 
     def value(self, answer: Node, gold: Node) -> str | None:
         if answer == gold:
@@ -242,22 +263,16 @@ class Comparison:
             return self.ratios(answer, gold)
         if tree.contains(answer, "infinity", "ellipsis") or tree.contains(gold, "infinity", "ellipsis"):
             return DIFFERS
-        return None if any(self.equality.same(*pair) for pair in self.readings(answer, gold)) else DIFFERS
+        pairs = measures.readings(answer, gold, self.equality)
+        return None if any(self.equality.same(*pair) for pair in pairs) else DIFFERS
 
-    def arrays(
-        self,
-        answer: Node,
-        gold: Node,
-        ours: tuple[tuple[int, int] | None, list[Node]],
-        theirs: tuple[tuple[int, int] | None, list[Node]],
-    ) -> str | None:
+    def arrays(self, answer: Node, gold: Node, ours: _Array, theirs: _Array) -> str | None:
         (shape, entries), (gold_shape, gold_entries) = ours, theirs
-        if answer.op == gold.op == "bracket" and len(entries) == 2:
-            if answer.value != gold.value and "<>" not in (answer.value, gold.value):
-                return "its brackets differ from the gold's"
-        if any(node.op == "bracket" and node.value in ("[)", "(]") for node in (answer, gold)):
-            if answer.value != gold.value:
-                return "its brackets differ from the gold's"
+        brackets = {node.value for node in (answer, gold) if node.op == "bracket"}
+        if answer.value != gold.value and (
+            brackets & {"[)", "(]"} or (len(entries) == 2 and brackets == {"()", "[]"})
+        ):
+            return "its brackets differ from the gold's"
         flat = all(1 in given for given in (shape, gold_shape) if given)
         if len(entries) != len(gold_entries) or not (
             shape == gold_shape or (flat and None in (shape, gold_shape))
@@ -276,25 +291,3 @@ class Comparison:
             for a, g in zip(ours[:-1], theirs[:-1], strict=True)
         )
         return None if same else "it is another ratio than the gold"
-
-    def readings(self, answer: Node, gold: Node) -> list[tuple[Node, Node]]:
-        """The pairs to compare, where only one side has a degree or percent sign."""
-        for op in ("degree", "percent"):
-            signed = _has_sign(answer, op)
-            if signed == _has_sign(gold, op):
-                continue
-            both = [(answer, gold), (_without(answer, op), _without(gold, op))]
-            if op == "degree":
-                in_radians = tree.contains(answer, "pi") or tree.contains(gold, "pi")
-                if signed and not in_radians and units.contradicts("degree", self.problem):
-                    return both[:1]
-                return both[:1] if in_radians and "degrees" not in self.problem else both
-            if _has_sign(answer, "degree") or _has_sign(gold, "degree"):
-                return []
-            if not signed:
-                return both
-            if self.asks(statement.ASKS_PERCENT):
-                return both[1:]
-            is_share = not tree.variables(gold) and self.equality.order(gold, tree.number(1)) <= 0
-            return both[:1] if is_share else both
-        return [(answer, gold)]

@@ -304,6 +304,8 @@ def _special(ev: Evaluator, name: str, argument: Node) -> Value:
     value = ev.real(argument)
     if ev.precision > 1024 or (name == "gamma" and abs(value) > 1000):
         raise TooLarge
+    if name == "erf":  # erf(x) is within exp(-x^2) of 1
+        ev.span = max(ev.span, int(min(abs(value), 1000)) ** 2)
     ev.budget.spend(3000)
     return ev.smooth(name, value)
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from .limits import MAX_BOXES, MAX_LENGTH, LimitExceeded
+from .limits import MAX_BOXES, MAX_LENGTH, MAX_STATEMENT_DISTANCE, LimitExceeded
 
 
 class NoAnswer(ValueError):
@@ -17,22 +18,41 @@ class Box(NamedTuple):
     content: str
 
 
-_OPENING = re.compile(r"(?:boxed|fbox)\s{0,20}\{|(?<=\\)boxed\s{1,20}(-?[\d.]*\d|\\?[A-Za-z]+)")
+# Without braces a box holds the rest of its formula, so that \boxed 1/2 is never read as 1.
+_OPENING = re.compile(
+    r"(?:boxed|fbox)\s{0,20}\{|(?<=\\)boxed\s{1,20}+((?:(?!\\[)\]]|[.,](?:\s|$)| [a-z]{2})[^$\n]){1,200}+)"
+)
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _BLANK = re.compile(r"(?:\s|\\[,;:! ]|\\q?quad|\\text|\\phantom\{\w*\}|[{}~])*")
 _JOINT = re.compile(
-    r"""(?:[\s,;$&{}~*]|\\[()\[\],;:!\ \\]|\\q?quad|\\(?:text|mbox|textbf|mathrm)\b
-        |\b(?:and|or(?:\s(?:maybe|perhaps|possibly|else|alternatively))?)\b
+    r"""(?:[\s,;$&{}~*]++|\\[()\[\],;:!\ \\]|\\q?quad|\\(?:text|mbox|textbf|mathrm)\b
+        |(?:\.[\s$]*+|\(|\band/)?\b(?i:or)\b(?:,?\s(?:maybe|perhaps|possibly|else|alternatively|it|could|might|be)\b)*+
+        |\band\b
         |\\?[A-Za-z]{1,8}(?:_\{?\w{1,8}\}?)?(?:\([^()]{1,12}\))?\s{0,3}&?=)*+""",
     re.VERBOSE,
 )
-_CLAIM = re.compile(r"answers?[*_]{0,2}(?:\s(?:is|are)\b[*_]{0,2}\s?:?|\s?:|[*_]{0,2}\s?\n)", re.I)
+_CLAIM = re.compile(
+    r"""answer(?:(?<=<answer)>|(?<=final\ answer)\s?=
+        |s?(?:\sto\sth\w\w?\s(?:problem|question)|,?\sin\s(?:\w{1,12}\s){1,2}form,?)?
+         [*_]{0,2}(?:\s(?:is|are)\b[*_]{0,2}\s?:?|\s?:|[*_]{0,2}\s?\n))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_DISOWNED = re.compile(
+    r"""(?:(?:\b(?:if|whether|suppose|assume|unless|doubt)|n(?:o|'|’)t\s(?:think|believe|true|sure|mean))
+        \s(?:that\s)?(?:the\s|my\s|our\s)?(?:final\s|correct\s|right\s)?|(?:wrong|incorrect|naive|tempting)\s)$""",
+    re.VERBOSE,
+)
 _STATED = re.compile(
-    r"""(?:\$\$.+?\$\$|\$[^$\n]+\$|\\\[.+?\\\]|\\\(.+?\\\)
-        |(?!\.(?:\s|$|\*)|,\s(?!and\b|or\b|but\b)[a-z]{2,}|\s(?:because|since|which)\b|<\|)[^\n])++""",
+    r"""(?:\$\$.{1,1000}?\$\$|\$[^$\n]+\$|\\\[.{1,1000}?\\\]|\\\(.{1,1000}?\\\)
+        |(?!\.(?:\s|$|\*)|,\s(?!and\b|or\b|but\b)[a-z]{2,}|\s(?:because|since|which)\b|<\||</answer>)[^\n])++""",
     re.VERBOSE | re.DOTALL,
 )
-_STATEMENT_WINDOW = 20_000  # characters from the end in which a statement is looked for
+# What follows a stated answer and takes it back, or offers another.
+_SECOND_THOUGHT = re.compile(
+    r"""[\s.,*]{0,9}(?:which\sis\s(?:wrong|incorrect|impossible)
+        |(?:or|maybe|perhaps|possibly|plus|minus|times|if\snot)(?:\s(?!equivalently)[a-z]{1,9}){0,3}?\s[-$\\\d]\S{0,40})""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def visible_text(response: str) -> str:
@@ -49,7 +69,13 @@ def visible_text(response: str) -> str:
 def _box_at(text: str, opening: re.Match[str]) -> Box | None:
     """None if it is not closed within the length limit."""
     if opening[1]:
-        return Box(opening.start(), opening.end(), opening[1])
+        return Box(opening.start(), opening.end(), opening[1].strip())
+    close = text.find("}", opening.end(), opening.end() + MAX_LENGTH + 1)
+    if close < 0:
+        return None
+    content = text[opening.end() : close]
+    if "{" not in content and not content.endswith("\\"):
+        return Box(opening.start(), close + 1, content.strip())
     depth = 1
     for brace in _BRACE.finditer(text, opening.end(), opening.end() + MAX_LENGTH + 1):
         if brace[0] == "{":
@@ -99,7 +125,7 @@ def boxes(text: str) -> Iterator[Box]:
 def are_joined(text: str, earlier: Box, later: Box) -> bool:
     """Whether only commas, "and", "or", space or a name stand between two boxes."""
     end = later.start - (text[later.start - 1] == "\\")
-    return end - earlier.end < 200 and _JOINT.fullmatch(text, earlier.end, end) is not None
+    return end - earlier.end < 2000 and _JOINT.fullmatch(text, earlier.end, end) is not None
 
 
 def closing_run(text: str) -> list[Box]:
@@ -109,27 +135,33 @@ def closing_run(text: str) -> list[Box]:
         if run and not are_joined(text, box, run[-1]):
             break
         run.append(box)
+    if len(run) > MAX_BOXES and len({box.content for box in run}) > 1:
+        raise LimitExceeded("list", MAX_BOXES, "boxes")
     return run[::-1]
 
 
 def last_statement(text: str) -> str:
     """What follows the last "the answer is" or "Answer:", to the end of its clause."""
-    text = text[-_STATEMENT_WINDOW:]
-    claims = [claim for claim in _CLAIM.finditer(text) if _is_claim(text, claim)]
-    if claims:
-        rest = text[claims[-1].end() :].lstrip(" \t\r\n*:")[:1000]
-        if stated := _STATED.match(rest):
-            answer = stated[0].strip().strip("*_ ")
+    tail = text[-MAX_STATEMENT_DISTANCE:]
+    claims = (claim for claim in reversed(list(_CLAIM.finditer(tail))) if _is_claim(tail, claim))
+    if claim := next(claims, None):
+        rest = tail[claim.end() :].lstrip(" \t\r\n*:─")
+        if stated := _STATED.match(rest, 0, MAX_LENGTH + 1):
+            if stated.end() > MAX_LENGTH:
+                raise LimitExceeded("length", MAX_LENGTH, "characters")
+            end = (_SECOND_THOUGHT.match(rest, stated.end()) or stated).end()
+            answer = rest[:end].strip().strip("*_ ")
             if answer and not re.search(r"boxed\s*\{\s*\}", answer):
                 return answer
-    raise NoAnswer("there is no boxed answer and no statement of a final answer")
+    where = f" within the limit of {len(tail):,} characters from the end" if len(tail) < len(text) else ""
+    raise NoAnswer(f"there is no boxed answer and no statement of a final answer{where}")
 
 
 def _is_claim(text: str, claim: re.Match[str]) -> bool:
-    before = text[max(0, claim.start() - 24) : claim.start()].lower()
+    before = text[max(0, claim.start() - 40) : claim.start()].lower()
     if claim[0].endswith("\n"):  # a heading
         return before.rpartition("\n")[2].strip("#*_ ") in ("", "final")
-    return not re.search(r"\b(?:if|whether|suppose|assume|unless) (?:that )?(?:the )?(?:final )?$", before)
+    return not _DISOWNED.search(before)
 
 
 def printable(text: str) -> str:
@@ -146,7 +178,8 @@ def final_answer(response: str) -> str:
     if len(run) == 1:
         return printable(run[0].content)
     named = [_with_name(text, box) for box in run]
-    joiner = r" \text{ or } " if re.search(r"\bor\b", text[run[0].end : run[-1].start]) else ", "
+    gaps = (text[earlier.end : later.start] for earlier, later in pairwise(run))
+    joiner = r" \text{ or } " if any(re.search(r"(?i)\bor\b", gap) for gap in gaps) else ", "
     if len({box.content for box in run}) == 1 and len(set(named)) < len(run):
         return printable(run[0].content)
     return printable(joiner.join(dict.fromkeys(named)))

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from . import literals, statement, tree
+from . import literals, statement, tree, units
 from .compare import DIFFERS, Comparison
 from .equality import Equality
 from .extract import NoAnswer, final_answer
@@ -17,7 +17,9 @@ from .verdict import Verdict
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 # Text that cannot be words, a choice, a time or a numeral needs no look for those.
 _MAY_BE_LITERAL = re.compile(r"(?<![\\A-Za-z])[^\W\d]|[:_]")
-_SCIENTIFIC = re.compile(r"-?\d+e[-+]\d+")
+_SCIENTIFIC = re.compile(r"-?\d+e(?:-[3-9]|[-+]\d\d+)")  # but 2e-1 has Euler's number
+_RATIO_WORD = re.compile(r"\\text\{\s*to\s*\}| to ")
+_METERS = re.compile(r"(?<=[\d}])(?: |\\[, ])m(?=(?:\^\{?\d\}?)?$)")
 _GOLD = Dialect(scientific=False)
 
 
@@ -82,8 +84,12 @@ def answer_check(problem: str, solution_str: str, ground_truth: Gold, dataset_ty
 def read_gold(gold: str, problem: str = "") -> Node:
     if _SCIENTIFIC.fullmatch(gold) and not re.search(r"\be\^|\\ln|\$e\$", problem):
         return read_answer(gold, PLAIN)
-    is_list = "," in gold and statement.ASKS_LIST.search(problem) and ", " not in gold
-    return read_answer(gold, replace(_GOLD, thousands=False) if is_list else _GOLD)
+    dialect = _GOLD
+    if "," in gold and ", " not in gold and statement.ASKS_LIST.search(problem):
+        dialect = replace(dialect, thousands=False)
+    if "in terms of" in problem:
+        dialect = replace(dialect, ordinals=False)
+    return read_answer(gold, dialect)
 
 
 def _plain(text: str) -> str:
@@ -108,17 +114,15 @@ def _mismatch(answer: str, gold: str, problem: str) -> str | None:
         if "".join(answer.split()) == "".join(gold.split()):
             return None
         raise _BadGold(error) from error
-    comparison = Comparison(problem, gold, Equality(problem, Budget()))
     try:
         if plain := _plain(answer):
             answer = literals.as_mathematics(answer, plain)
             if numeral := literals.numeral(plain):
-                if numeral[1] != 10 and not literals.names_base(numeral[1], problem):
+                if numeral[1] != 10 and not literals.asks_base(numeral[1], problem):
                     return f"it is written in base {numeral[1]}, which the problem does not ask for"
                 answer = numeral[0]
-        if r"\$" in answer and wanted.op == "unit" and "dollar" not in wanted.value:
-            return f"its unit (dollar) conflicts with the gold's ({wanted.value})"
-        return comparison.whole(_read_like(answer, wanted), wanted)
+        comparison = Comparison(problem, answer, gold, Equality(problem, Budget()))
+        return comparison.whole(_read_like(answer, wanted, problem), wanted)
     except Unreadable as error:
         return f"the answer cannot be read as mathematics: {error}"
     except LimitExceeded as error:
@@ -144,8 +148,13 @@ def _require_value(gold: Node) -> None:
             raise _BadGold(error) from error
 
 
-def _read_like(answer: str, gold: Node) -> Node:
-    """Read the answer's commas and its letter e as the gold suggests."""
+def _read_like(answer: str, gold: Node, problem: str) -> Node:
+    """Read the answer's commas, its letters e and m, and "to", as the gold and the problem suggest."""
+    if gold.op == "ratio":
+        answer = _RATIO_WORD.sub(":", answer)
+    if _METERS.search(answer) and not tree.variables(gold):
+        if gold.op == "unit" or "m" in units.named_in(re.sub(r"\$[^$]*\$", "", problem)):
+            answer = _METERS.sub(r"\\text{ m}", answer)
     dialect = _GOLD if "e" in answer and tree.symbol("e") in tree.walk(gold) else PLAIN
     if "," not in answer or gold.op not in ("list", "set", "bracket"):
         return read_answer(answer, dialect)

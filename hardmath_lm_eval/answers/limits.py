@@ -8,6 +8,8 @@ MAX_PRECISION = 16_384  # bits of working precision for irrational values
 MAX_TERMS = 2_500  # of a sum or product sign
 MAX_ITEMS = 128  # of a list, after signs and indices are expanded
 MAX_BOXES = 64  # looked at, from the end of a response
+MAX_STATEMENT_DISTANCE = 20_000  # characters from the end in which "the answer is" is looked for
+MAX_PARTS = 6_000  # of an answer's tree, after plus-or-minus signs are expanded
 MAX_STEPS = 60_000  # of arithmetic, each weighted by the size of its numbers
 
 

@@ -9,16 +9,23 @@ from .tokens import normalise
 Test = Callable[[str], bool]
 
 _STYLES = "|".join(map(re.escape, notation.TEXT_STYLES | notation.MATH_STYLES))
-_MARKUP = re.compile(rf"(?:{_STYLES})(?![a-z])|\\[!()\[\]]|\\left|\\right|\*\*|[{{}}$\"`]")
+_MARKUP = re.compile(rf"(?:{_STYLES})(?![a-z])|\\[!()\[\]{{}}]|\\left|\\right|\*\*|[{{}}$\"`]")
 _SPACES = re.compile(r"(?:\\[,;: ]|\\q?quad|[~\s])+")
 _JOINERS = re.compile(r"\s*(?:[,;]|\band\b)[\s,]*(?:and\b\s*)?")
-_LETTER = re.compile(r"\(?([A-Za-z])\)?")
+_LETTER = re.compile(r"\(([A-Za-z])\)|([A-Za-z])\)?")
 _CHOICE = re.compile(r"(?:(?i:option|choice) )?(?:\(([A-Za-z])\)|([A-Za-z])(?:[.:)]|$))(.*)")
-_ANOTHER_CHOICE = re.compile(r"^\s*[-+*/^_,]\D|^[-+*/^_\d]|\([A-Z]\)|\b(?:or|and|not) \(?[A-Z]\b|\bor\b")
+# After a choice letter, this is arithmetic, another choice or a doubt, not the choice's own text.
+_ANOTHER_CHOICE = re.compile(
+    r"^\s*[-+*/^_,]\D|^[-+*/^_\d]|(?<!\w)\([A-Za-h]\)|\b(?:and|not) \(?[A-Z]\b|\bor\b"
+    r"|(?:^|[,;]) ?[A-H](?:[.:)]|$)|^\s*(?:is|was)n?\b"
+)
+_NAMED = re.compile(r"^[A-Za-z] ?= ?")
 _TIME = re.compile(r"(\d{1,2})(?: ?: ?(\d\d)(?: ?: ?(\d\d))?)? ?(?:([ap])\.? ?m)?", re.IGNORECASE)
 _NUMERAL = re.compile(
     r"(-?)\(?([0-9A-Z][0-9A-Za-z]*(?:\.[0-9A-Z]+)?)\)?(?: ?_ ?|,? \(?(?:in )?base[ -])(\w+)\)?"
 )
+_BASE = re.compile(r"base[- ~$]*(\w+)|(binary|octal|hexadecimal)")
+_BASE_NAMES = notation.NUMBER_WORDS | {"binary": 2, "octal": 8, "hexadecimal": 16}
 _MONTHS = "january february march april may june july august september october november december"
 _DATE = re.compile(rf"\b(?:{'|'.join(_MONTHS.split())})\b")
 _WORDS = re.compile(r"[^\W\d_]+(?:[ ,;'-]+[^\W\d_]+)*")
@@ -27,13 +34,15 @@ _SAME_PHRASE = {"dne": "not exist", "does not exist": "not exist", "doesn t exis
 
 # Phrases that are mathematics, as the mathematics.
 _PHRASES = {
-    r"(?:there (?:is|are) )?no (?:real )?(?:solutions?|roots?)(?: exists?)?|(?:the )?empty set": (
+    r"(?:there (?:is|are) )?no (?:real )?(?:solutions?|roots?)(?: exists?)?|(?:the )?empty set|none": (
         r"\emptyset"
     ),
-    r"(?:the set of )?all reals?(?: numbers)?(?: [a-z])?": r"\reals",
+    r"(?:the set of )?(?:all|any|every) reals?(?: numbers?)?(?: [a-z])?": r"\reals",
+    r"(?:the set of )?(?:all|any|every) positive reals?(?: numbers?)?(?: [a-z])?": r"(0,\infty)",
     r"(?:positive )?infinity": r"\infty",
     r"(?:negative|minus) infinity": r"-\infty",
     **{word: str(value) for word, value in notation.NUMBER_WORDS.items()},
+    **{f"(?:negative|minus) {word}": f"-{value}" for word, value in notation.NUMBER_WORDS.items()},
 }
 _PHRASE = re.compile("|".join(f"({pattern})" for pattern in _PHRASES), re.IGNORECASE)
 _MEANINGS = list(_PHRASES.values())
@@ -56,15 +65,16 @@ def as_mathematics(text: str, plain: str) -> str:
 
 def _letters(plain: str) -> list[str] | None:
     matches = [_LETTER.fullmatch(item) for item in _JOINERS.split(plain)]
-    letters = [match[1] for match in matches if match]
+    letters = [match[1] or match[2] for match in matches if match]
     return letters if len(letters) == len(matches) else None
 
 
-def _same_choice(plain: str, letters: list[str]) -> bool:
+def _same_choice(plain: str, letters: list[str], problem: str) -> bool:
     offered = _letters(plain)
     if offered is None and (choice := _CHOICE.fullmatch(plain)) and not _ANOTHER_CHOICE.search(choice[3]):
         offered = [choice[1] or choice[2]]
-    return {letter.upper() for letter in offered or ()} == {letter.upper() for letter in letters}
+    arranged = list if statement.ASKS_ORDER.search(problem) else set
+    return arranged(map(str.upper, offered or ())) == arranged(map(str.upper, letters))
 
 
 def _time(plain: str) -> tuple[int, int, int, str] | None:
@@ -84,7 +94,7 @@ def _same_time(plain: str, gold: tuple[int, int, int, str]) -> bool:
 
 def numeral(plain: str) -> tuple[str, int] | None:
     """2314_5 as its digits and its base."""
-    match = _NUMERAL.fullmatch(plain)
+    match = _NUMERAL.fullmatch(_NAMED.sub("", plain))
     if not match or (match[2].isalpha() and len(match[2]) == 1 and match[3] != "16"):
         return None
     base = int(match[3]) if re.fullmatch(r"[0-9]{1,2}", match[3]) else notation.NUMBER_WORDS.get(match[3])
@@ -97,10 +107,13 @@ def _digits(text: str) -> str:
     return re.sub(r"^(-?)0+(?=[^.])", r"\1", text.replace(" ", "").upper())
 
 
-def names_base(base: int, problem: str) -> bool:
-    names = [str(base), *(word for word, value in notation.NUMBER_WORDS.items() if value == base)]
-    special = {2: "|binary", 8: "|octal", 16: "|hexadecimal"}.get(base, "")
-    return bool(re.search(rf"base[- ~$]*(?:{'|'.join(names)})\b{special}", problem, re.IGNORECASE))
+def asks_base(base: int, problem: str) -> bool:
+    """Whether this is the last base that the problem names: any before it are those of its data."""
+    named = [
+        _BASE_NAMES.get(word, word) for match in _BASE.findall(problem.lower()) for word in match if word
+    ]
+    bases = [str(name) for name in named if str(name).isdigit()]
+    return bases[-1:] == [str(base)]
 
 
 def _phrases(plain: str) -> list[str]:
@@ -123,6 +136,8 @@ def _is_words(gold: str, plain: str, problem: str) -> bool:
         return False
     if "\\text" in gold or "\\mbox" in gold or plain.lower() == "no":
         return True
+    if "-" in plain and any(len(word) < 4 for word in words):  # abc - a
+        return False
     if len(words) == 1:  # xy is a product; so is bca, where the problem has these variables
         spans = re.sub(r"\\[A-Za-z]+", " ", " ".join(statement.math_spans(problem)))
         declared = plain.islower() and all(letter in spans for letter in plain) and len(plain) < 5
@@ -137,7 +152,10 @@ def matcher(gold: str, plain: str, problem: str) -> tuple[str, Test] | None:
         if time[3] or "ratio" not in problem:
             return "time", lambda offered: _same_time(offered, time)
     if "_" in plain and (written := numeral(plain)):
-        return "numeral", lambda offered: (numeral(offered) or (_digits(offered), written[1])) == written
+        return (
+            "numeral",
+            lambda offered: (numeral(offered) or (_digits(_NAMED.sub("", offered)), written[1])) == written,
+        )
     if (letters := _letters(plain)) and (
         "(" in plain
         or ("\\text" in gold and letters != ["i"])
@@ -145,7 +163,10 @@ def matcher(gold: str, plain: str, problem: str) -> tuple[str, Test] | None:
         or statement.ASKS_LETTER.search(problem)
     ):
         cased = gold.strip("$ ") == plain and "(" not in plain and not statement.ASKS_LETTER.search(problem)
-        return "choice", lambda offered: _same_choice(offered, letters) and not (cased and offered.islower())
+        return (
+            "choice",
+            lambda offered: _same_choice(offered, letters, problem) and not (cased and offered.islower()),
+        )
     if _is_words(gold, plain, problem):
         order = list if statement.ASKS_ORDER.search(problem) else sorted
         return "words", lambda offered: order(_phrases(offered)) == order(_phrases(plain))

@@ -2,38 +2,58 @@
 
 import re
 
-from . import statement, tree
+from . import notation, statement, tree
 from .limits import LimitExceeded, Unreadable
 from .parser import JOINERS, RELATIONS, parse, read
-from .tokens import Dialect, split, tokenize
+from .tokens import WORD, Dialect, split, tokenize
 from .tree import Node
 from .units import QUALIFIERS
 
 _EQUALS = frozenset(["=", r"\approx", r"\equiv"])
-_LEAD_IN = re.compile(r'(?:"[Tt]he )?(?:"[Ff]inal )?"[Aa]nswer (?:"is |: )(?:: )?')
+_IMPLIES = frozenset([r"\implies"])
+_NOT_IN_A_LABEL = (RELATIONS - _EQUALS) | JOINERS.keys() | {"+", "-", r"\pm", r"\not"}
+_DOUBTS = (QUALIFIERS - {"of", "roots", "root"}) | {"when", "at", "for", "where", "with"}
+_LEAD_IN = re.compile(
+    r"\s*(\\text(?:bf)?\{)?\s*(?i:(?:the )?(?:final )?"
+    r"(?:answer|result|solutions?|solution set|domain|range|area|volume|roots|probability))(?: is\b:?| ?:)"
+)
 
 
 def read_answer(text: str, dialect: Dialect) -> Node:
     """As `read`, but what stands before an equals sign may be words or unknown notation."""
+    if lead_in := _LEAD_IN.match(text):
+        text = (lead_in[1] or "") + text[lead_in.end() :]
     tokens = tokenize(text, dialect)
+    if r"\implies" in tokens and not any(token in JOINERS for token in tokens[: tokens.index(r"\implies")]):
+        tokens = split(tokens, _IMPLIES)[-1]
     try:
         return parse(tokens, dialect)
     except Unreadable:
-        if lead_in := _LEAD_IN.match(" ".join(tokens[:6])):
-            return parse(tokens[lead_in[0].count(" ") :], dialect)
         *names, last = split(tokens, _EQUALS)
-        before = [token for name in names for token in name]
-        breaks = (RELATIONS | JOINERS.keys()) - _EQUALS
-        doubts = {token[1:].lower() for token in before} & (QUALIFIERS - {"of", "roots", "root"})
-        if not names or doubts or len(split(before, breaks)) > 1 or r"\not" in before:
+        if not names or not _is_label(names[0]) or not all(map(_is_plain, names)):
             raise
         value = parse(last, dialect)
         if value.op == "relation":
             raise
-        label = Node("label", (), " ".join(before))
         first, *rest = value.args if value.op == "list" else (value,)
-        named = Node("relation", (label, first), ("=",))
+        named = Node("relation", (Node("label", (), " ".join(names[0])), first), ("=",))
         return Node("list", (named, *rest), value.value) if rest else named
+
+
+def _is_plain(tokens: list[str]) -> bool:
+    """Whether one member of a chain is free of conditions, lists and doubts."""
+    doubts = any(token[0] == WORD and token[1:].lower() in _DOUBTS for token in tokens)
+    return not doubts and len(split(tokens, frozenset(_NOT_IN_A_LABEL - {"+", "-"}))) == 1
+
+
+def _is_label(tokens: list[str]) -> bool:
+    """Words or notation that name one thing: no sum, no coefficient, no unknown sign at the end."""
+    if not tokens:
+        return True
+    last = tokens[-1]
+    ends_in_sign = len(tokens) > 1 and last[0] == "\\" and last[1:] not in notation.GREEK
+    ends_in_sign &= last not in (r"\rvert", r"\}", r"\end", r"\max", r"\min")
+    return not (tokens[0][0].isdigit() or ends_in_sign or len(split(tokens, frozenset(_NOT_IN_A_LABEL))) > 1)
 
 
 def is_chain(node: Node) -> bool:
@@ -43,7 +63,7 @@ def is_chain(node: Node) -> bool:
 def _asked_for(node: Node, problem: str) -> bool:
     for span in statement.math_spans(problem)[-3:]:
         try:
-            if read(span.rstrip("?= ")) == node:
+            if tree.alike(read(span.rstrip("?= ")), node):
                 return True
         except (Unreadable, LimitExceeded):
             continue
@@ -61,23 +81,24 @@ def _is_monomial(node: Node) -> bool:
 
 def is_name(node: Node, problem: str) -> bool:
     """Whether `node = value` gives the value as the answer."""
-    if node.op in ("symbol", "label", "apply"):
-        return True
+    if node.op == "symbol":
+        return not statement.is_rival(node.value, problem)
     names = tree.variables(node)
-    if not names:
-        return True  # a calculation, as in 3 * 7 = 21
-    if node.op == "mul" and [arg.op for arg in node.args] in (["symbol", "int"], ["symbol", "neg"]):
-        return True  # p(3)
-    unknowns = statement.ASKS_VARIABLE.findall(problem)[-1:]
-    if _is_monomial(node) and names != set(unknowns):
+    if node.op in ("label", "apply") or not names:  # with no names it is a calculation: 3 * 7 = 21
         return True
+    if _is_monomial(node):
+        holds_unknown = names.intersection(statement.ASKS_VARIABLE.findall(problem)[-1:]) or (
+            len(names) == 1 and re.search(r"\b[Ss]olve\b", problem)
+        )
+        if node.op == "bracket" or not holds_unknown:
+            return True
     return _asked_for(node, problem)
 
 
 def split_name(node: Node, problem: str, keep_rounded: bool = False) -> tuple[Node | None, Node]:
     """The name, if any, and the value. An equation has no name, and is its own value."""
     if not is_chain(node):
-        return None, node
+        return None, _by_name(node.args, node, problem) if node.op == "bracket" else node
     members, signs = node.args, node.value
     rounded = signs[-1] == r"\approx" and (len(members) > 2 or not tree.variables(members[0]))
     if rounded and not keep_rounded and members[-2].op not in ("label", "apply"):
@@ -85,24 +106,50 @@ def split_name(node: Node, problem: str, keep_rounded: bool = False) -> tuple[No
         if len(members) == 1:
             return None, members[0]
     first, last = members[0], members[-1]
-    shared = tree.variables(first) & tree.variables(last) if first.op == "symbol" else set()
-    if shared or not any(is_name(member, problem) for member in members[:-1]):
-        return None, node
-    if first.op != "label" and not tree.variables(first) and not tree.contains(first, "apply"):
+    names = tree.variables(first)
+    if not names and not tree.contains(first, "label", "apply"):
+        if len(members) == 2 and last.op == "symbol" and tree.variables(last) and is_name(last, problem):
+            return last, first  # 6 = x
         return (None, node) if tree.variables(last) else (None, last)
+    recurs = names and any(names <= tree.variables(member) for member in members[1:])
+    if recurs and not tree.contains(first, "apply") and not _asked_for(first, problem):
+        return None, node
+    if not any(is_name(member, problem) for member in members[:-1]):
+        return None, node
+    if first.op == last.op == "bracket" and len(first.args) == len(last.args):
+        pairs = tuple(Node("relation", pair, ("=",)) for pair in zip(first.args, last.args, strict=True))
+        return Node("label", (), "tuple"), _by_name(pairs, last, problem)
     return first, last
+
+
+def _by_name(entries: tuple[Node, ...], written: Node, problem: str) -> Node:
+    """(y = 5, x = 2) as (2, 5)."""
+    tuples = as_tuples(list(entries), problem)
+    return Node("bracket", tuples[0].args, written.value) if tuples and len(tuples) == 1 else written
+
+
+def _order_of(names: list[str], problem: str) -> list[str]:
+    """As the problem lists them; else x, y, z and the like in sequence; else as written."""
+    written = list(dict.fromkeys(names))
+    for listed in re.findall(r"\(([^()]{3,40})\)", problem):
+        if sorted(stated := re.sub(r"\\right|\\[, ]|[\s\\{}]", "", listed).split(",")) == sorted(written):
+            return stated
+    initials = sorted(ord(name[0]) for name in written)
+    one_kind = len(set(map(len, written))) == 1
+    return sorted(written) if one_kind and initials[-1] - initials[0] < len(written) else written
+
+
+def names_of(items: list[Node]) -> list[str]:
+    """The variable that each item gives a value to; empty unless every item has one."""
+    named = all(is_chain(item) and item.args[0].op == "symbol" for item in items)
+    return [item.args[0].value for item in items] if named else []
 
 
 def as_tuples(items: list[Node], problem: str) -> list[Node] | None:
     """x = 4, y = -1 as (4, -1); p = 5, q = 2; p = 7, q = 2 as two pairs."""
-    if not items or not all(is_chain(item) and item.args[0].op == "symbol" for item in items):
+    if not (names := names_of(items)):
         return None
-    names = [item.args[0].value for item in items]
-    order = sorted(set(names))
-    for listed in re.findall(r"\(([^()]{3,40})\)", problem):
-        if sorted(stated := re.sub(r"[\s\\{}]", "", listed).split(",")) == order:
-            order = stated
-            break
+    order = _order_of(names, problem)
     size = len(order)
     groups = [
         {item.args[0].value: item.args[-1] for item in items[start : start + size]}

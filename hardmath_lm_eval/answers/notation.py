@@ -74,6 +74,7 @@ SYNONYMS = _spellings(
         '"or': r"\lor \vee",
         '"and': r"\land \wedge \&",
         "i": r"\imath",
+        "T": r"\top \intercal",
     }
 ) | {"\\" + spelling: "\\" + name for spelling, name in FUNCTIONS.items()}
 
@@ -101,7 +102,7 @@ IGNORED = frozenset(
     r"""$ \$ \( \) \[ \] \, \; \: \! \> ~ " ` \left \right \middle \big \Big \bigg \Bigg \bigl \bigr
     \Bigl \Bigr \biggl \biggr \Biggl \Biggr \displaystyle \textstyle \scriptstyle \limits \nolimits
     \quad \qquad \enspace \thinspace \space \bf \rm \it \large \Large \LARGE \huge \Huge \small
-    \hline \nonumber \notag \textdollar \par""".split()
+    \hline \nonumber \notag \textdollar \euro \pounds \yen \par""".split()
 )
 
 # Commands whose braces only style their content. In the first kind, letters spell words.
@@ -121,7 +122,10 @@ UNICODE = {
     **dict.fromkeys("×·⋅∙∗", "*"),
     **dict.fromkeys("÷⁄∕", "/"),
     **dict.fromkeys("“”\u200b\u2060\ufeff", " "),
-    **dict.fromkeys("€£¥", r"\$"),
+    "€": r"\euro ",
+    "£": r"\pounds ",
+    "¥": r"\yen ",
+    "¢": r"\text{ cents}",
     **dict.fromkeys("′’", "'"),
     "。": ".",
     "∶": ":",

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable
-from fractions import Fraction
 
 from . import notation, tree
-from .limits import MAX_DEPTH, MAX_DIGITS, MAX_ITEMS, LimitExceeded, Unreadable
+from .cursor import END, Cursor, is_letter, literal
+from .limits import MAX_ITEMS, LimitExceeded, Unreadable
 from .tokens import PLAIN, WORD, Dialect, tokenize
 from .tree import Node
 
-END = ""
 JOINERS = {",": ",", ";": ",", "\\\\": ",", '"and': "and", '"or': "or"}
 RELATIONS = frozenset(["=", "<", ">", "<=", ">=", r"\ne", r"\approx", r"\in", r"\equiv"])
 _SET_OPERATIONS = {r"\cup": "union", "U": "union", r"\cap": "intersection"} | {r"\setminus": "difference"}
@@ -27,8 +26,9 @@ _FENCES = {
     r"\lfloor": (r"\rfloor", "floor"),
     r"\lceil": (r"\rceil", "ceil"),
 }
-_FUNCTIONS = frozenset("\\" + name for name in notation.FUNCTIONS.values()) - {r"\sqrt"}
+_FUNCTIONS = frozenset("\\" + name for name in (*notation.FUNCTIONS.values(), "lg")) - {r"\sqrt"}
 _GREEK = frozenset("\\" + name for name in notation.GREEK)
+_NUMBERS = ("int", "decimal")
 _FIGURES = frozenset([r"\triangle", r"\angle"])
 _FACTOR_STARTS = (
     frozenset(["(", "[", "{", r"\frac", r"\sqrt", r"\binom", r"\sum", r"\prod", r"\begin"])
@@ -49,80 +49,20 @@ def parse(tokens: list[str], dialect: Dialect = PLAIN) -> Node:
     while end and tokens[end - 1] in (".", ",", ";", "\\\\"):
         end -= 1
     parser = _Parser(tokens[:end], dialect)
-    node = parser.list()
+    node = parser.infix()
     parser.expect(END)
     return node
 
 
-def _is_letter(token: str) -> bool:
-    return len(token) == 1 and token.isalpha() and token.isascii()
-
-
-def _literal(token: str) -> Node:
-    if len(token) > MAX_DIGITS:
-        raise LimitExceeded("length", MAX_DIGITS, "digits")
-    if token.isdigit():
-        return Node("int", (), int(token))
-    if "r" in token:
-        head, cycle = token.split("r")
-        places = len(head.partition(".")[2])
-        tail = Fraction(int(cycle), (10 ** len(cycle) - 1) * 10**places)
-        return Node("decimal", (), Fraction(head) + tail)
-    digits, _, exponent = token.lower().partition("e")
-    node = Node("decimal", (), Fraction(digits))
-    if exponent:
-        return tree.times(node, Node("pow", (tree.number(10), tree.number(int(exponent)))))
-    return node
-
-
-class _Parser:
-    def __init__(self, tokens: list[str], dialect: Dialect) -> None:
-        self.tokens = [*tokens, END, END]
-        self.at = 0
-        self.dialect = dialect
-        self.depth = 0
-        self.in_bars = False
-
-    @property
-    def next(self) -> str:
-        return self.tokens[self.at]
-
-    def take(self) -> str:
-        token = self.tokens[self.at]
-        if token == END:
-            raise Unreadable("it ends too early")
-        self.at += 1
-        return token
-
-    def skip(self, *tokens: str) -> bool:
-        found = tuple(self.tokens[self.at : self.at + len(tokens)]) == tokens
-        if found:
-            self.at += len(tokens)
-        return found
-
-    def expect(self, token: str) -> None:
-        if not self.skip(token):
-            raise self.surprise()
-
-    def surprise(self) -> Unreadable:
-        if self.next == END:
-            return Unreadable("it ends too early")
-        return Unreadable(f"unexpected {self.next.removeprefix(WORD)[:30]!r}")
-
-    def descend(self) -> None:
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise LimitExceeded("depth", MAX_DEPTH, "levels")
-
-    def nested(self, rule: Callable[[], Node], in_bars: bool = False) -> Node:
-        depth, outer = self.depth, self.in_bars
-        self.descend()
-        self.in_bars = in_bars
-        node = rule()
-        self.depth, self.in_bars = depth, outer
-        return node
-
+class _Parser(Cursor):
     # Structure: lists, relations, sets, ratios, units.
+
+    def infix(self) -> Node:
+        """A whole group, which TeX's \\over or \\choose may cut in two."""
+        node = self.list()
+        if self.skip(r"\over"):
+            return tree.over(node, self.sum())
+        return tree.call("binomial", node, self.sum()) if self.skip(r"\choose") else node
 
     def list(self) -> Node:
         items = [self.relation()]
@@ -212,9 +152,9 @@ class _Parser:
             return not self.tokens[self.at - 1][:1].isdigit()
         if token == "U" and self.tokens[self.at - 1] in (")", "]") and following in ("(", "["):
             return False
-        if following == (END if token in (r"\sec", r"\min") else r"\pmod") and not _is_letter(token):
+        if following == (END if token in (r"\sec", r"\min") else r"\pmod") and not is_letter(token):
             return token == r"\pi"
-        return token in _FACTOR_STARTS or _is_letter(token)
+        return token in _FACTOR_STARTS or is_letter(token)
 
     def product(self) -> Node:
         factors = [self.power()]
@@ -224,7 +164,10 @@ class _Parser:
                 factor = self.signed(self.power)
                 factors.append(Node("inv", (factor,)) if divides else factor)
             elif self.starts_factor():
+                bracketed = self.next in ("(", "[") or self.tokens[self.at - 1] in (")", "]")
                 factors.append(self.power())
+                if not bracketed and factors[-1].op in _NUMBERS and factors[-2].op in _NUMBERS:
+                    raise Unreadable("two numbers stand side by side")
             else:
                 return factors[0] if len(factors) == 1 else Node("mul", tuple(factors))
 
@@ -257,8 +200,8 @@ class _Parser:
     def argument(self) -> Node:
         """What a command or a power applies to: a group, or a single token."""
         if self.next[:1].isdigit():
-            return _literal(self.take())
-        if _is_letter(self.next):
+            return literal(self.take())
+        if is_letter(self.next):
             return tree.symbol(self.take())
         return self.primary() if self.next == "{" else self.nested(self.primary, self.in_bars)
 
@@ -267,14 +210,14 @@ class _Parser:
         token = self.next
         if token.isdigit() and len(token) > 1 and token.isascii():
             self.tokens[self.at] = token[1:]
-            return _literal(token[0])
+            return literal(token[0])
         return self.argument()
 
     def primary(self) -> Node:
         token = self.next
         if "0" <= token[:1] <= "9":
             return self.number()
-        if _is_letter(token) or token in _GREEK:
+        if is_letter(token) or token in _GREEK:
             return self.name()
         if token in _CONSTANTS:
             return _CONSTANTS[self.take()]
@@ -282,7 +225,7 @@ class _Parser:
             return self.nested(self.function, self.in_bars)
         if token in _FIGURES:
             name = self.take()
-            while _is_letter(self.next):
+            while is_letter(self.next):
                 name += self.take()
             return tree.symbol(name)
         if token in _FENCES:
@@ -296,16 +239,17 @@ class _Parser:
         raise self.surprise()
 
     def number(self) -> Node:
-        node = _literal(self.take())
+        node = literal(self.take())
         if node.op == "int" and self.next == r"\frac" and not self.dialect.asymptotic:
             ahead = " ".join(self.tokens[self.at + 1 : self.at + 7]) + " "
             if mixed := re.match(r"(?:\{ (\d+) \} |(\d) ?)(?:\{ (\d+) \} |(\d) )", ahead):
-                top, bottom = _literal(mixed[1] or mixed[2]), _literal(mixed[3] or mixed[4])
+                top, bottom = literal(mixed[1] or mixed[2]), literal(mixed[3] or mixed[4])
                 if top.value < bottom.value:
                     return Node("add", (node, self.primary()))
         return node
 
     def name(self) -> Node:
+        leads = self.at == 0 or self.tokens[self.at - 1] in JOINERS
         name = self.take().lstrip("\\")
         if self.skip("^", "*") or self.skip("^", "{", "*", "}"):
             name += "_*"
@@ -320,25 +264,27 @@ class _Parser:
         if self.next != "(" or self.dialect.asymptotic or name in tree.CONSTANT_LETTERS:
             return tree.symbol(name)
         ahead = self.tokens[self.at + 2 : self.at + 3]
-        if name[0] in "fg" and len(name) < 4 or ahead == [","] or (name.isupper() and ahead == [")"]):
+        is_function = (name[0] in "fg" and len(name) < 4) or (name.isupper() and ahead == [")"])
+        if is_function or ahead == [","] or (leads and self.is_defined_here(name)):
             args = self.arguments()
             if name == "C" and len(args) == 2:
                 return tree.call("binomial", *args)
             return Node("apply", args, name)
         return tree.symbol(name)
 
+    def is_defined_here(self, name: str) -> bool:
+        """p(3) = 5 and h(t) = 2t name a function's value, but a(b + c) = 5 has a product."""
+        ahead = self.tokens[self.at + 1 : self.at + 12]
+        end = ahead.index(")") if ")" in ahead else 0
+        if ahead[end : end + 2] != [")", "="]:
+            return False
+        return ahead[0] != name if end == 1 else not any(map(is_letter, ahead[:end]))
+
     def subscript_has_letters(self) -> bool:
         start = self.at
         self.skip_group()
         inside, self.at = self.tokens[start : self.at], start
-        return any(token.islower() and _is_letter(token) for token in inside) and "," not in inside
-
-    def skip_group(self) -> None:
-        depth = 0
-        while True:
-            depth += {"{": 1, "}": -1}.get(self.take(), 0)
-            if depth <= 0:
-                return
+        return any(token.islower() and is_letter(token) for token in inside) and "," not in inside
 
     def arguments(self) -> tuple[Node, ...]:
         node = self.primary()
@@ -350,6 +296,8 @@ class _Parser:
         if name == "log" and self.skip("_"):
             alone = self.tokens[self.at + 1] in (END, "}", ")", ",", "+", "-")
             base = (self.digit_or_argument() if alone else self.argument(),)
+        elif name == "lg":
+            name = "log"
         elif name == "log" and self.dialect.asymptotic:
             name = "ln"
         power = self.signed(self.argument) if self.skip("^") else None
@@ -391,11 +339,7 @@ class _Parser:
         return Node("root", (self.argument(), index))
 
     def group(self) -> Node:
-        node = self.nested(self.list)
-        if self.skip(r"\over"):
-            node = tree.over(node, self.nested(self.sum))
-        elif self.skip(r"\choose"):
-            node = tree.call("binomial", node, self.nested(self.sum))
+        node = self.nested(self.infix)
         self.expect("}")
         return node
 
@@ -415,7 +359,7 @@ class _Parser:
         if self.skip(r"\}"):
             return tree.EMPTY_SET
         start = self.at
-        if _is_letter(variable := self.take()):
+        if is_letter(variable := self.take()):
             self.skip(r"\in", r"\reals")
             if self.skip("|") or self.skip(r"\mid") or self.skip(":"):
                 condition = self.nested(self.list)

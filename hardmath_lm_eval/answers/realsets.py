@@ -41,12 +41,23 @@ def is_set(node: Node) -> bool:
     if node.op == "relation":
         if node.value[0] in ("=", r"\approx"):
             return is_set(node.args[-1])
-        return node.value == (r"\in",) or _subject(node) is not None
+        return node.args[0].op != "bracket" if node.value == (r"\in",) else _subject(node) is not None
     if node.op == "list":
         return any(map(is_set, node.args))
     if node.op == "add":
-        return node.args[0] == tree.REALS
+        first, *rest = node.args
+        removes_sets = all(term.op == "neg" and term.args[0].op in ("set", "bracket") for term in rest)
+        return removes_sets and (
+            first == tree.REALS or (first.op == "bracket" and rest[0].args[0].op == "set")
+        )
     return node.op in ("reals", "builder", *_COMBINATIONS)
+
+
+def is_plain_subject(node: Node) -> bool:
+    """Whether `node in S` or `node = S` gives S as the answer: x does, 2x and x^2 do not."""
+    if node.op == "bracket":
+        return all(map(is_plain_subject, node.args))
+    return node.op in ("symbol", "apply", "label")
 
 
 def _subject(relation: Node) -> int | None:
@@ -89,6 +100,8 @@ def _half_line(sign: str, bound: Node) -> Node:
 
 def _from_relation(node: Node) -> Node:
     if node.value == (r"\in",) or (node.value == ("=",) and is_set(node.args[1])):
+        if not is_plain_subject(node.args[0]):
+            raise NotASet
         return _region(node.args[1])
     place = _subject(node)
     if place is None:
@@ -119,8 +132,10 @@ def _from_list(node: Node) -> Node:
             members[k] = Node("relation", (before.args[0], members[k]), before.value)
     conditions = all(member.op in ("relation", "reals") for member in members)
     excludes = any(member.value == (r"\ne",) for member in members)
-    narrows = conditions and (node.value == "and" or (node.value == "," and excludes))
-    return Node("intersection" if narrows else "union", tuple(map(_region, members)))
+    regions = tuple(map(_region, members))
+    if conditions and (node.value == "and" or (node.value == "," and excludes)):
+        return Node("intersection", regions)
+    return Node("conditions" if conditions and node.value == "," else "pieces", regions)
 
 
 def _region(node: Node) -> Node:
@@ -133,8 +148,8 @@ def _region(node: Node) -> Node:
         return Node("union", tuple(_half_line("=", member) for member in node.args))
     if node.op in _COMBINATIONS:
         return Node(node.op, tuple(map(_region, node.args)))
-    if node.op == "add" and is_set(node) and all(term.op == "neg" for term in node.args[1:]):
-        return Node("difference", (_LINE, *(_region(term.args[0]) for term in node.args[1:])))
+    if node.op == "add" and is_set(node):
+        return Node("difference", (_region(node.args[0]), *(_region(term.args[0]) for term in node.args[1:])))
     if node.op == "builder" and subjects(node.args[0]) <= {tree.symbol(node.value)}:
         return _region(node.args[0])
     if node.op == "relation":
@@ -175,7 +190,15 @@ def same_set(a: Node, b: Node, equality: Equality) -> bool:
             low, high, brackets = region.value
             return set(range(rank[low] + (brackets[0] == "("), rank[high] + (brackets[1] == "]")))
         first, *rest = [members(arg) for arg in region.args] or [set()]
-        return set(getattr(first, region.op)(*rest))
+        if region.op in _COMBINATIONS:
+            return set(getattr(first, region.op)(*rest))
+        # x > 1, x < 2 holds both at once; x < 1, x > 2 cannot, so it lists pieces.
+        if region.op == "conditions" and (common := first.intersection(*rest)):
+            return common
+        gaps = [n for piece in set(map(frozenset, (first, *rest))) for n in piece if n % 2]
+        if len(set(gaps)) < len(gaps):
+            raise Undefined("it offers sets that overlap")
+        return first.union(*rest)
 
     return members(regions[0]) == members(regions[1])
 

@@ -24,14 +24,26 @@ ASKS_PERCENT = _phrases(
 )
 ASKS_ROUNDING = _phrases(r"nearest|round|decimal place|approximate")
 ASKS_LETTER = _phrases(r"letter|option|choice")
-ASKS_TIME = _phrases(r"(?:what|the) time\b|clock|[ap]\.m\.")
+ASKS_TIME = _phrases(r"(?:what|the) time\b|when (?:does|did|will)\b|clock|[ap]\.m\.")
+ASKS_SOLUTION = _phrases(r"solve\b|(?:the|all|what) values? of")
 ASKS_VARIABLE = re.compile(r"(?:[Ss]olve for|[Ff]ind|[Cc]ompute|[Ww]hat is|values? of) \$([A-Za-z])[.?,]?\$")
+_ASKS_ONLY_VARIABLE = re.compile(
+    r"(?:[Ss]olve for|[Ff]ind|[Cc]ompute|[Ww]hat is)(?: the value of)? \$([A-Za-z])[.?]?\$[.?]?\s*$"
+)
 
 _MATH = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|(?<!\\)\$(.+?)\$", re.DOTALL)
 
 
 def math_spans(text: str) -> list[str]:
     return [match[match.lastindex or 0] for match in _MATH.finditer(text)]
+
+
+def is_rival(name: str, problem: str) -> bool:
+    """Whether the problem has this variable, but ends by asking for another."""
+    asked = _ASKS_ONLY_VARIABLE.search(problem[-80:])
+    if not asked or asked[1] == name or len(name) > 1:
+        return False
+    return name in re.sub(r"\\[A-Za-z]+", " ", " ".join(math_spans(problem)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,14 +53,27 @@ class Domain:
     low: int | None = None
     high: int | None = None
     integer: bool = False
+    parity: int | None = None
+
+    def holds(self, value: int | Fraction) -> bool:
+        return (
+            (self.low is None or value > self.low)
+            and (self.high is None or value < self.high)
+            and (not self.integer or value.denominator == 1)
+            and (self.parity is None or value % 2 == self.parity)
+        )
 
     def place(self, value: int | Fraction) -> int | Fraction:
         """Move a non-zero sample into the domain."""
         if self.low is not None and self.high is not None and not self.integer:
             return self.low + (self.high - self.low) * Fraction(abs(value)) / (abs(value) + 2)
         if self.low is not None:
-            return self.low + abs(value)
-        return value if self.high is None else self.high - abs(value)
+            value = self.low + abs(value)
+        elif self.high is not None:
+            value = self.high - abs(value)
+        if self.parity is not None and value % 2 != self.parity:
+            value += 1 if self.high is None else -1
+        return value
 
 
 _NAMES = r"\$[\w\\{}, .]{1,40}\$(?:,? (?:and )?\$[\w\\{}, .]{1,20}\$){0,6}"
@@ -84,4 +109,5 @@ def domain_of(name: str, problem: str) -> Domain:
         low = 0
     elif high is None and low is None and re.search("negative|non-?positive", words):
         high = 0
-    return Domain(low, high, bool(re.search("integer|natural|whole|odd|even", words)))
+    parity = None if ("odd" in words) == ("even" in words) else int("odd" in words)
+    return Domain(low, high, bool(re.search("integer|natural|whole|odd|even", words)), parity)

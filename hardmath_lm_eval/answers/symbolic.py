@@ -33,7 +33,9 @@ def to_sympy(answer: str | Node) -> Any:
         answer = read_answer(text, PLAIN)
     try:
         return _Converter(sympy).convert(answer)
-    except (TypeError, AttributeError) as error:
+    except LimitExceeded:
+        raise
+    except (TypeError, ValueError, AttributeError) as error:
         raise Unreadable(f"SymPy has no object for it: {error}") from error
 
 
@@ -64,7 +66,9 @@ class _Converter:
             return sympy.ConditionSet(sympy.Symbol(node.value), self.condition(node.args[0]), sympy.S.Reals)
         if node.op == "add" and realsets.is_set(node):
             removed = [self.region(term.args[0]) for term in node.args[1:]]
-            return sympy.Complement(sympy.S.Reals, sympy.Union(*removed), evaluate=False)
+            return sympy.Complement(
+                self.region(node.args[0]), sympy.Union(*removed, evaluate=False), evaluate=False
+            )
         if node.op == "bracket" and realsets.is_set(node):
             return self.region(node)
         return self.expression(node, [self.convert(arg) for arg in node.args])

@@ -23,6 +23,7 @@ class Dialect:
     thousands: bool = True  # 1,200 outside brackets is one number
     bracketed_thousands: bool = False  # and inside them too
     scientific: bool = True  # 2e-5 is not 2e - 5
+    ordinals: bool = True  # 2nd is not a product
     asymptotic: bool = False  # HARDMath: I is imaginary, log is natural, f(x) is a product
 
 
@@ -41,7 +42,31 @@ _GROUPED = re.compile(r"(?<![\d.^_])[1-9]\d{0,2}(?:(?:\s?\{,\s?\}\s?|,\\!\s?|\\[
 _COMMAS = re.compile(r"[(\[]|[)\]]|\\[{}]|\\[lr]angle|(?<![\d.^_])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)")
 _MIXED = re.compile(r"(?<![\d.^_/])(\d+)(?: |\\[, ])+(\d+)/(\d+)(?![\d.])")
 _TRAILING_OFF = re.compile(r"(\.\d{0,12}?)(?:(\d)\2{2,30}|(\d{2,6}?)\3{1,15})\s*(?:\.\.\.|\\[lc]?dots)")
-_ORDINAL = re.compile(r"(?<=\d)\^?\{?(?:\\(?:text|mathrm)\{\s?)?(?:st|nd|rd|th)\}*\s*$")
+_OVERLINED = re.compile("(?:[0-9][\u0304\u0305])+")
+_ORDINAL = re.compile(
+    r"^([^\d+*/^-]*(?:\d*1\d(?=\D*th)|\d*1(?=\D*st)|\d*2(?=\D*nd)|\d*3(?=\D*rd)|\d*[04-9](?=\D*th)))"
+    r"\^?\{?(?:\\(?:text|mathrm)\{\s?)?(?:st|nd|rd|th)(?:\}*\s*$|(?= of [A-Z]))"
+)
+# Other ways to write a thing: a piece of text that must be present, the pattern, and the usual way.
+_REWRITES = [
+    (needle, re.compile(pattern), usual)
+    for needle, pattern, usual in [
+        ("!=", r"(?<![\d)}!])!=", r"\\ne "),  # but 3!=6 is a factorial
+        ("**", r"^\s*\*\*([^*]+)\*\*\s*$", r"\1"),
+        ("(", r"(?<![\d.])(0\.|\d+\.(?=\())\((\d+)\)", r"\1\\overline{\2}"),
+        ("dot", r"\\dot\{?(\d)\}?(\d*)\\dot(?:\{(\d)\}|(\d))", r"\\overline{\1\2\3\4}"),
+        (" x 10", r"(?<=\d) x (?=10\s?\^)", "*"),
+        ("approx", r"(?:\\left)?\(\s*(\\approx[^()]{1,60}?)(?:\\right)?\)\s*$", r"\1"),
+        ("C_", r"(?:\{\})?(?<!\w)[_^]\{?(\d+)\}?C_(?:\{(\d+)\}|(\d+))", r"\\binom{\1}{\2\3}"),
+        ("o", r"(?<=\d)\^(?:o\b|\{o\})", r"^\\circ "),
+        ("circ", r"(\\circ\s?\}?\s?)([CF])\s*$", r"\1\\text{\2}"),
+        ("per cent", r"per cent\b", "percent"),
+        ("reals", r"\\reals\s*(?:[_^]\+|[_^]\{\s*(?:\+|>\s*0)\s*\})", r"(0,\\infty)"),
+        ("[", r"^([\[\]][^\[\],]+,[^\[\],]+)\[$", r"\1)"),  # French intervals
+        ("]", r"^\]([^\[\],]+,[^\[\],]+[\])])$", r"(\1"),
+    ]
+]
+_GAP = r"\quad"
 _PYTHON = re.compile(r"\b(?:sympy|sp|np|numpy|math|cmath)\.(?=[A-Za-z])")
 _NUMBERED = re.compile(r"(?<![A-Za-z\\])([axtC])(\d)(?![\d.])")
 _TOKEN = re.compile(
@@ -60,6 +85,7 @@ def _from_unicode(text: str) -> str:
     def plain(match: re.Match[str]) -> str:
         return unicodedata.normalize("NFKC", match[0])
 
+    text = _OVERLINED.sub(lambda match: rf"\overline{{{match[0][::2]}}}", text)
     text = _SUPERSCRIPTS.sub(lambda match: f"^{{{plain(match)}}}", text)
     text = _SUBSCRIPTS.sub(lambda match: f"_{{{plain(match)}}}", text)
     text = _VULGAR.sub(lambda match: r"\frac{" + plain(match).replace("⁄", "}{") + "}", text)
@@ -80,25 +106,36 @@ def _join_thousands(text: str, in_brackets_too: bool) -> str:
     return _COMMAS.sub(join, text)
 
 
+def _mixed_number(match: re.Match[str]) -> str:
+    whole, top, bottom = match.groups()
+    is_proper = (len(top), top) < (len(bottom), bottom)
+    return rf"{whole}\frac{{{top}}}{{{bottom}}}" if is_proper else match[0]
+
+
 def normalise(text: str, dialect: Dialect = PLAIN) -> str:
     """Rewrite what depends on spacing or on single characters, which tokens no longer show."""
     if len(text) > MAX_LENGTH:
         raise LimitExceeded("length", MAX_LENGTH, "characters")
     if not text.isascii():
         text = _from_unicode(text)
+        if len(text) > 2 * MAX_LENGTH:  # one character can stand for many
+            raise LimitExceeded("length", MAX_LENGTH, "characters")
     if "\\" in text:
         text = _COLOURED.sub(r"\\mathbf", _LOOKS.sub(" ", text))
         text = _REALS.sub(r"\\reals ", _BARS.sub(r"\\\1vert ", text))
     if dialect.asymptotic:
         return _NUMBERED.sub(r"\1_\2", _PYTHON.sub("", text))
+    for needle, pattern, usual in _REWRITES:
+        if needle in text:
+            text = pattern.sub(usual, text)
     text = _GROUPED.sub(lambda match: re.sub(r"\D", "", match[0]), text)
     if dialect.thousands and "," in text:
         text = _join_thousands(text, dialect.bracketed_thousands)
     if "/" in text:
-        text = _MIXED.sub(r"\1\\frac{\2}{\3}", text)
+        text = _MIXED.sub(_mixed_number, text)
     if "dots" in text or "..." in text:
         text = _TRAILING_OFF.sub(r"\1\\overline{\2\3}", text)
-    return _ORDINAL.sub("", text)
+    return _ORDINAL.sub(r"\1", text) if dialect.ordinals and len(text) < 80 else text
 
 
 def _letters(run: str, in_text: bool, previous: str, dialect: Dialect) -> list[str]:
@@ -149,10 +186,12 @@ def tokenize(text: str, dialect: Dialect = PLAIN) -> list[str]:
             kept, in_text = braces.pop() if braces else (True, False)
             if kept:
                 tokens.append(raw)
+        elif first.isalnum() and not first.isascii():
+            tokens.append("\\" + first)  # unknown, and never taken for a digit or a variable
         elif "0" <= first <= "9" or (first == "." and raw not in (".", "...")):
             tokens += _number(raw, dialect)
         elif first.isalpha() and first.isascii():
-            tokens += _letters(raw, in_text, tokens[-1] if tokens else "", dialect)
+            tokens += _letters(raw, in_text, next((t for t in tokens[:-3:-1] if t != _GAP), ""), dialect)
         elif raw in notation.TEXT_STYLES or raw in notation.MATH_STYLES:
             style = raw
             continue
@@ -167,12 +206,25 @@ def tokenize(text: str, dialect: Dialect = PLAIN) -> list[str]:
             matrices = [*matrices, is_matrix] if raw[1] == "b" else matrices[:-1]
         elif raw.startswith("\\\\"):
             tokens.append("\\\\")
-        elif raw == "&" and not (matrices and matrices[-1]):
-            pass
+        elif raw in (r"\quad", r"\qquad") or (raw == "&" and not (matrices and matrices[-1])):
+            if not dialect.asymptotic:
+                tokens.append(_GAP)
         elif raw not in notation.IGNORED and not raw[1:].isspace():
             tokens.append(notation.SYNONYMS.get(raw, raw))
         style = ""
-    return tokens
+    return _close_gaps(tokens) if _GAP in tokens else tokens
+
+
+def _close_gaps(tokens: list[str]) -> list[str]:
+    """A wide gap between two values lists them. Anywhere else it is only layout."""
+    kept: list[str] = []
+    for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
+        if token != _GAP:
+            kept.append(token)
+        elif kept and (kept[-1][0].isalnum() or kept[-1] in CLOSING or kept[-1] == r"\pi"):
+            if following[:1].isalnum() or following in ("-", "(", r"\frac", r"\sqrt", r"\pi"):
+                kept.append(",")
+    return kept
 
 
 def split(tokens: list[str], separators: frozenset[str]) -> list[list[str]]:

@@ -27,7 +27,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from .limits import MAX_ITEMS, LimitExceeded
+from .limits import MAX_ITEMS, MAX_PARTS, LimitExceeded
 
 
 class Node(NamedTuple):
@@ -80,8 +80,25 @@ def walk(node: Node) -> Iterator[Node]:
         stack.extend(node.args)
 
 
+def size(node: Node) -> int:
+    return sum(1 for _ in walk(node))
+
+
 def contains(node: Node, *ops: str) -> bool:
     return any(part.op in ops for part in walk(node))
+
+
+def in_order(node: Node) -> Node:
+    """Terms or factors in one fixed order, at the top level only."""
+    if node.op not in ("add", "mul"):
+        return node
+    args = [part for arg in node.args for part in (arg.args if arg.op == node.op else (arg,))]
+    return Node(node.op, tuple(sorted(args, key=hash)))
+
+
+def alike(a: Node, b: Node) -> bool:
+    """Whether two trees differ at most in the order of terms and factors."""
+    return a.op == b.op and rewrite(a, in_order) == rewrite(b, in_order)
 
 
 def rewrite(node: Node, rule: Callable[[Node], Node]) -> Node:
@@ -112,13 +129,16 @@ def expand_signs(node: Node) -> list[Node]:
 
     Signs are independent, unless a minus-or-plus shows that they go together.
     """
-    signs = [part.op for part in walk(node) if part.op in ("pm", "mp")]
+    ops = [part.op for part in walk(node)]
+    signs = [op for op in ops if op in ("pm", "mp")]
     if not signs:
         return [node]
     linked = "mp" in signs
     count = 2 if linked else 2 ** min(len(signs), 30)
     if count > MAX_ITEMS:
         raise LimitExceeded("list", MAX_ITEMS, "items")
+    if count * len(ops) > MAX_PARTS:
+        raise LimitExceeded("size", MAX_PARTS, "parts")
 
     def choose(choice: int) -> Node:
         flips = (choice if linked else choice >> place & 1 for place in range(len(signs)))

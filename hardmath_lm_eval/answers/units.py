@@ -41,6 +41,8 @@ _KINDS = {
     },
     "money": {"dollar": "dollar usd", "cent": "cent", "euro": "euro", "yuan": "yuan"},
     "angle": {"degree": "degree", "radian": "rad radian"},
+    "temperature": {"C": "celsius", "F": "fahrenheit"},
+    "share": {"percent": ""},
     "speed": {"mile per hour": "mph", "km per hour": "kph"},
 }
 UNITS = {
@@ -53,6 +55,8 @@ UNITS = {
 UNIT_LETTERS = {"m": "m", "s": "second", "h": "hour", "g": "gram", "L": "liter", "C": "C", "F": "F"}
 _KIND_OF = {unit: kind for kind, units in _KINDS.items() for unit in units}
 _POWERS = {"square": "^2", "sq": "^2", "cubic": "^3", "cu": "^3", "squared": "^2", "cubed": "^3"}
+_CURRENCIES = {r"\$": "dollar", "€": "euro", "£": "pound", "¥": "yuan"}
+_FRACTION_WORD = re.compile(r"(?:[^n]enth|teenth|tieth|elfth|[^o]nth|dredth|andth)s$")
 _IRREGULAR_NOUNS = frozenset("people children men women dice teeth fish sheep total".split())
 
 # After a number, these change or doubt it.
@@ -61,7 +65,8 @@ QUALIFIERS = frozenset(
     less fewer least most over under above below plus minus times than of to by from root roots
     factorial power negative half halves third thirds quarter quarters fourth fourths fifth fifths
     sixths sevenths eighths ninths tenths hundredths thousandths tens hundreds thousands millions
-    billions dozens guess wrong incorrect fails otherwise onwards upwards downwards""".split()
+    billions dozens guess wrong incorrect fails otherwise onwards upwards downwards twice doubled
+    halved too among others lakhs crores""".split()
 )
 
 
@@ -83,10 +88,22 @@ def canonical(words: str) -> str | None:
     return " ".join(parts) if known else None
 
 
+def currency(text: str) -> str | None:
+    return next((unit for sign, unit in _CURRENCIES.items() if sign in text), None)
+
+
+def nouns(words: str) -> set[str]:
+    return {word.removesuffix("s") for word in words.lower().split()}
+
+
 def is_harmless(words: str, context: str) -> bool:
     """Whether the words only say what is counted or measured."""
     lower = words.lower().split()
-    if QUALIFIERS.intersection(lower):
+    if lower in (["times"], ["roots"]) or f"many {' '.join(lower)} " in context.lower():
+        return True
+    if "of" in lower[1:-1] and canonical(" ".join(lower[: lower.index("of")])):  # cups of flour
+        lower.remove("of")
+    if QUALIFIERS.intersection(lower) or any(map(_FRACTION_WORD.search, lower)):
         return False
     if canonical(words):
         return True
@@ -108,14 +125,37 @@ def named_in(problem: str) -> set[str]:
 _ASKED = re.compile(r"\b(?:[Hh]ow many|[Ii]n|number of|nearest) ((?:square |cubic )?[a-z]+)\b(?! per)")
 
 
+_ASKED_OUTRIGHT = re.compile(
+    r"\b(?:[Hh]ow many ((?:square |cubic )?[a-z]+)\b(?! per)|[Ii]n ((?:square |cubic )?[a-z]+s|feet)[,.?])"
+)
+
+
+def _question(problem: str) -> str:
+    return re.split(r"(?<=[a-z$])\. +(?!Express|Give|Round|Write)", problem)[-1]
+
+
+def is_other_kind(unit: str, problem: str) -> bool:
+    """Whether the problem asks outright for another kind of quantity, as seconds are to meters."""
+    found = (canonical(many or within) for many, within in _ASKED_OUTRIGHT.findall(_question(problem)))
+    asked = {one for one in found if one and not one.startswith("unit")}
+    base = re.split(r"[\^ ]", unit)[0]
+    if len(asked) != 1 or base not in _KIND_OF or base in ("unit", "C", "F", "pound"):
+        return False
+    wanted = asked.pop()
+    if " per " in unit:
+        return not re.search(r"\bper\b|speed|rate|fast|each|every", problem)
+    if "^" in unit and "^" not in wanted:
+        return not re.search(r"area|volume|square|cub", problem)
+    return _KIND_OF[base] != _KIND_OF.get(wanted.partition("^")[0])
+
+
 def contradicts(unit: str, problem: str) -> bool:
     """Whether the problem asks for, or speaks only of, other units of this unit's kind."""
     base = unit.partition("^")[0]
     kind = _KIND_OF.get(base)
     if kind is None or base == "unit":
         return False
-    question = re.split(r"(?<=[a-z$])\. +(?!Express|Give|Round|Write)", problem)[-1]
-    asked = {found for words in _ASKED.findall(question) if (found := canonical(words))}
+    asked = {found for words in _ASKED.findall(_question(problem)) if (found := canonical(words))}
     named = {found.partition("^")[0] for found in asked} or named_in(problem)
     rivals = {other for other in named - {"unit"} if _KIND_OF.get(other) == kind}
     if rivals and base not in rivals:

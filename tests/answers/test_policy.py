@@ -1,0 +1,114 @@
+"""Tables of cases, all model-labelled."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from hardmath_lm_eval import grade
+
+HERE = Path(__file__).parent
+
+
+def boxed_cases():
+    gold = problem = ""
+    for line in (HERE / "boxed_cases.txt").read_text(encoding="utf-8").splitlines():
+        key, _, text = line.partition(" ")
+        if key == "gold:":
+            gold, problem = text, ""
+        elif key == "problem:":
+            problem = text
+        elif key in ("+", "-"):
+            yield from ((gold, answer, problem, key == "+") for answer in text.split(" ¦ "))
+
+
+@pytest.mark.parametrize(("gold", "answer", "problem", "correct"), list(boxed_cases()))
+def test_boxed_answer(gold, answer, problem, correct):
+    verdict = grade(rf"So $\boxed{{{answer}}}$.", gold, problem)
+    assert (verdict.correct, verdict.fault) == (correct, None), verdict.reason
+
+
+@pytest.mark.parametrize(
+    "case",
+    [json.loads(line) for line in (HERE / "exact_answers.jsonl").read_text(encoding="utf-8").splitlines()],
+    ids=lambda case: case["kind"],
+)
+def test_hard_case(case):
+    verdict = grade(case["response"], case["gold"], case["problem"])
+    assert verdict.correct == case["correct"], verdict.reason
+
+
+STATES_42 = [
+    r"\fbox{42}",
+    r"boxed{42}",
+    r"$\boxed 42$, from 6 rows",
+    r"\boxed{\boxed{42}}",
+    r"\boxed{41}. No: \boxed{42}",
+    r"\boxed{42} and \boxed{42}",
+    r"\boxed{42}. Put it in \boxed{ }",
+    r"\[\boxed{42}\] \[\boxed{x=42}\]",
+    r"<think>\boxed{1}</think><think>\boxed{2}</think>\boxed{42}",
+    "Answer: 42",
+    "**Answer:** 42",
+    "**Final Answer**\n\n42",
+    "### Final Answer\n$$42$$",
+    "The answer is:\n\\[\n42\n\\]",
+    "The final answer is $42$. I hope it is correct.",
+    "The answer is 42, since 6 times 7 is 42.",
+    "The answer is 42 because 6 rows hold 7.",
+    "The answer is 41. Wait, the answer is 42.",
+    "The answer is 42. If the answer is 41, a case is lost.",
+    "The answer is 42. A common wrong answer is 41.",
+    "The answer to the problem is 42.",
+    "The answer, in simplest form, is 42.",
+    "The final answer is **42**, as shown.",
+    "The answer is 42<|im_end|>",
+    "<answer>42</answer>",
+    "Final answer = 42",
+]
+DOES_NOT_STATE_42 = [
+    "",
+    "42",
+    "So we get 42.",
+    r"\boxed{42",
+    r"\boxed{42}. Or rather \boxed{4",
+    r"<think>\boxed{42}",
+    r"<think>\boxed{42}</think>",
+    r"<think>The answer is 42.</think>I do not know.",
+    r"\boxed{41}. The answer is 42.",
+    r"\boxed{41} \boxed{42}",
+    r"\boxed{41} (or \boxed{42})",
+    r"\boxed{41}. Or \boxed{42}",
+    r"\boxed{41} OR \boxed{42}",
+    r"\boxed{41} and/or \boxed{42}",
+    r"\boxed{41}, or it could be \boxed{42}",
+    r"\boxed{41}" + " " * 500 + r"\boxed{42}",
+    r"\boxed{41}" + r" \boxed{42}" * 70 + r" \boxed{42.0}",
+    r"$\boxed 42/5$",
+    r"$\boxed 42\sqrt2$",
+    "The answer is 42 or 43.",
+    "The answer is $42$ or $43$.",
+    "The answer is 42, maybe 43.",
+    "The answer is 42, plus 1.",
+    "The answer is 42, if not 43.",
+    "The answer is 42. Or 43.",
+    "The answer is 42\nor 43",
+    "The answer is 42,000.",
+    "The answer is 42.5.",
+    "The answer is 42?",
+    "The answer is less than 42.",
+    "The answer is 42, which is wrong.",
+    "The wrong answer is 42.",
+    "An incorrect answer is 42.",
+    "I don't think the answer is 42.",
+    "It is not true that the answer is 42.",
+    "Let me check whether the correct answer is 42.",
+    "The answer is 42" + "+0" * 600 + "+1",
+    "The answer is 42" + " " * 2000 + "+1",
+]
+
+
+@pytest.mark.parametrize("response", STATES_42 + DOES_NOT_STATE_42, ids=lambda response: response[:50])
+def test_which_text_is_the_answer(response):
+    verdict = grade(response, 42)
+    assert verdict.correct == (response in STATES_42), verdict

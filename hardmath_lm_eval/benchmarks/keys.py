@@ -14,12 +14,14 @@ from ..answers.limits import Budget
 from ..answers.tree import Node
 from ..families import Problem, laplace, ode_rule, read_question
 from ..families.asymptotics import LARGE, SMALL, Formula, is_near, leading_term, series
-from ..families.grading import grade_against
+from ..families.closing import read_offers
+from ..families.grading import grade_against, ill_posed_reason
 from ..families.integral import Integral, Law
 from ..families.ode import Ode
-from ..families.offers import Offer, read_offers
-from ..families.root_corrections import RootCorrections, series_along
-from ..families.roots import POINTS, Root, Roots
+from ..families.offers import Offer
+from ..families.root_corrections import RootCorrections
+from ..families.root_rule import POINTS, Root, series_along
+from ..families.roots import Roots
 
 DEFECTS = {
     "wrong_value": "the key is not the truth",
@@ -28,14 +30,15 @@ DEFECTS = {
     "short_series": "the small-x key stops at a cubic term that vanishes",
     "wrong_blow_up_form": "the large-x key has the wrong exponent or amplitude",
     "wrong_blow_up_point": "the key's blow-up point is more than 2% off",
-    "pole_before_blow_up": "a coefficient has a pole before the key's blow-up point, which is thus undetermined",
+    "pole_before_blow_up": "a coefficient has a pole before any blow-up, so the key's point is undetermined",
     "wrong_small_regime": "the key for small epsilon is wrong",
     "wrong_middle_regime": "the key for intermediate epsilon is wrong",
     "wrong_large_regime": "the key for large epsilon is wrong",
     "wrong_corrections": "the key's corrections are not the roots' series",
 }
 _CORRECTED_ROOT = re.compile(
-    r"valid for (small|large) \$\\epsilon\$\}|underline\{Root [\d.]+: \$(.+?)\$\}|boxed\{ ?\\delta \\approx(.+?)\.?\} \\\]",
+    r"valid for (small|large) \$\\epsilon\$\}|underline\{Root [\d.]+: \$(.+?)\$\}"
+    r"|boxed\{ ?\\delta \\approx(.+?)\.?\} \\\]",
     re.DOTALL,
 )
 _PLUS = r" + \displaystyle "  # between a root and its correction
@@ -139,6 +142,9 @@ def key_truth(question: str, key: str) -> Any:
 
 
 def key_score(response: str, question: str, key: str) -> float:
+    """The score with the published key as the truth; 0 for an ill-posed question, as `score` is."""
+    if ill_posed_reason(question):
+        return 0.0
     return grade_against(response, read_question(question), key_truth(question, key)).score
 
 

@@ -26,17 +26,17 @@ A bridge engineer | the sway of a footbridge | the deflection | distance along t
 An oceanographer | mixing in a fjord | the salinity anomaly | depth below the sill | tidal stirring
 A ceramicist | the cooling of a kiln | the thermal stress | distance from the flue | glaze stiffness
 A plasma physicist | the sheath beside a probe | the potential | distance from the probe | collision frequency
-A forester | the spread of beetles through a stand | the infestation index | distance from the edge | winter mortality
+A forester | beetles in a pine stand | the infestation | distance from the edge | winter mortality
 An actuary | the reserves of a pension fund | the shortfall | scaled age | market volatility
-A battery chemist | lithium moving through an electrode | the overpotential | depth in the electrode | pore resistance
+A battery chemist | lithium in an electrode | the overpotential | depth in the cell | pore resistance
 A volcanologist | gas rising in a conduit | the overpressure | height in the conduit | magma viscosity
 A lens designer | glare in a telescope | the stray intensity | angle off the axis | coating loss
 A hydrologist | seepage under a dam | the hydraulic head | distance downstream | clay permeability
 A textile engineer | the winding of yarn on a spool | the tension | radius on the spool | fibre slip
 A neuroscientist | a signal crossing a dendrite | the voltage shift | distance from the synapse | channel leak
-A beekeeper | heat held in a winter cluster | the temperature excess | distance from the centre | hive ventilation
+A beekeeper | a winter cluster | the temperature excess | distance from the centre | hive ventilation
 A radio astronomer | a pulse crossing ionised gas | the dispersion | path length | electron density
-A metallurgist | the hardening of a steel blade | the carbon excess | depth below the surface | quench severity
+A metallurgist | hardening in a blade | the carbon excess | depth below the surface | quench severity
 A harbour master | swell entering a basin | the wave height | distance from the mouth | breakwater damping
 A soil scientist | nitrate draining from a field | the nitrate load | depth in the soil | irrigation rate
 A network architect | congestion in a data centre | the packet backlog | offered load | buffer headroom

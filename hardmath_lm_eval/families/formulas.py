@@ -30,9 +30,12 @@ def read_formula(text: str) -> Node:
 def polynomials(question: str) -> Iterator[Node]:
     """Each sum in the question's mathematics, without a P(x) = before it or an = 0 after it."""
     for span in math_spans(question):
-        sides = [side for side in span.split("=") if re.search("[-+]|pm", side) and "^" in side]
+        sides = span.split("=")
+        if len(sides) > 1 and sides[-1].strip(" \n.,") == "0":
+            sides.pop()
+        sums = [side for side in sides if re.search("[-+]|pm", side) and "^" in side]
         try:
-            if len(sides) == 1 and (node := read_formula(sides[0])).op == "add":
+            if sums == sides[-1:] and (node := read_formula(sums[0])).op == "add":
                 yield node
         except Unreadable:
             continue

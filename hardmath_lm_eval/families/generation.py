@@ -130,7 +130,8 @@ def ranges_of(family: str, level: str, changes: Mapping[str, int]) -> dict[str, 
     settings = FAMILIES[family].ranges
     for name, value in changes.items():
         _choice(f"{family} range", name, list(settings))
-        if value not in (allowed := settings[name].allowed):
+        allowed = settings[name].allowed
+        if type(value) is not int or value not in allowed:
             raise InputError(f"{name} must be from {allowed[0]} to {allowed[-1]} for {family}, not {value}.")
     return {name: changes.get(name, getattr(setting, level)) for name, setting in settings.items()}
 

@@ -11,7 +11,7 @@ from .integral import Integral
 from .laplace import Laplace
 from .nondim import NondimNumeric, NondimSymbolic
 from .ode import Ode
-from .offers import read_offers, with_exact_exponents
+from .offers import with_exact_exponents
 from .problem import IllPosed, Problem, UnknownQuestion
 from .root_corrections import RootCorrections
 from .roots import Roots
@@ -21,21 +21,22 @@ FAMILIES: dict[str, type[Problem[Any]]] = {
     for kind in (NondimSymbolic, NondimNumeric, Roots, RootCorrections, Ode, Integral, Laplace)
 }
 MAX_STEPS = 800_000  # a list of roots with corrections, at 200 digits, takes far more than one number
+MAX_QUESTION = 8_000  # characters, without examples and hints
 
 _PROMPT_START = re.compile(r"(?:^|\n)(?:Question|Problem):")
-_PROMPT_END = re.compile(r"\n\s*(?:Hint|Solution):")
+_PROMPT_END = re.compile(r"\n[ \t]{0,80}(?:Hint|Solution):")
 
 
-def bare_question(prompt: str) -> str:
+def _bare_question(prompt: str) -> str:
     """The last question of a prompt, without the examples before it or the hint after it."""
     return _PROMPT_END.split(_PROMPT_START.split(prompt)[-1])[0].strip()
 
 
 @lru_cache(maxsize=4096)
 def _solved(question: str) -> tuple[Problem[Any], str | None]:
-    text = bare_question(question).replace(r"\\epsilon", r"\epsilon").replace(r"\varepsilon", r"\epsilon")
-    obstacle = ""
-    for kind in FAMILIES.values():
+    text = _bare_question(question).replace(r"\\epsilon", r"\epsilon").replace(r"\varepsilon", r"\epsilon")
+    obstacle = f" It is longer than {MAX_QUESTION:,} characters." if len(text) > MAX_QUESTION else ""
+    for kind in FAMILIES.values() if len(text) <= MAX_QUESTION else ():
         try:
             if problem := kind.read(text):
                 try:
@@ -45,6 +46,8 @@ def _solved(question: str) -> tuple[Problem[Any], str | None]:
                 return problem, None
         except (Unreadable, LimitExceeded, Undefined) as error:
             obstacle = f" It resembles {kind.family}, but {error}."
+        except (ArithmeticError, ValueError):  # a number as 1.2.3, or one past the range of a double
+            obstacle = f" It resembles {kind.family}, but its numbers cannot be worked with."
     raise UnknownQuestion(
         f"This question is of no known HARDMath family ({', '.join(FAMILIES)}): {text[:80]!r}.{obstacle} "
         "For a problem with an exact answer, use grade(response, gold)."
@@ -81,7 +84,7 @@ def grade_hardmath(response: str, question: str) -> Verdict:
 def grade_against(response: str, problem: Problem[Any], truth: Any) -> Verdict:
     """The family's rule with a given truth, which may come from a published key."""
     try:
-        answer, offers = read_offers(response or "", len(problem.regimes), isinstance(problem, Roots))
+        answer, offers = problem.offers(response or "")
     except NoAnswer as error:
         return Verdict(0.0, None, f"no answer: {error}")
     except LimitExceeded as error:

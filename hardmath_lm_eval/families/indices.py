@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from ..answers.limits import MAX_ITEMS, LimitExceeded
 
+LETTERS = frozenset("jklmn")
 _MARK = "@range:"
-_LEAD = r'(?:(?:[|:]|\\mid|"for|"where|"with|"all|\\forall) )*'
-_INDEX = r"(?<!\S)(?P<index>[jklmn])"
+_LEAD = r'(?:(?:[|:]|\\mid|"for|"where|"with|"all|\\forall) ){0,4}'
+_INDEX = rf"(?<!\S)(?P<index>[{''.join(sorted(LETTERS))}])"
 _N = r"(?:- |\\pm )?\d{1,12}"
 _LISTED = rf'{_N}(?: , {_N})*(?: ,)? (?:\\dots|"to|\. \.|0\.)(?: ,)? (?:{_N}|[nmN] - 1)|{_N}(?: , {_N})+'
 _FORMS = [

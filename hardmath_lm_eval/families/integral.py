@@ -10,17 +10,21 @@ from typing import Any, NamedTuple, Self
 
 from ..answers import tree
 from ..answers.evaluate import Value
-from ..answers.limits import Budget
+from ..answers.limits import Budget, Undefined
+from ..answers.tree import Node
 from . import formulas
 from .asymptotics import LARGE, SMALL, Formula, Term, is_near, leading_term
+from .closing import read_offers
 from .formulas import Rational, decimal, fraction, power, total
-from .offers import Offer
-from .problem import Check, IllPosed, Marks, Problem, Range, Stratum
+from .offers import Offer, candidates
+from .problem import Check, IllPosed, Marks, Problem, Range, Stratum, mean_of
 
 _INTEGRAL = re.compile(
-    r"\\int_\{?0\}?\^\{?([\d.]+)\}?\s*\\frac\{(?:1|dx)\}\{(\\epsilon[^$]*?)\}\s*(?:\\,)?\s*(?:dx|[.,]?\s*(?:\$|\\\]))"
+    r"\\int_\{?0\}?\^\{?([\d.]+)\}?\s*\\frac\{(?:1|dx)\}\{(\\epsilon[^$]{0,2000}?)\}"
+    r"\s*+(?:\\,)?\s*+(?:dx|[.,]?\s*+(?:\$|\\\]))"
 )
 _MIDDLE_WIDTHS = (1 / 2, 5 / 8, 3 / 4)  # as powers of L
+_LARGEST = 10**4  # of a length or a coefficient
 
 
 class Law(NamedTuple):
@@ -99,8 +103,13 @@ class Integral(Problem[Mapping[str, Law]]):
             raise IllPosed("a coefficient is not positive, so the integrand may have a pole")
         if self.terms[0][0] == 0:
             raise IllPosed("with a constant beside epsilon, the integrand has no peak")
+        if not self.length:
+            raise IllPosed("the range of integration is empty")
         if self.length <= 1 and len(self.terms) > 1:
             raise IllPosed("the range ends before the highest term takes over")
+        sizes = [self.length, *(value for _, value in self.terms)]
+        if not all(1 / _LARGEST <= size <= _LARGEST for size in sizes) or 1 < self.length < 1.01:
+            raise Undefined("its numbers are too extreme for the regimes to be told apart")
         laws = {
             "small": _peak_law(*self.terms[0]),
             "middle": _peak_law(*self.terms[-1]),
@@ -139,32 +148,42 @@ class Integral(Problem[Mapping[str, Law]]):
             return [Fraction(self.polynomial(float(self.length) ** u)) for u in _MIDDLE_WIDTHS]
         return SMALL if regime == "small" else LARGE
 
-    def _fit(self, formula: Formula, regime: str, law: Law) -> Term | None:
+    def _fits(self, node: Node | None, truth: Mapping[str, Law], budget: Budget) -> dict[str, Term]:
+        """The formula's leading term in each regime where it has one."""
+        if node is None:
+            return {}
+        formula = Formula(node, "epsilon", budget)
+
         def rise(epsilon: Fraction) -> Value:
+            """Turns c ln(1/eps) into the constant c."""
             return (formula(epsilon / 2) - formula(epsilon)) / math.log(2)
 
-        return leading_term(rise if law.logarithmic else formula, self._points(regime))
+        return {
+            regime: term
+            for regime, law in truth.items()
+            if (term := leading_term(rise if law.logarithmic else formula, self._points(regime)))
+        }
 
     def _may_meet(self, label: str | None, regime: str) -> bool:
-        if label is None or len(self.terms) == 1 and (label == "small" or regime == "small"):
-            return True
-        return (label == "small") == (regime == "small")
+        if regime == "small":  # a monomial's small and middle regimes are one
+            return label in (None, "small") or len(self.terms) == 1
+        return label != "small"
+
+    def offers(self, response: str) -> tuple[str, list[Offer]]:
+        return read_offers(response, 3)  # for a monomial too, whose answer may name a middle regime
 
     def mark(self, offers: list[Offer], truth: Mapping[str, Law], budget: Budget) -> Marks:
         notes = dict.fromkeys(truth, "no formula has its exponent")
         met: set[str] = set()
-        distinct = set()
-        for offer in offers:
-            for node in tree.expand_signs(offer.formula) if offer.formula else ():
-                formula = Formula(node, "epsilon", budget)
-                fits = {regime: self._fit(formula, regime, law) for regime, law in truth.items()}
-                rounded = [
-                    f"{fit.coefficient:.5g} {fit.exponent:.5f}" if fit else "" for fit in fits.values()
-                ]
-                distinct.add(tuple(rounded) if any(rounded) else (offer.text,))
-                for regime, law in truth.items():
-                    fit = fits[regime]
-                    if regime in met or not fit or not fit.has_exponent(law.exponent):
+        distinct: set[object] = set()
+        for offer in candidates(offers, "i", "epsilon"):
+            for node in offer.signed():
+                fits = self._fits(node, truth, budget)
+                behaviour = tuple(f"{r} {fit.coefficient:.5g} {fit.exponent:.5f}" for r, fit in fits.items())
+                distinct.add(behaviour or node or offer.text)
+                for regime, fit in fits.items():
+                    law = truth[regime]
+                    if not fit.has_exponent(law.exponent):
                         continue
                     if not is_near(fit.coefficient, law.coefficient, law.tolerance):
                         notes[regime] = f"right exponent, but the coefficient is {fit.coefficient.real:.3g}"
@@ -172,16 +191,15 @@ class Integral(Problem[Mapping[str, Law]]):
                         met.add(regime)
                     else:
                         notes[regime] = f"its formula is labelled {offer.label}"
-            if not offer.formula:
-                distinct.add((offer.text,))
-        reasons = [
-            f"{regime}: right" if regime in met else f"{regime}: {notes[regime]}, expected {law.written(3)}"
-            for regime, law in truth.items()
-        ]
-        if len(distinct) > len(truth):
-            reasons.append(f"{len(distinct)} formulas offered")
-        parts = {regime: float(regime in met) for regime in truth}
-        return Marks(len(met) / max(len(truth), len(distinct)), "; ".join(reasons), parts)
+        marks = mean_of(
+            {
+                regime: (1.0, "right")
+                if regime in met
+                else (0.0, f"{notes[regime]}, expected {law.written(3)}")
+                for regime, law in truth.items()
+            }
+        )
+        return marks.shared(len(truth), len(distinct), "formulas")
 
     @property
     def instruction(self) -> str:
@@ -197,7 +215,8 @@ class Integral(Problem[Mapping[str, Law]]):
 
     def statement(self) -> str:
         polynomial = total((fraction(value), power("x", degree)) for degree, value in self.terms)
-        return rf"the integral \[I(\epsilon) = \int_0^{{{self.length}}} \frac{{1}}{{\epsilon + {polynomial}}} \, dx.\]"
+        integrand = rf"\frac{{1}}{{\epsilon + {polynomial}}}"
+        return rf"the integral \[I(\epsilon) = \int_0^{{{self.length}}} {integrand} \, dx.\]"
 
     def request(self) -> str:
         return r"How does it behave, to leading order, in each regime of positive $\epsilon$?"

@@ -5,10 +5,11 @@ import re
 from ..answers.tokens import WORD
 
 _SIGNS = {
-    "small": r"small|near (?:the origin|\$?(?:x ?= ?)?0)|(?:\\to|\\rightarrow|approaches) ?(?:0(?![.\d])|zero)"
-    r"|(?:\\epsilon|x) ?\\ll ?1",
+    "small": r"small|near (?:the origin|\$?(?:x ?= ?)?0)"
+    r"|(?:\\to|\\rightarrow|approaches) ?(?:0(?![.\d])|zero)|(?:\\epsilon|x) ?\\ll ?1(?![.\d])",
     "middle": r"intermediate|middle|moderate",
-    "large": r"large|blow|singular|\\gg|1 ?\\ll|(?:\\to|\\rightarrow|approaches) ?\+? ?(?:\\infty|infinity|x ?[_^])",
+    "large": r"large|blow|singularity|singular (?:point|behavio|form)|\\gg|1 ?\\ll"
+    r"|(?:\\to|\\rightarrow|approaches) ?\+? ?(?:\\infty|infinity|x ?[_^])",
 }
 _PATTERNS = {label: re.compile(pattern, re.IGNORECASE) for label, pattern in _SIGNS.items()}
 _LIMITS = frozenset([r"\to", r"\ll", r"\gg"])

@@ -17,10 +17,11 @@ from ..answers.tree import Node
 from . import formulas
 from .asymptotics import NO_VALUE, PRECISION, Formula, is_near, series
 from .formulas import compiled, decimal, power, total
-from .offers import Offer
+from .offers import Offer, candidates
 from .problem import Check, IllPosed, Marks, Problem, Range, Stratum
 
-_INTEGRAL = re.compile(r"\\int_\{?(-?[\d.]+)\}?\^\{?(-?[\d.]+)\}?([^$]+?)(?:\\,)?\s*dt\b")
+_INTEGRAL = re.compile(r"\\int_\{?(-?[\d.]+)\}?\^\{?(-?[\d.]+)\}?([^$]{1,2000}?)(?:\\,)?\s*+dt\b")
+_OTHER_LIMIT = re.compile(r"x\s*\\(?:to|rightarrow)\s*(?:0|-)|small \$?x\b")
 _BASIS = ("", "t", "t^{2}", "t^{3}", r"\sin(t)", r"\cos(t)", "t^{4}", "t^{5}", r"\arctan(t)")
 _GRID = 4001
 _ORDER = 6  # of the Taylor series at a maximum
@@ -88,7 +89,9 @@ class Laplace(Problem[Peak]):
     @classmethod
     def read(cls, question: str) -> Self | None:
         match = _INTEGRAL.search(question)
-        return cls.from_text(Fraction(match[1]), Fraction(match[2]), match[3].strip()) if match else None
+        if not match or _OTHER_LIMIT.search(question):
+            return None
+        return cls.from_text(Fraction(match[1]), Fraction(match[2]), match[3].strip())
 
     @classmethod
     def from_text(cls, low: Fraction, high: Fraction, integrand: str) -> Self | None:
@@ -216,11 +219,10 @@ class Laplace(Problem[Peak]):
         )
 
     def mark(self, offers: list[Offer], truth: Peak, budget: Budget) -> Marks:
-        offered = [offer for offer in offers if offer.name not in ("t_0", "t_*")]
         marks = [
             self._mark_fit(fit(Formula(node, "x", budget)) if node else None, truth)
-            for offer in offered
-            for node in (tree.expand_signs(offer.formula) if offer.formula else [None])
+            for offer in candidates(offers, "i", "x")
+            for node in offer.signed()
         ]
         worst = min(marks or [self._mark_fit(None, truth)], key=lambda mark: mark.score)
         if any(mark.score > worst.score for mark in marks):
@@ -236,7 +238,7 @@ class Laplace(Problem[Peak]):
         tolerance = min(max(0.0051, 0.002 * size), 0.25 * size, truth.gap / 2)
         # The prompt allows three significant figures, so that rounding of the rate always passes.
         rounding = abs(found.rate - float(f"{truth.rate:.3g}"))
-        if min(abs(found.rate - truth.rate) - tolerance, rounding) > 1e-12:
+        if not (abs(found.rate - truth.rate) - tolerance <= 1e-12 or rounding <= 1e-12):
             return Marks(0.0, f"the exponential rate is {found.rate:.4g}; {expected}")
         if not abs(found.decay - truth.decay) <= 0.01:
             return Marks(0.5, f"right exponential rate, wrong power of x; {expected}")

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from ..answers import tree
 from ..answers.evaluate import Evaluator
-from ..answers.limits import Budget
+from ..answers.limits import Budget, TooLarge
 from ..answers.tree import Node
 from . import formulas
 from .asymptotics import NO_VALUE, is_near
@@ -57,12 +57,16 @@ def _probe(n: int, m: int, coefficients: Sequence[Rational]) -> Check:
 
 def _mark_each(offers: list[Offer], is_right: Callable[[Node], bool], expected: str) -> Marks:
     """One value is asked for, so every value offered for epsilon must be right."""
-    offered = [offer for offer in offers if offer.name == "epsilon"] or offers
+    # The scaled polynomial, the scale and a power of epsilon are working; a value without a name is not.
+    named = any(offer.name == "epsilon" for offer in offers)
+    offered = [
+        offer
+        for offer in offers
+        if not (named and (offer.name not in ("", "epsilon") or offer.variables & {"x", "y"}))
+        and r"\epsilon" not in offer.name
+    ]
     try:
-        right = [
-            offer.formula is not None and all(map(is_right, tree.expand_signs(offer.formula)))
-            for offer in offered
-        ]
+        right = [all(node and is_right(node) for node in offer.signed()) for offer in offered]
     except NO_VALUE as error:
         return Marks(0.0, f"it has no value ({error}); expected {expected}")
     if right and all(right):
@@ -92,7 +96,7 @@ class NondimSymbolic(Problem[Node]):
             return None
         n, m, terms = found
         multiples, letters = zip(*(formulas.multiple_of_symbol(c) for _, c in terms), strict=True)
-        if [degree for degree, _ in terms] != [n, m, 0] or min(multiples) <= 0:
+        if [degree for degree, _ in terms] != [n, m, 0] or min(multiples) <= 0 or len(set(letters)) < 3:
             return None
         return cls(n, m, multiples, letters)
 
@@ -201,7 +205,9 @@ class NondimNumeric(Problem[float]):
             raise IllPosed("the polynomial has no constant term, so no scaling gives the form asked for")
         if [degree for degree, value in self.terms if value] != [self.n, self.m, 0]:
             raise IllPosed("the polynomial's degrees are not those of the form asked for")
-        return _size(self.n, self.m, self.coefficients)
+        if not 1e-300 < (size := _size(self.n, self.m, self.coefficients)) < 1e300:
+            raise TooLarge
+        return size
 
     def probe(self, regime: str, depth: float = 1.0) -> Check:
         first, second, constant = self.coefficients
@@ -215,11 +221,9 @@ class NondimNumeric(Problem[float]):
                 return False
             hundredths = float(size) * 100
             is_rounding = abs(hundredths - round(hundredths)) < 1e-9 and round(hundredths) > 0
-            return (
-                is_near(float(size), truth, _NUMERIC_TOLERANCE)
-                and bool(size) == bool(truth)
-                or (is_rounding and abs(hundredths - truth * 100) <= 0.5 + 1e-9)
-            )
+            if is_rounding and abs(hundredths - truth * 100) <= 0.5 + 1e-9:
+                return True
+            return is_near(float(size), truth, _NUMERIC_TOLERANCE) and bool(size) == bool(truth)
 
         return _mark_each(offers, is_right, f"{truth:.4g} in absolute value")
 

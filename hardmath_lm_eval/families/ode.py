@@ -16,8 +16,9 @@ from .offers import Offer
 from .problem import Check, IllPosed, Marks, Problem, Range, Stratum
 from .taylor import solution_series
 
-_EQUATION = re.compile(r"y'''\s*=\s*(.+?)[,.]?\s*(?:\$|\\\]|\\end)", re.DOTALL)
-_INITIAL = [re.compile(rf"(?<!')y{primes}\(0\)\s*&?=\s*(-?\d+(?:\.\d+)?)") for primes in ("", "'", "''")]
+_EQUATION = re.compile(r"y'''\s*=\s*+(.{1,2000}?)[,.]?\s*+(?:\$|\\\]|\\end)", re.DOTALL)
+_NUMBER = r"(-?\d++(?:\.\d++)?+)(?![/^eE]|\s*\\(?:times|cdot|pi|sqrt|frac))"
+_INITIAL = [re.compile(rf"(?<!')y{primes}\(0\)\s*&?=\s*{_NUMBER}") for primes in ("", "'", "''")]
 _ASKS_SMALL = re.compile(r"small\s+(?:\$x\$|x\b|and\s+large)|near \$x = 0\$")
 _LONGEST_SERIES = 12
 _POWERS = (2, 4, 5, 6, 7)  # y'^3 blows up as a logarithm
@@ -172,8 +173,9 @@ class Ode(Problem[OdeTruth]):
             rf"initial values, the Taylor series begins $y \approx {self._series_text()}$."
             f"\nNear the blow-up point $x^*$ the nonlinear term outgrows the rest: $y''' \\approx {driver}$. "
             f"Put $s = x^* - x$ and try $A s^p$ for the singular part. Equal powers of $s$ need "
-            f"$p = {fraction(truth.exponent)}$, and equal coefficients need ${power('A', balance.power - 1)} = "
-            f"{fraction(balance.amplitude_power)}$, so $A = {decimal(truth.amplitude)}$.{sign}\n"
+            f"$p = {fraction(truth.exponent)}$, and equal coefficients need "
+            f"${power('A', balance.power - 1)} = {fraction(balance.amplitude_power)}$, "
+            f"so $A = {decimal(truth.amplitude)}$.{sign}\n"
             rf"Numerical integration places $x^*$ at about ${decimal(truth.point or 0, 4)}$."
         )
 

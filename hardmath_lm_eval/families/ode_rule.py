@@ -10,10 +10,9 @@ from ..answers.evaluate import Value
 from ..answers.limits import Budget
 from ..answers.tree import Node
 from .asymptotics import NO_VALUE, SMALL, Formula, Term, is_near, leading_term, series
-from .offers import Offer
-from .problem import Marks, mean_of
-
-Note = tuple[float, str]
+from .blow_up import STATE
+from .offers import Offer, candidates
+from .problem import Marks, Note, mean_of
 
 _SERIES_TOLERANCE = 0.01
 _AMPLITUDE_TOLERANCE = 0.02
@@ -110,14 +109,15 @@ _RULES: dict[str, Callable[[Node, OdeTruth, Budget], Note]] = {"small": mark_ser
 
 
 def mark(offers: list[Offer], regimes: tuple[str, ...], truth: OdeTruth, budget: Budget) -> Marks:
-    asked = [offer for offer in offers if offer.label in (None, *regimes)]
+    # A formula for a derivative is working, and no formula for y.
+    asked = [o for o in candidates(offers, "y", "x") if o.label in (None, *regimes) and "'" not in o.name]
     distinct = list({(offer.formula or offer.text, offer.label): offer for offer in asked}.values())
 
     def note(offer: Offer | None, regime: str) -> Note:
         if offer is None or offer.label not in (None, regime):
             return 0.0, "nothing offered"
-        if offer.formula is None:
-            return 0.0, "not a formula"
+        if offer.formula is None or not offer.variables.isdisjoint(STATE[1:]):
+            return 0.0, "not a formula in x"
         signs = [_RULES[regime](node, truth, budget) for node in tree.expand_signs(offer.formula)]
         return sum(score for score, _ in signs) / len(signs), min(signs)[1]
 
@@ -132,9 +132,6 @@ def mark(offers: list[Offer], regimes: tuple[str, ...], truth: OdeTruth, budget:
     )
     # The series beside the blow-up is no second guess, even where only the blow-up is asked for.
     spare_series = "small" not in regimes and any(note(offer, "small")[0] for offer in distinct)
-    offered = len(distinct) - spare_series
-    if offered > len(regimes):
-        return Marks(
-            best.score * len(regimes) / offered, f"{best.reason}; {offered} formulas offered", best.parts
-        )
-    return best
+    # Two guesses labelled for one regime are a hedge, even if the other regime has none.
+    by_label = sum(max(1, sum(offer.label == regime for offer in distinct)) for regime in regimes)
+    return best.shared(len(regimes), max(len(distinct) - spare_series, by_label), "formulas")

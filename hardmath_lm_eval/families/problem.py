@@ -10,10 +10,12 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from ..answers.limits import Budget
 from ..errors import InputError
+from .closing import read_offers
 from .offers import Offer
 
 Truth = TypeVar("Truth")
 Stratum = Sequence[Sequence[Any]]  # axes: one pick from each makes a problem
+Note = tuple[float, str]  # the score in one regime, and what happened there
 
 LEVELS = ("easy", "published", "hard")
 
@@ -39,6 +41,12 @@ class Marks(NamedTuple):
     score: float
     reason: str
     parts: Mapping[str, float] = {}
+
+    def shared(self, asked: int, offered: int, what: str) -> "Marks":
+        """Scaled down if more was offered than asked for, so that guessing widely does not pay."""
+        if offered <= asked:
+            return self
+        return Marks(self.score * asked / offered, f"{self.reason}; {offered} {what} offered", self.parts)
 
 
 @dataclass(frozen=True)
@@ -103,6 +111,10 @@ class Problem(ABC, Generic[Truth]):
 
     # Grading.
 
+    def offers(self, response: str) -> tuple[str, list[Offer]]:
+        """The answer's text and what it offers. Raises NoAnswer or LimitExceeded."""
+        return read_offers(response, len(self.regimes))
+
     @property
     def denominators(self) -> Sequence[int]:
         """Of the exponents that must be exact, so that their decimal roundings can be recognised."""
@@ -158,7 +170,7 @@ class Problem(ABC, Generic[Truth]):
         return True
 
 
-def mean_of(parts: Mapping[str, tuple[float, str]]) -> Marks:
+def mean_of(parts: Mapping[str, Note]) -> Marks:
     """Equal weight for each regime, from its score and what happened in it."""
     return Marks(
         sum(score for score, _ in parts.values()) / len(parts),

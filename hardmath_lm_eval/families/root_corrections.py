@@ -2,26 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 
-from ..answers.evaluate import Value
-from .asymptotics import Formula, is_near, series
 from .formulas import fraction, power, total
 from .problem import Range, Stratum
-from .roots import Root, Roots
-
-_TOLERANCE = 0.05
-
-
-def series_along(formula: Formula, root: Root, order: int) -> list[complex] | None:
-    """The formula's coefficients on the powers of epsilon that the root's series has."""
-    evaluate = formula.evaluate
-
-    def scaled(small: Fraction) -> Value:
-        epsilon = evaluate.power(small, 1 / root.step)
-        return formula(epsilon) / evaluate.inexact(evaluate.power(epsilon, root.exponent))
-
-    return series(scaled, order)
+from .roots import Roots
 
 
 @dataclass(frozen=True)
@@ -32,14 +16,6 @@ class RootCorrections(Roots):
         "max_coefficient": Range(9, 9, 12, range(1, 20)),
         "max_order": Range(1, 2, 3, range(1, 4)),
     }
-
-    def credit(self, formula: Formula, root: Root) -> float:
-        found = series_along(formula, root, self.order)
-        right = found and all(
-            is_near(value, target, _TOLERANCE)
-            for value, target in zip(found[1:], root.series[1:], strict=False)
-        )
-        return 1.0 if right and len(root.series) > self.order else 0.5
 
     @property
     def instruction(self) -> str:

@@ -6,35 +6,19 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import permutations
 from typing import Any, NamedTuple, Self
 
 from ..answers import tree
-from ..answers.limits import MAX_ITEMS, Budget, LimitExceeded
-from ..answers.tree import Node
+from ..answers.limits import Budget
 from . import formulas
-from .asymptotics import LARGE, SMALL, Formula, Term, leading_term
+from .closing import read_offers
 from .formulas import Rational, complex_decimal, fraction, power, total
 from .offers import Offer
-from .problem import Check, Marks, Problem, Range, Stratum, mean_of
+from .problem import Check, Marks, Problem, Range, Stratum
+from .root_rule import Root, RootRule, RootTruth
 
-POINTS = {"small": SMALL, "large": LARGE}
-ORDER_ASKED = re.compile(r"\border (\d)\b(?=.*correction)|first (\d )?corrections?", re.DOTALL)
-_COEFFICIENT_TOLERANCE = 0.05
-_INDICES = frozenset("jklmn")
+_ORDER_ASKED = re.compile(r"\border ([1-9])\b(?=.{0,400}correction)|first ([1-9] )?corrections?", re.DOTALL)
 _EPSILON = r"\epsilon"
-
-
-class Root(NamedTuple):
-    """eps^exponent (series[0] + series[1] eps^step + series[2] eps^(2 step) + ...)"""
-
-    exponent: Fraction
-    step: Fraction
-    series: tuple[complex, ...]
-
-    def at(self, epsilon: float) -> complex:
-        powers = (float(self.exponent + k * self.step) for k in range(len(self.series)))
-        return complex(sum(c * epsilon**p for c, p in zip(self.series, powers, strict=True)))
 
 
 class Balance(NamedTuple):
@@ -74,9 +58,6 @@ class Balance(NamedTuple):
         return found
 
 
-RootTruth = Mapping[str, Sequence[Root]]
-
-
 @dataclass(frozen=True)
 class Roots(Problem[RootTruth]):
     n: int
@@ -96,7 +77,7 @@ class Roots(Problem[RootTruth]):
 
     @classmethod
     def read(cls, question: str) -> Self | None:
-        asked = ORDER_ASKED.search(question)
+        asked = _ORDER_ASKED.search(question)
         if "root" not in question or bool(asked) != (cls is not Roots):
             return None
         for node in formulas.polynomials(question):
@@ -148,96 +129,22 @@ class Roots(Problem[RootTruth]):
             )
         return max(checks, key=lambda check: check.error)
 
-    def credit(self, formula: Formula, root: Root) -> float:
-        """What an offer with the root's leading term earns."""
-        return 1.0
-
-    def _members(self, offers: list[Offer]) -> list[tuple[Node | None, int | None]]:
-        """One entry a root offered. An index without a range runs through n values, under one mark."""
-        members: list[tuple[Node | None, int | None]] = []
-        for place, offer in enumerate(offers):
-            if offer.formula is None:
-                members.append((None, None))
-                continue
-            indices = tree.variables(offer.formula) & _INDICES
-            for signed in tree.expand_signs(offer.formula):
-                if len(indices) == 1:
-                    values = [dict.fromkeys(indices, tree.number(k)) for k in range(self.n)]
-                    members += [(tree.substitute(signed, value), place) for value in values]
-                else:
-                    members.append((signed, None))
-            if len(members) > MAX_ITEMS:
-                raise LimitExceeded("list", MAX_ITEMS, "items")
-        return members
-
-    def _mark_list(
-        self, offers: list[Offer], regime: str, roots: Sequence[Root], budget: Budget, real: bool = False
-    ) -> tuple[float, str]:
-        missing, credits = list(roots), []
-        offered, met_odd_root = 0, False
-        seen: dict[int, list[Term | None]] = {}
-        for node, family in self._members(offers):
-            formula = Formula(node, "epsilon", budget, real_roots=real) if node else None
-            term = leading_term(formula, POINTS[regime]) if formula else None
-            if family is not None:
-                if any(_is_repeat(term, other) for other in seen.setdefault(family, [])):
-                    continue
-                seen[family].append(term)
-            offered += 1
-            met_odd_root |= bool(formula and formula.evaluate.met_odd_root)
-            if formula and term and (root := next((r for r in missing if _leads(term, r)), None)):
-                missing.remove(root)
-                credits.append(self.credit(formula, root))
-        note = f"{len(credits)} of {len(roots)} roots" if offers else "nothing offered"
-        if self.order and credits:
-            note += f", {credits.count(1)} of them with right corrections"
-        if offers and missing:
-            orders = [f"eps^({e})" if e else "1" for e in sorted({r.exponent for r in missing}, reverse=True)]
-            note += f", missing those of order {' and '.join(orders)}"
-        if offered > self.n:
-            note += f", among {offered} offered"
-        marks = sum(credits) / max(self.n, offered), note
-        if met_odd_root and not real:
-            return max(marks, self._mark_list(offers, regime, roots, budget, True), key=lambda m: m[0])
-        return marks
+    def offers(self, response: str) -> tuple[str, list[Offer]]:
+        return read_offers(response, len(self.regimes), as_lists=True)
 
     @property
     def denominators(self) -> Sequence[int]:
         return [self.n, self.m, self.n - self.m]
 
     def mark(self, offers: list[Offer], truth: RootTruth, budget: Budget) -> Marks:
-        labelled = {r: [offer for offer in offers if offer.label == r] for r in self.regimes}
-        lists: dict[int, list[Offer]] = {}
-        for offer in offers:
-            if offer.label not in labelled:
-                lists.setdefault(offer.group, []).append(offer)
-        free = [regime for regime in self.regimes if not labelled[regime]]
-        loose = list({tuple(o.text for o in group): group for group in lists.values()}.values())
-        if len(lists) == len(free):
-            loose = list(lists.values())
-        elif len(free) == 1:
-            loose = [[offer for group in loose for offer in group]]
-        fixed = {r: self._mark_list(labelled[r], r, truth[r], budget) for r in self.regimes}
-        tried = [{r: self._mark_list(group, r, truth[r], budget) for r in free} for group in loose]
-        tried += [fixed] * (len(free) - len(loose))
-        best = max(
-            (
-                mean_of(fixed | {regime: pick[regime] for regime, pick in zip(free, picks, strict=True)})
-                for picks in permutations(tried, len(free))
-            ),
-            key=lambda marks: marks.score,
-        )
-        if len(loose) > len(free) > 0:
-            share = len(free) / len(loose)
-            return Marks(best.score * share, f"{best.reason}; {len(loose)} lists offered", best.parts)
-        return best
+        return RootRule(self.n, self.order, truth, budget).mark(offers)
 
     @property
     def instruction(self) -> str:
         return (
             rf"End with one \boxed{{}} that holds two lists in square brackets: all {self.n} roots for small "
-            rf"$\epsilon$, then all {self.n} for large $\epsilon$. Include complex roots. Give numbers exactly "
-            "or to three significant figures."
+            rf"$\epsilon$, then all {self.n} for large $\epsilon$. Include complex roots. Give numbers "
+            "exactly or to three significant figures."
         )
 
     def answer(self, digits: int = 6) -> str:
@@ -291,14 +198,3 @@ class Roots(Problem[RootTruth]):
     def build(cls, picks: Sequence[Any]) -> Self | None:
         (n, m), a, b, c, *order = picks
         return cls(n, m, a, b, c, *order) if math.gcd(a, b, c) == 1 else None
-
-
-def _leads(term: Term, root: Root) -> bool:
-    close = abs(term.coefficient - root.series[0]) <= _COEFFICIENT_TOLERANCE
-    return close and term.has_exponent(root.exponent)
-
-
-def _is_repeat(term: Term | None, other: Term | None) -> bool:
-    if term is None or other is None:
-        return term is other
-    return abs(term.coefficient - other.coefficient) < 1e-6 and term.has_exponent(other.exponent)

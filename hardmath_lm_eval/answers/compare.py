@@ -7,34 +7,15 @@ import re
 from dataclasses import dataclass
 
 from . import forms, measures, realsets, statement, tree
+from .containers import Array, as_array, members
 from .equality import Equality
-from .limits import MAX_ITEMS, MAX_PARTS, LimitExceeded, Undefined
+from .limits import Undefined
 from .measures import has_sign, without
 from .naming import as_tuples, is_chain, names_of, split_name
 from .tree import Node
 
 DIFFERS = "it differs from the gold"
-_Array = tuple[tuple[int, int] | None, list[Node]]
 _FLIPPED = {">": "<", ">=": "<="}
-_TRANSPOSE = (tree.symbol("T"), tree.symbol("t"))
-
-
-def members(node: Node) -> list[Node]:
-    """The answers that a list, a set or a plus-or-minus sign offers."""
-    if node.op == "relation" and node.value in (("=",), (r"\in",)) and node.args[1].op == "set":
-        if realsets.is_plain_subject(node.args[0]):
-            node = node.args[1]
-    items = node.args if node.op in ("list", "set") else (node,)
-    found: list[Node] = []
-    parts = 0
-    for item in items:
-        choices = [item] if item.op == "set" else tree.expand_signs(item)
-        found += choices
-        if len(found) > MAX_ITEMS:
-            raise LimitExceeded("list", MAX_ITEMS, "items")
-        if len(choices) > 1 and (parts := parts + len(choices) * tree.size(item)) > MAX_PARTS:
-            raise LimitExceeded("size", MAX_PARTS, "parts")
-    return found
 
 
 def _joins_with(node: Node, *joiners: str) -> bool:
@@ -57,26 +38,6 @@ def _same_subject(name: Node, gold_name: Node) -> bool:
     if ops == {"apply"}:
         return name.args == gold_name.args
     return ops == {"apply", "symbol"}
-
-
-def _array(node: Node) -> _Array | None:
-    """The shape and entries of a matrix, or a tuple (no shape), with any scalar multiplied in."""
-    if node.op == "matrix":
-        return node.value, list(node.args)
-    if node.op == "bracket":
-        rows = [row.args for row in node.args if row.op == "bracket" and row.value == "[]"]
-        if node.value == "[]" and len(rows) == len(node.args) and len(set(map(len, rows))) == 1:
-            return (len(rows), len(rows[0])), [entry for row in rows for entry in row]
-        return None, list(node.args)
-    if node.op == "pow" and node.args[1] in _TRANSPOSE and (inner := _array(node.args[0])):
-        height, width = inner[0] or (1, len(inner[1]))
-        return (width, height), [inner[1][r * width + c] for c in range(width) for r in range(height)]
-    if node.op in ("mul", "neg"):
-        arrays = [(k, array) for k, arg in enumerate(node.args) if (array := _array(arg))]
-        if len(arrays) == 1:
-            k, (shape, entries) = arrays[0]
-            return shape, [Node(node.op, (*node.args[:k], e, *node.args[k + 1 :])) for e in entries]
-    return None
 
 
 def _inequalities(node: Node) -> list[tuple[str, Node]]:
@@ -161,12 +122,12 @@ class Comparison:
 
     def as_tuples(self, node: Node, items: list[Node], others: list[Node]) -> list[Node]:
         """The node's items, with x = 4, y = -1 read as a tuple if the other side has tuples."""
-        if not others or not all(_array(split_name(other, self.problem)[1]) for other in others):
+        if not others or not all(as_array(split_name(other, self.problem)[1]) for other in others):
             return items
         tuples = as_tuples(items, self.problem)
         if tuples and (len(tuples) > 1 or not _joins_with(node, "or")):
             return tuples
-        bare = _joins_with(node, ",") and not any(_array(item) or is_chain(item) for item in items)
+        bare = _joins_with(node, ",") and not any(as_array(item) or is_chain(item) for item in items)
         if bare and len(others) == 1 and len(items) == len(node.args) and self.asks(statement.ASKS_TUPLE):
             return [Node("bracket", tuple(items), "()")]
         return items
@@ -254,7 +215,7 @@ class Comparison:
             return None
         if answer.op == "set" and gold.op == "set":
             return self.lists(members(answer), members(gold))
-        ours, theirs = _array(answer), _array(gold)
+        ours, theirs = as_array(answer), as_array(gold)
         if ours and theirs:
             return self.arrays(answer, gold, ours, theirs)
         if ours or theirs:
@@ -266,7 +227,7 @@ class Comparison:
         pairs = measures.readings(answer, gold, self.equality)
         return None if any(self.equality.same(*pair) for pair in pairs) else DIFFERS
 
-    def arrays(self, answer: Node, gold: Node, ours: _Array, theirs: _Array) -> str | None:
+    def arrays(self, answer: Node, gold: Node, ours: Array, theirs: Array) -> str | None:
         (shape, entries), (gold_shape, gold_entries) = ours, theirs
         brackets = {node.value for node in (answer, gold) if node.op == "bracket"}
         if answer.value != gold.value and (

@@ -11,6 +11,7 @@ from .sampling import sample_points
 from .tree import Node
 
 _ENOUGH_POINTS = 3
+_NORMAL_FORM_PARTS = 400
 _POINT_PRECISION = 1024  # a point that needs more is passed over: there are others
 
 
@@ -18,13 +19,13 @@ def normal_form(node: Node) -> Node:
     """The tree with small constants worked out and terms in order: for what is too large to evaluate."""
 
     def rule(part: Node) -> Node:
-        if part.args and all(arg.op in ("int", "decimal") for arg in part.args):
+        if budget.left > 0 and part.args and all(arg.op in ("int", "decimal") for arg in part.args):
             try:
                 evaluate = Evaluator({}, budget)
                 value = evaluate(part)
                 if not evaluate.rounded:
                     return tree.number(value)
-            except (Undefined, TooLarge):
+            except (Undefined, LimitExceeded):
                 pass
             if part.op == "pow" and all(arg.op == "int" for arg in part.args):
                 base, power = _perfect_power(part.args[0].value)
@@ -58,10 +59,11 @@ class Equality:
                 return self._same_function(a, b, points)
             return not self.difference(a, b, {})[0]
         except (LimitExceeded, Undefined) as error:
-            if normal_form(a) == normal_form(b):
+            parts = tree.size(a) + tree.size(b)
+            if parts <= _NORMAL_FORM_PARTS and normal_form(a) == normal_form(b):
                 return True
             if isinstance(error, Undefined):  # a list goes on to its next pair, so this is not free
-                self.budget.spend(10 * (tree.size(a) + tree.size(b)))
+                self.budget.spend(10 * parts)
             raise
 
     def order(self, a: Node, b: Node) -> int:

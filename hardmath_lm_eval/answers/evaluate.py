@@ -17,6 +17,7 @@ Value = Any
 
 BASE_PRECISION = 256
 GUARD_BITS = 40  # rounding error is taken to stay inside this many last bits
+DRAW = "#"  # among the values of a point: which arbitrary function f stands for there
 _MAX_EXPONENT_BITS = 400  # of the argument of exp, sin and the like
 _EXACT = (int, Fraction)
 _local = threading.local()
@@ -24,7 +25,7 @@ _local = threading.local()
 
 def context(precision: int) -> Any:
     """mpmath's precision is mutable state, so each thread has its own contexts."""
-    contexts = _local.__dict__
+    contexts: dict[int, Any] = _local.__dict__.setdefault("contexts", {})
     if precision not in contexts:
         contexts[precision] = MPContext()
         contexts[precision].prec = precision
@@ -250,9 +251,16 @@ def _series(ev: Evaluator, node: Node) -> Value:
     return ev.add(terms) if node.op == "sum" else ev.multiply(terms)
 
 
+def _fingerprint(ev: Evaluator, value: Value) -> str:
+    if is_exact(value):
+        return f"{value.numerator:x}/{value.denominator:x}"
+    size = ev.mp.mag(value)  # taken out first: a huge number is slow to print
+    return f"{ev.mp.nstr(value * ev.mp.ldexp(1, -size), 30)} {size:x}"
+
+
 def _unknown_function(ev: Evaluator, node: Node) -> Value:
-    """f(x) or a_n: an arbitrary value, the same for the same name and arguments."""
-    key = [node.value, *(ev.mp.nstr(ev.inexact(ev(arg)), 30) for arg in node.args)]
+    """f(x) or a_n: an arbitrary value, the same for the same name, arguments and draw."""
+    key = [node.value, ev.values.get(DRAW), *(_fingerprint(ev, ev(arg)) for arg in node.args)]
     ev.budget.spend(40 * len(key))
     return Fraction(zlib.crc32(repr(key).encode()) % 1_000_003 - 300_000, 10_007)
 
@@ -260,7 +268,7 @@ def _unknown_function(ev: Evaluator, node: Node) -> Value:
 def _falling_product(ev: Evaluator, first: int, count: int, step: int = 1) -> int:
     if count * (first.bit_length() - 2) > MAX_BITS or count > MAX_BITS:
         raise TooLarge
-    ev.budget.spend(count * count // 4000 + count // 8)
+    ev.budget.spend(count * count // 2000 + count // 2)
     return math.prod(range(first, first - count * step, -step))
 
 
@@ -288,7 +296,7 @@ def _binomial(ev: Evaluator, top: Node, bottom: Node) -> Value:
 def _rounded(ev: Evaluator, argument: Node, sign: int) -> int:
     value = sign * ev.real(argument)
     if is_exact(value):
-        return sign * math.floor(value)
+        return sign * int(math.floor(value))
     if ev.mp.mag(value) > MAX_BITS:
         raise TooLarge
     return sign * int(ev.mp.floor(value))
@@ -333,6 +341,12 @@ def _extreme(ev: Evaluator, args: tuple[Node, ...], pick: Callable[..., Value]) 
     return pick(values, key=None if all(map(is_exact, values)) else ev.inexact)
 
 
+def _of_integers(ev: Evaluator, args: tuple[Node, ...], function: Callable[..., int]) -> int:
+    values = [ev.integer(arg) for arg in args]
+    ev.budget.spend(sum(map(_bits, values)) ** 2 // 1_000_000)
+    return function(*values)
+
+
 _FUNCTIONS: dict[str, Callable[..., Value]] = {
     **{name: _of_value(name) for name in ("sin", "cos", "asin", "acos", "atan", "exp")},
     "ln": _of_value("log"),
@@ -357,8 +371,8 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "binomial": _binomial,
     "Gamma": lambda ev, x: _special(ev, "gamma", x),
     "erf": lambda ev, x: _special(ev, "erf", x),
-    "gcd": lambda ev, *args: math.gcd(*map(ev.integer, args)),
-    "lcm": lambda ev, *args: math.lcm(*map(ev.integer, args)),
+    "gcd": lambda ev, *args: _of_integers(ev, args, math.gcd),
+    "lcm": lambda ev, *args: _of_integers(ev, args, math.lcm),
     "max": lambda ev, *args: _extreme(ev, args, max),
     "min": lambda ev, *args: _extreme(ev, args, min),
 }

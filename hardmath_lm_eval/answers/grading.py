@@ -14,7 +14,7 @@ from .tokens import PLAIN, Dialect
 from .tree import Node
 from .verdict import Verdict
 
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+_PLAIN_NUMBER = re.compile(r"(-?)(?:(\d{1,99})|\\d?frac\{(\d{1,99})\}\{([1-9]\d{0,99})\})", re.ASCII)
 # Text that cannot be words, a choice, a time or a numeral needs no look for those.
 _MAY_BE_LITERAL = re.compile(r"(?<![\\A-Za-z])[^\W\d]|[:_]")
 _SCIENTIFIC = re.compile(r"-?\d+e(?:-[3-9]|[-+]\d\d+)")  # but 2e-1 has Euler's number
@@ -44,8 +44,7 @@ def grade(response: str, gold: Gold, problem: str = "") -> Verdict:
         try:
             answer = final_answer(response or "")
         except (NoAnswer, LimitExceeded) as error:
-            if not _INTEGER.fullmatch(expected):
-                _mismatch("0", expected, problem)  # a faulty gold is reported whatever the response
+            _mismatch("0", expected, problem)  # a faulty gold is reported whatever the response
             return Verdict(0.0, None, f"no answer: {error}")
         reason = _mismatch(answer, expected, problem)
     except _BadGold as error:
@@ -96,10 +95,21 @@ def _plain(text: str) -> str:
     return literals.plain_text(text) if _MAY_BE_LITERAL.search(text) else ""
 
 
+def _plain_number(text: str) -> tuple[int, int] | None:
+    """Most answers are an integer or a fraction, and need no tree: its top and bottom."""
+    if not (match := _PLAIN_NUMBER.fullmatch(text)):
+        return None
+    sign, whole, top, bottom = match.groups()
+    return int(sign + (whole or top)), int(bottom or 1)
+
+
 def _mismatch(answer: str, gold: str, problem: str) -> str | None:
     """Why the answer is not the gold; None if it is. Raises _BadGold."""
-    if _INTEGER.fullmatch(gold) and _INTEGER.fullmatch(answer):
-        return None if answer == gold else DIFFERS
+    if (theirs := _plain_number(gold)) and (ours := _plain_number(answer)):
+        if answer == gold:
+            return None
+        if ours[0] * theirs[1] != theirs[0] * ours[1]:
+            return DIFFERS
     try:
         if plain_gold := _plain(gold):
             spelled = literals.as_mathematics(gold, plain_gold)

@@ -1,6 +1,7 @@
 """Bounds on the work that one answer may cause. They are counts, so no clock decides a verdict."""
 
 MAX_LENGTH = 8_000  # characters in an answer
+MAX_TOKENS = 2_000  # numbers, letters and signs in an exact answer
 MAX_DEPTH = 40  # brackets, fractions and powers inside each other
 MAX_DIGITS = 4_000  # in one written number
 MAX_BITS = 65_536  # of an exact integer or fraction
@@ -9,7 +10,7 @@ MAX_TERMS = 2_500  # of a sum or product sign
 MAX_ITEMS = 128  # of a list, after signs and indices are expanded
 MAX_BOXES = 64  # looked at, from the end of a response
 MAX_STATEMENT_DISTANCE = 20_000  # characters from the end in which "the answer is" is looked for
-MAX_PARTS = 6_000  # of an answer's tree, after plus-or-minus signs are expanded
+MAX_PARTS = 3_000  # of an answer's tree, after plus-or-minus signs are expanded
 MAX_STEPS = 60_000  # of arithmetic, each weighted by the size of its numbers
 
 

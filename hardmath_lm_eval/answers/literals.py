@@ -30,7 +30,7 @@ _MONTHS = "january february march april may june july august september october n
 _DATE = re.compile(rf"\b(?:{'|'.join(_MONTHS.split())})\b")
 _WORDS = re.compile(r"[^\W\d_]+(?:[ ,;'-]+[^\W\d_]+)*")
 _FILLER = frozenset(["a", "an", "the", "it", "is"])
-_SAME_PHRASE = {"dne": "not exist", "does not exist": "not exist", "doesn t exist": "not exist"}
+_SAME_PHRASE = dict.fromkeys(["dne", "does not exist", "do not exist", "doesn t exist"], "not exist")
 
 # Phrases that are mathematics, as the mathematics.
 _PHRASES = {

@@ -3,7 +3,7 @@
 import re
 
 from . import notation, statement, tree
-from .limits import LimitExceeded, Unreadable
+from .limits import MAX_TOKENS, LimitExceeded, Unreadable
 from .parser import JOINERS, RELATIONS, parse, read
 from .tokens import WORD, Dialect, split, tokenize
 from .tree import Node
@@ -24,6 +24,8 @@ def read_answer(text: str, dialect: Dialect) -> Node:
     if lead_in := _LEAD_IN.match(text):
         text = (lead_in[1] or "") + text[lead_in.end() :]
     tokens = tokenize(text, dialect)
+    if len(tokens) > MAX_TOKENS:
+        raise LimitExceeded("length", MAX_TOKENS, "symbols")
     if r"\implies" in tokens and not any(token in JOINERS for token in tokens[: tokens.index(r"\implies")]):
         tokens = split(tokens, _IMPLIES)[-1]
     try:

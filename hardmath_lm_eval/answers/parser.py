@@ -28,6 +28,7 @@ _FENCES = {
 }
 _FUNCTIONS = frozenset("\\" + name for name in (*notation.FUNCTIONS.values(), "lg")) - {r"\sqrt"}
 _GREEK = frozenset("\\" + name for name in notation.GREEK)
+_AFTER_A_VALUE = frozenset([END, "}", ")", "]", ",", "&", "\\\\"])
 _NUMBERS = ("int", "decimal")
 _FIGURES = frozenset([r"\triangle", r"\angle"])
 _FACTOR_STARTS = (
@@ -77,6 +78,8 @@ class _Parser(Cursor):
         return items[0] if len(items) == 1 else Node("list", tuple(items), joiner)
 
     def relation(self) -> Node:
+        if self.next.isdigit() and self.tokens[self.at + 1] in _AFTER_A_VALUE:
+            return literal(self.take())  # most values are this plain: skip the levels below
         members = [Node("label", (), "") if self.next in ("=", r"\approx") else self.sets()]
         signs = []
         while self.next in RELATIONS:

@@ -1,6 +1,7 @@
 """Intervals, unions, inequalities and set-builder forms, compared as sets of real numbers."""
 
 from functools import cmp_to_key
+from itertools import combinations
 from typing import NamedTuple
 
 from . import tree
@@ -195,8 +196,8 @@ def same_set(a: Node, b: Node, equality: Equality) -> bool:
         # x > 1, x < 2 holds both at once; x < 1, x > 2 cannot, so it lists pieces.
         if region.op == "conditions" and (common := first.intersection(*rest)):
             return common
-        gaps = [n for piece in set(map(frozenset, (first, *rest))) for n in piece if n % 2]
-        if len(set(gaps)) < len(gaps):
+        pieces = set(map(frozenset, (first, *rest))) - {frozenset()}
+        if any(a <= b or b <= a or any(n % 2 for n in a & b) for a, b in combinations(pieces, 2)):
             raise Undefined("it offers sets that overlap")
         return first.union(*rest)
 

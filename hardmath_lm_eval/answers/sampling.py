@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import combinations, islice, pairwise
 
 from . import tree
-from .evaluate import Evaluator, Value, is_exact
+from .evaluate import DRAW, Evaluator, Value, is_exact
 from .limits import Budget, TooLarge, Undefined
 from .statement import Domain, domain_of
 from .tree import Node
@@ -87,7 +87,7 @@ def _around(zeros: list[Fraction], integer: bool) -> list[Value]:
 def sample_points(a: Node, b: Node, problem: str, budget: Budget) -> list[Point]:
     """Scattered points, then points around each corner, so that |2024 - x| is not 2024 - x."""
     names = sorted(tree.variables(a) | tree.variables(b))
-    if not names:
+    if not names and not tree.contains(a, "apply") and not tree.contains(b, "apply"):
         return []
     budget.spend(100 * len(names))
     domains = {name: domain_of(name, problem) for name in names}
@@ -96,7 +96,7 @@ def sample_points(a: Node, b: Node, problem: str, budget: Budget) -> list[Point]
             low = 0 if positive and domain.low is None else domain.low
             domains[name] = replace(domain, integer=True, low=low)
     samples = {name: _samples(name, domain) for name, domain in domains.items()}
-    points = [{name: samples[name][k] for name in names} for k in range(POINTS)]
+    points = [{name: samples[name][k] for name in names} | {DRAW: k} for k in range(POINTS)]
     kinks = {kink: tree.variables(kink) for side in (a, b) for kink in islice(_kinks(side), _MAX_KINKS)}
     for name, domain in domains.items():
         found = {_zero(kink, name, points[0], budget) for kink, held in kinks.items() if name in held}

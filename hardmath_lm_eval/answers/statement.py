@@ -65,12 +65,13 @@ class Domain:
 
     def place(self, value: int | Fraction) -> int | Fraction:
         """Move a non-zero sample into the domain."""
+        size = -value if value < 0 else value
         if self.low is not None and self.high is not None and not self.integer:
-            return self.low + (self.high - self.low) * Fraction(abs(value)) / (abs(value) + 2)
+            return self.low + (self.high - self.low) * Fraction(size) / (size + 2)
         if self.low is not None:
-            value = self.low + abs(value)
+            value = self.low + size
         elif self.high is not None:
-            value = self.high - abs(value)
+            value = self.high - size
         if self.parity is not None and value % 2 != self.parity:
             value += 1 if self.high is None else -1
         return value

@@ -3,7 +3,7 @@
 from typing import Any
 
 from . import literals, realsets, tree
-from .limits import Unreadable
+from .limits import MAX_DIGITS, LimitExceeded, Unreadable
 from .naming import read_answer
 from .tokens import PLAIN
 from .tree import Node
@@ -26,6 +26,8 @@ def to_sympy(answer: str | Node) -> Any:
         plain = literals.plain_text(answer)
         text = literals.as_mathematics(answer, plain)
         if numeral := literals.numeral(plain):
+            if len(numeral[0]) > MAX_DIGITS:
+                raise LimitExceeded("length", MAX_DIGITS, "digits")
             whole, _, part = numeral[0].partition(".")
             return sympy.Rational(int(whole + part, numeral[1]), numeral[1] ** len(part))
         if text == answer and len(plain) > 1 and literals.matcher(answer, plain, ""):
@@ -51,8 +53,7 @@ class _Converter:
                 return self.condition(node)
             items = node.args if node.op in ("list", "set") else (node,)
             values = [self.convert(one) for item in items for one in tree.expand_signs(item)]
-            # FiniteSet's own constructor would evaluate its members to sort them.
-            return sympy.Basic.__new__(sympy.FiniteSet, *values) if values else sympy.S.EmptySet
+            return self.unsorted("FiniteSet", *values) if values else sympy.S.EmptySet
         if node.op in ("sum", "prod"):
             self.bound.add(node.value)
             first, last, body = map(self.convert, node.args)
@@ -61,30 +62,43 @@ class _Converter:
         if node.op == "relation":
             return self.relation(node)
         if node.op in _SET_OPERATIONS:
-            return getattr(sympy, _SET_OPERATIONS[node.op])(*map(self.region, node.args), evaluate=False)
+            return self.unsorted(_SET_OPERATIONS[node.op], *map(self.region, node.args))
         if node.op == "builder":
             return sympy.ConditionSet(sympy.Symbol(node.value), self.condition(node.args[0]), sympy.S.Reals)
         if node.op == "add" and realsets.is_set(node):
             removed = [self.region(term.args[0]) for term in node.args[1:]]
-            return sympy.Complement(
-                self.region(node.args[0]), sympy.Union(*removed, evaluate=False), evaluate=False
-            )
+            return self.unsorted("Complement", self.region(node.args[0]), self.unsorted("Union", *removed))
         if node.op == "bracket" and realsets.is_set(node):
             return self.region(node)
         return self.expression(node, [self.convert(arg) for arg in node.args])
+
+    def unsorted(self, kind: str, *args: Any) -> Any:
+        """SymPy's own constructors of sets would evaluate their members to sort them."""
+        if (
+            kind != "FiniteSet"
+            and kind != "Interval"
+            and not all(isinstance(a, self.sympy.Set) for a in args)
+        ):
+            raise TypeError("a set is needed")
+        made = self.sympy.Basic.__new__(getattr(self.sympy, kind), *args)
+        if kind in ("Union", "Intersection"):
+            made._argset = frozenset(args)
+        elif kind == "FiniteSet":
+            made._args_set = set(args)
+        return made
 
     def region(self, node: Node) -> Any:
         if node.op != "bracket" or len(node.args) != 2:
             return self.convert(node)
         sympy = self.sympy
         is_open = sympy.S(node.value[0] == "("), sympy.S(node.value[1] == ")")
-        return sympy.Basic.__new__(sympy.Interval, *map(self.convert, node.args), *is_open)
+        return self.unsorted("Interval", *map(self.convert, node.args), *is_open)
 
     def condition(self, node: Node) -> Any:
         if node.op != "list":
             return self.convert(node)
         if not all(member.op == "relation" for member in node.args):
-            return self.sympy.Union(*map(self.region, node.args), evaluate=False)
+            return self.unsorted("Union", *map(self.region, node.args))
         kind = self.sympy.And if node.value == "and" else self.sympy.Or
         return kind(*map(self.convert, node.args))
 
@@ -106,6 +120,10 @@ class _Converter:
 
     def expression(self, node: Node, args: list[Any]) -> Any:
         sympy = self.sympy
+
+        is_arithmetic = node.op not in ("bracket", "unit", "apply")
+        if is_arithmetic and not all(isinstance(arg, sympy.Expr) for arg in args):
+            raise TypeError("it does arithmetic on what is not a number")
 
         def product(*factors: Any) -> Any:
             if any(factor.is_Matrix for factor in factors):
@@ -138,6 +156,8 @@ class _Converter:
                 return product(args[0], sympy.pi / 180 if node.op == "degree" else sympy.Rational(1, 100))
             case "pow":
                 return power(*args)
+            case "root" if args[0].is_Rational and args[0] < 0 and args[1].is_Integer and args[1] % 2:
+                return product(sympy.S.NegativeOne, power(-args[0], 1 / args[1]))  # the real root
             case "root":
                 return power(args[0], 1 / args[1] if args[1].is_Atom else power(args[1], -1))
             case "call" if node.value == "log":

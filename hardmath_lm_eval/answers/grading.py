@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from . import literals, statement, tree, units
 from .compare import DIFFERS, Comparison
@@ -80,6 +81,7 @@ def answer_check(problem: str, solution_str: str, ground_truth: Gold, dataset_ty
     return grade(solution_str, ground_truth, problem).correct
 
 
+@lru_cache(maxsize=64)  # the samples of one problem come together
 def read_gold(gold: str, problem: str = "") -> Node:
     if _SCIENTIFIC.fullmatch(gold) and not re.search(r"\be\^|\\ln|\$e\$", problem):
         return read_answer(gold, PLAIN)
@@ -105,9 +107,9 @@ def _plain_number(text: str) -> tuple[int, int] | None:
 
 def _mismatch(answer: str, gold: str, problem: str) -> str | None:
     """Why the answer is not the gold; None if it is. Raises _BadGold."""
+    if answer == gold:
+        return None
     if (theirs := _plain_number(gold)) and (ours := _plain_number(answer)):
-        if answer == gold:
-            return None
         if ours[0] * theirs[1] != theirs[0] * ours[1]:
             return DIFFERS
     try:
@@ -117,8 +119,6 @@ def _mismatch(answer: str, gold: str, problem: str) -> str | None:
                 kind, matches = literal
                 return None if _spelled_alike(answer, matches) else f"it is not the gold's {kind}"
             gold = spelled
-        if answer == gold:
-            return None
         wanted = read_gold(gold, problem)
     except (Unreadable, LimitExceeded) as error:
         if "".join(answer.split()) == "".join(gold.split()):

@@ -8,7 +8,8 @@ from .tokens import normalise
 
 Test = Callable[[str], bool]
 
-_STYLES = "|".join(map(re.escape, notation.TEXT_STYLES | notation.MATH_STYLES))
+_SWITCHES = {r"\displaystyle", r"\textstyle", r"\bf", r"\rm", r"\it", r"\large", r"\Large"}
+_STYLES = "|".join(map(re.escape, notation.TEXT_STYLES | notation.MATH_STYLES | _SWITCHES))
 _MARKUP = re.compile(rf"(?:{_STYLES})(?![a-z])|\\[!()\[\]{{}}]|\\left|\\right|\*\*|[{{}}$\"`]")
 _SPACES = re.compile(r"(?:\\[,;: ]|\\q?quad|[~\s])+")
 _JOINERS = re.compile(r"\s*(?:[,;]|\band\b)[\s,]*(?:and\b\s*)?")

@@ -18,7 +18,13 @@ class Measure(NamedTuple):
 
 def has_sign(node: Node, op: str) -> bool:
     """Whether a degree or percent sign stands on the value itself, not inside a function."""
-    return node.op == op or (node.op != "call" and any(has_sign(arg, op) for arg in node.args))
+    stack = [node]
+    for part in stack:
+        if part.op == op:
+            return True
+        if part.op != "call":
+            stack += part.args
+    return False
 
 
 def without(node: Node, op: str) -> Node:

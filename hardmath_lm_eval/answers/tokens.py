@@ -35,9 +35,6 @@ _SUBSCRIPTS = re.compile("[₀-₉]+")
 _VULGAR = re.compile("[¼-¾⅐-⅞]")
 _UNICODE = str.maketrans(notation.UNICODE)
 _LOOKS = re.compile(r"\\(?:color|hspace\*?|vspace|phantom|label|tag)\s*\{[^{}]*\}|\\(?:left|right)\s*\.")
-_COLOURED = re.compile(r"\\(?:textcolor|colorbox)\s*\{[^{}]*\}")
-_BARS = re.compile(r"\\(l|r)(?:eft|ight)\s*(?:\||\\vert(?![a-z]))")
-_REALS = re.compile(r"\\(?:mathbb|Bbb)\s*(?:\{\s*R\s*\}|R)")
 _GROUPED = re.compile(r"(?<![\d.^_])[1-9]\d{0,2}(?:(?:\s?\{,\s?\}\s?|,\\!\s?|\\[, ]\s?| )\d{3}(?![\d/]))+")
 _COMMAS = re.compile(r"[(\[]|[)\]]|\\[{}]|\\[lr]angle|(?<![\d.^_])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)")
 _MIXED = re.compile(r"(?<![\d.^_/])(\d+)(?: |\\[, ])+(\d+)/(\d+)(?![\d.])")
@@ -47,27 +44,38 @@ _ORDINAL = re.compile(
     r"^([^\d+*/^-]*(?:\d*1\d(?=\D*th)|\d*1(?=\D*st)|\d*2(?=\D*nd)|\d*3(?=\D*rd)|\d*[04-9](?=\D*th)))"
     r"\^?\{?(?:\\(?:text|mathrm)\{\s?)?(?:st|nd|rd|th)(?:\}*\s*$|(?= of [A-Z]))"
 )
-# Other ways to write a thing: a piece of text that must be present, the pattern, and the usual way.
-_REWRITES = [
-    (needle, re.compile(pattern), usual)
-    for needle, pattern, usual in [
-        ("!=", r"(?<![\d)}!])!=", r"\\ne "),  # but 3!=6 is a factorial
-        ("**", r"^\s*\*\*([^*]+)\*\*\s*$", r"\1"),
-        ("(", r"(?<![\d.])(0\.|\d+\.(?=\())\((\d+)\)", r"\1\\overline{\2}"),
-        ("dot", r"\\dot\{?(\d)\}?(\d*)\\dot(?:\{(\d)\}|(\d))", r"\\overline{\1\2\3\4}"),
-        (" x 10", r"(?<=\d) x (?=10\s?\^)", "*"),
-        ("approx", r"(?:\\left)?\(\s*(\\approx[^()]{1,60}?)(?:\\right)?\)\s*$", r"\1"),
-        ("C_", r"(?:\{\})?(?<!\w)[_^]\{?(\d+)\}?C_(?:\{(\d+)\}|(\d+))", r"\\binom{\1}{\2\3}"),
-        ("o", r"(?<=\d)\^(?:o\b|\{o\})", r"^\\circ "),
-        ("circ", r"(\\circ\s?\}?\s?)([CF])\s*$", r"\1\\text{\2}"),
-        ("log", r"(?<![\\a-z])log(2|10)\(", r"log_{\1}("),
-        ("text", r"\\text\{ ?\(([a-z ]{2,30})\) ?\}$", r"\\text{ \1}"),
-        ("per cent", r"per cent\b", "percent"),
-        ("reals", r"\\reals\s*(?:[_^]\+|[_^]\{\s*(?:\+|>\s*0)\s*\})", r"(0,\\infty)"),
-        ("[", r"^([\[\]][^\[\],]+,[^\[\],]+)\[$", r"\1)"),  # French intervals
-        ("]", r"^\]([^\[\],]+,[^\[\],]+[\])])$", r"(\1"),
-    ]
-]
+_Rewrites = list[tuple[str, re.Pattern[str], str]]
+
+
+def _rewrites(*rows: tuple[str, str, str]) -> _Rewrites:
+    """Each row has a piece of text that must be present, a pattern, and the usual way to write it."""
+    return [(needle, re.compile(pattern), usual) for needle, pattern, usual in rows]
+
+
+_COMMAND_REWRITES = _rewrites(
+    ("color", r"\\(?:textcolor|colorbox)\s*\{[^{}]*\}", r"\\mathbf"),
+    ("|", r"\\(l|r)(?:eft|ight)\s*\|", r"\\\1vert "),
+    ("vert", r"\\(l|r)(?:eft|ight)\s*\\vert(?![a-z])", r"\\\1vert "),
+    ("bb", r"\\(?:mathbb|Bbb)\s*(?:\{\s*R\s*\}|R)", r"\\reals "),
+)
+_REWRITES = _rewrites(
+    ("!=", r"(?<![\d)}!])!=", r"\\ne "),  # but 3!=6 is a factorial
+    ("**", r"^\s*\*\*([^*]+)\*\*\s*$", r"\1"),
+    (".(", r"(?<![\d.])(\d+\.)\((\d+)\)", r"\1\\overline{\2}"),
+    (r"\dot", r"\\dot\{?(\d)\}?(\d*)\\dot(?:\{(\d)\}|(\d))", r"\\overline{\1\2\3\4}"),
+    (" x 10", r"(?<=\d) x (?=10\s?\^)", "*"),
+    ("approx", r"(?:\\left)?\(\s*(\\approx[^()]{1,60}?)(?:\\right)?\)\s*$", r"\1"),
+    ("C_", r"(?:\{\})?(?<!\w)[_^]\{?(\d+)\}?C_(?:\{(\d+)\}|(\d+))", r"\\binom{\1}{\2\3}"),
+    ("^o", r"(?<=\d)\^o\b", r"^\\circ "),
+    ("^{o}", r"(?<=\d)\^\{o\}", r"^\\circ "),
+    ("circ", r"(\\circ\s?\}?\s?)([CF])\s*$", r"\1\\text{\2}"),
+    ("log", r"(?<![\\a-z])log(2|10)\(", r"log_{\1}("),
+    ("text", r"\\text\{ ?\(([a-z ]{2,30})\) ?\}$", r"\\text{ \1}"),
+    ("per cent", r"per cent\b", "percent"),
+    ("reals", r"\\reals\s*(?:[_^]\+|[_^]\{\s*(?:\+|>\s*0)\s*\})", r"(0,\\infty)"),
+    ("[", r"^([\[\]][^\[\],]+,[^\[\],]+)\[$", r"\1)"),  # French intervals
+    ("]", r"^\]([^\[\],]+,[^\[\],]+[\])])$", r"(\1"),
+)
 _GAP = r"\quad"
 _PYTHON = re.compile(r"\b(?:sympy|sp|np|numpy|math|cmath)\.(?=[A-Za-z])")
 _NUMBERED = re.compile(r"(?<![A-Za-z\\])([axtC])(\d)(?![\d.])")
@@ -108,6 +116,13 @@ def _join_thousands(text: str, in_brackets_too: bool) -> str:
     return _COMMAS.sub(join, text)
 
 
+def _rewritten(text: str, rewrites: _Rewrites) -> str:
+    for needle, pattern, usual in rewrites:
+        if needle in text:
+            text = pattern.sub(usual, text)
+    return text
+
+
 def _mixed_number(match: re.Match[str]) -> str:
     whole, top, bottom = match.groups()
     is_proper = (len(top), top) < (len(bottom), bottom)
@@ -123,13 +138,10 @@ def normalise(text: str, dialect: Dialect = PLAIN) -> str:
         if len(text) > 2 * MAX_LENGTH:  # one character can stand for many
             raise LimitExceeded("length", MAX_LENGTH, "characters")
     if "\\" in text:
-        text = _COLOURED.sub(r"\\mathbf", _LOOKS.sub(" ", text))
-        text = _REALS.sub(r"\\reals ", _BARS.sub(r"\\\1vert ", text))
+        text = _rewritten(_LOOKS.sub(" ", text), _COMMAND_REWRITES)
     if dialect.asymptotic:
         return _NUMBERED.sub(r"\1_\2", _PYTHON.sub("", text))
-    for needle, pattern, usual in _REWRITES:
-        if needle in text:
-            text = pattern.sub(usual, text)
+    text = _rewritten(text, _REWRITES)
     text = _GROUPED.sub(lambda match: re.sub(r"\D", "", match[0]), text)
     if dialect.thousands and "," in text:
         text = _join_thousands(text, dialect.bracketed_thousands)
@@ -137,7 +149,8 @@ def normalise(text: str, dialect: Dialect = PLAIN) -> str:
         text = _MIXED.sub(_mixed_number, text)
     if "dots" in text or "..." in text:
         text = _TRAILING_OFF.sub(r"\1\\overline{\2\3}", text)
-    return _ORDINAL.sub(r"\1", text) if dialect.ordinals and len(text) < 80 else text
+    ordinal = dialect.ordinals and len(text) < 80 and _ORDINAL.match(text)
+    return ordinal[1] + text[ordinal.end() :] if ordinal else text
 
 
 def _letters(run: str, in_text: bool, previous: str, dialect: Dialect) -> list[str]:

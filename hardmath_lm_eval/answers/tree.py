@@ -85,7 +85,12 @@ def size(node: Node) -> int:
 
 
 def contains(node: Node, *ops: str) -> bool:
-    return any(part.op in ops for part in walk(node))
+    parts = [node]
+    for part in parts:
+        if part.op in ops:
+            return True
+        parts += part.args
+    return False
 
 
 def in_order(node: Node) -> Node:
@@ -129,15 +134,14 @@ def expand_signs(node: Node) -> list[Node]:
 
     Signs are independent, unless a minus-or-plus shows that they go together.
     """
-    ops = [part.op for part in walk(node)]
-    signs = [op for op in ops if op in ("pm", "mp")]
-    if not signs:
+    if not contains(node, "pm", "mp"):
         return [node]
+    signs = [part.op for part in walk(node) if part.op in ("pm", "mp")]
     linked = "mp" in signs
     count = 2 if linked else 2 ** min(len(signs), 30)
     if count > MAX_ITEMS:
         raise LimitExceeded("list", MAX_ITEMS, "items")
-    if count * len(ops) > MAX_PARTS:
+    if count * size(node) > MAX_PARTS:
         raise LimitExceeded("size", MAX_PARTS, "parts")
 
     def choose(choice: int) -> Node:

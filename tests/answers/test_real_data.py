@@ -43,7 +43,7 @@ def test_no_gold_is_a_product_of_letters_by_accident(golds):
 
 def test_every_gold_accepts_itself_however_styled(golds):
     for gold, problem in golds:
-        styles = [gold, rf"\mathbf{{{gold}}}."]
+        styles = [gold, rf"\displaystyle\mathbf{{{gold}}}."]
         if not is_literal(gold, problem):
             styles.append(r"\displaystyle " + re.sub(r"\\d?frac", r"\\tfrac", gold).replace("*", r"\cdot "))
             styles.append(

@@ -14,7 +14,7 @@ _MARKUP = re.compile(rf"(?:{_STYLES})(?![a-z])|\\[!()\[\]{{}}]|\\left|\\right|\*
 _SPACES = re.compile(r"(?:\\[,;: ]|\\q?quad|[~\s])+")
 _JOINERS = re.compile(r"\s*(?:[,;]|\band\b)[\s,]*(?:and\b\s*)?")
 _LETTER = re.compile(r"\(([A-Za-z])\)|([A-Za-z])\)?")
-_CHOICE = re.compile(r"(?:(?i:option|choice) )?(?:\(([A-Za-z])\)|([A-Za-z])(?:[.:)]|$))(.*)")
+_CHOICE = re.compile(r"(?:(?i:option|choice|graph) )?(?:\(([A-Za-z])\)|([A-Za-z])(?:[.:)]|$))(.*)")
 # After a choice letter, this is arithmetic, another choice or a doubt, not the choice's own text.
 _ANOTHER_CHOICE = re.compile(
     r"^\s*[-+*/^_,]\D|^[-+*/^_\d]|(?<!\w)\([A-Za-h]\)|\b(?:and|not) \(?[A-Z]\b|\bor\b"

@@ -27,7 +27,8 @@ def read_answer(text: str, dialect: Dialect) -> Node:
     if len(tokens) > MAX_TOKENS:
         raise LimitExceeded("length", MAX_TOKENS, "symbols")
     if r"\implies" in tokens and not any(token in JOINERS for token in tokens[: tokens.index(r"\implies")]):
-        tokens = split(tokens, _IMPLIES)[-1]
+        conclusion = split(tokens, _IMPLIES)[-1]
+        tokens = conclusion if RELATIONS.intersection(conclusion) else tokens
     try:
         return parse(tokens, dialect)
     except Unreadable:

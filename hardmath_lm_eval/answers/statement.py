@@ -28,7 +28,8 @@ ASKS_TIME = _phrases(r"(?:what|the) time\b|when (?:does|did|will)\b|clock|[ap]\.
 ASKS_SOLUTION = _phrases(r"solve\b|(?:the|all|what) values? of")
 ASKS_VARIABLE = re.compile(r"(?:[Ss]olve for|[Ff]ind|[Cc]ompute|[Ww]hat is|values? of) \$([A-Za-z])[.?,]?\$")
 _ASKS_ONLY_VARIABLE = re.compile(
-    r"(?:[Ss]olve for|[Ff]ind|[Cc]ompute|[Ww]hat is)(?: the value of)? \$([A-Za-z])[.?]?\$[.?]?\s*$"
+    r"(?:[Ss]olve for|[Ff]ind|[Cc]ompute|[Ww]hat is)(?: the value of)? \$([A-Za-z])[.?]?\$"
+    r"(?: (?:if|when|given)\b(?:(?! find| what)[^.?])*)?[.?]?\s*$"
 )
 
 _MATH = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|(?<!\\)\$(.+?)\$", re.DOTALL)
@@ -40,7 +41,7 @@ def math_spans(text: str) -> list[str]:
 
 def is_rival(name: str, problem: str) -> bool:
     """Whether the problem has this variable, but ends by asking for another."""
-    asked = _ASKS_ONLY_VARIABLE.search(problem[-80:])
+    asked = _ASKS_ONLY_VARIABLE.search(problem[-200:])
     if not asked or asked[1] == name or len(name) > 1:
         return False
     return name in re.sub(r"\\[A-Za-z]+", " ", " ".join(math_spans(problem)))

@@ -42,7 +42,7 @@ _TRAILING_OFF = re.compile(r"(\.\d{0,12}?)(?:(\d)\2{2,30}|(\d{2,6}?)\3{1,15})\s*
 _OVERLINED = re.compile("(?:[0-9][\u0304\u0305])+")
 _ORDINAL = re.compile(
     r"^([^\d+*/^-]*(?:\d*1\d(?=\D*th)|\d*1(?=\D*st)|\d*2(?=\D*nd)|\d*3(?=\D*rd)|\d*[04-9](?=\D*th)))"
-    r"\^?\{?(?:\\(?:text|mathrm)\{\s?)?(?:st|nd|rd|th)(?:\}*\s*$|(?= of [A-Z]))"
+    r"\^?\{?(?:\\(?:text|mathrm)\{\s?)?(?:st|nd|rd|th)(?:\}*\s*$|\}+(?=\s*\\text)|(?= [a-z]{2}))"
 )
 _Rewrites = list[tuple[str, re.Pattern[str], str]]
 

@@ -56,4 +56,4 @@ def rows(name: str, family: str | None = None) -> list[Row]:
 
 def _may_be(source: Row, family: str) -> bool:
     """Reading an ODE means solving it, so other families' tasks pass those rows by."""
-    return (source["question_type"] == "ODE") == (family == "ode")
+    return bool(source["question_type"] == "ODE") == (family == "ode")

@@ -75,7 +75,9 @@ def dominant_balance(right_side: Node) -> Balance:
         p = balance.exponent
         others = [other for other in nonlinear if other is not balance]
         is_singular = p < 0 or p.denominator > 1
-        if is_singular and all(other.power * min(p - other.derivative, 0) > p - 3 for other in others):
+        if is_singular and all(
+            other.power * min(p - other.derivative, Fraction(0)) > p - 3 for other in others
+        ):
             if balance.amplitude_power > 0 or not balance.sign_is_free:
                 return balance
     raise Undefined("no single term drives a blow-up of power form")
@@ -141,7 +143,11 @@ def find_blow_up(
         evaluations += 1
         if evaluations > _MAX_EVALUATIONS:
             raise _GaveUp
-        return y[1], y[2], third((x, *y))
+        state = (float(x), *y.tolist())  # plain floats are several times quicker than NumPy's
+        try:
+            return state[2], state[3], third(state)
+        except ArithmeticError:  # a trial step went too far, and the solver will shorten it
+            return state[2], state[3], math.inf
 
     def near(x: float, y: Any) -> float:
         return float(abs(y[balance.derivative]) - threshold)

@@ -118,18 +118,19 @@ def compiled(node: Node, names: tuple[str, ...], library: ModuleType = math) -> 
 
 def canonical(node: Node) -> str:
     """One text for a tree, whatever the order of its terms and factors."""
-    if node.op in ("add", "mul", "neg"):
-        parts = terms(node) if node.op == "add" else factors(node)
-        texts = sorted(canonical(part) for part in parts if part.value != 1)
-        return "(" + (" + " if node.op == "add" else "*").join(texts or ["1"]) + ")"
-    args = [canonical(arg) for arg in node.args]
+    if node.op == "add":
+        return "(" + " + ".join(sorted(map(canonical, terms(node)))) + ")"
+    if node.op in ("mul", "neg"):
+        return "*".join(sorted(canonical(part) for part in factors(node) if part.value != 1)) or "1"
     if node.op in ("inv", "pow"):
-        return f"({args[0]})^({args[1] if args[1:] else -1})"
-    return (
-        f"{node.value or node.op}({', '.join(args)})"
-        if args
-        else str(node.op if node.value is None else node.value)
-    )
+        base, exponent, *_ = (*node.args, tree.number(-1))
+        return f"{_grouped(base)}^{_grouped(exponent)}"
+    name = str(node.op if node.value is None else node.value)
+    return f"{name}({', '.join(map(canonical, node.args))})" if node.args else name
+
+
+def _grouped(node: Node) -> str:
+    return canonical(node) if node.op in ("add", "symbol", "int") else f"({canonical(node)})"
 
 
 def plain(value: Rational) -> int | str:

@@ -22,6 +22,7 @@ CHECK_TOLERANCE = 0.03
 SPLIT_SHARES = {"train": range(60), "test": range(60, 90), "example": range(90, 100)}  # of 100
 PUBLISHED_DIGESTS = Path(__file__).with_name("published_digests.txt")
 _COUNTABLE = 400_000  # spaces up to this size are counted one by one
+_CHECKABLE = 2_000  # and so many problems are also solved, to count the well-posed
 _PATIENCE = 20_000  # draws in a row that may fail
 
 
@@ -147,9 +148,12 @@ def _require_enough(maker: _Maker, space: list[Stratum], count: int) -> None:
     size = sum(map(_size, space))
     expected = size * len(SPLIT_SHARES[maker.split]) // 100
     if size <= _COUNTABLE and count > expected // 2:
-        available = sum(bool(maker.candidate(picks)) for stratum in space for picks in product(*stratum))
-        if count > available:
-            raise _shortage(maker, count, f"only {available:,}")
+        candidates = [picks for stratum in space for picks in product(*stratum) if maker.candidate(picks)]
+        if count > len(candidates) > _CHECKABLE:
+            raise _shortage(maker, count, f"at most {len(candidates):,}")
+        if count > len(candidates):
+            kept = {row["id"] for row in map(maker, candidates) if row}
+            raise _shortage(maker, count, f"only {len(kept):,}")
     elif count > expected:
         raise _shortage(maker, count, f"at most about {expected:,}")
 
@@ -201,4 +205,4 @@ def _rows(maker: _Maker, draws: Iterator[list[Any]], count: int, workers: int) -
                 return
             if failures > _PATIENCE:
                 break
-    raise _shortage(maker, count, f"only {len(seen):,} well-posed")
+    raise _shortage(maker, count, f"only {len(seen):,}")

@@ -39,6 +39,7 @@ class Peak(NamedTuple):
     gap: float = math.inf  # down to the next candidate maximum
     place: float = math.nan
     interior: bool = False
+    tied: bool = False  # another maximum is as high
 
 
 def fit(formula: Formula) -> Peak | None:
@@ -174,7 +175,8 @@ class Laplace(Problem[Peak]):
         if abs(sum(parts)) < _ZERO * max(map(abs, parts)):
             raise IllPosed("the leading contributions cancel, so Laplace's method gives no leading term")
         gap = min((rate - height for height, place in candidates if place not in highest), default=math.inf)
-        return Peak(sum(parts), decay, rate + 0.0, gap, float(highest[0]), self.low < highest[0] < self.high)
+        interior = self.low < highest[0] < self.high
+        return Peak(sum(parts), decay, rate + 0.0, gap, float(highest[0]), interior, len(highest) > 1)
 
     def _compared(self, x: float) -> Check:
         from scipy.integrate import quad
@@ -210,7 +212,7 @@ class Laplace(Problem[Peak]):
 
     def is_clear_cut(self) -> bool:
         peak = self.truth
-        ordinary = peak.decay == (0.5 if peak.interior else 1)
+        ordinary = peak.decay == (0.5 if peak.interior else 1) and not peak.tied
         return (
             ordinary
             and peak.gap > 0.05

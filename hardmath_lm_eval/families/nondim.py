@@ -247,8 +247,9 @@ class NondimNumeric(Problem[float]):
         )
 
     def working(self) -> str:
-        first, second, constant = (fraction(abs(value)) for value in self.coefficients)
-        scale = decimal(float(abs(self.coefficients[2] / self.coefficients[1])) ** (1 / self.m))
+        sizes = [abs(Fraction(value)) for value in self.coefficients]
+        first, second, constant = map(fraction, sizes)
+        scale = decimal(float(sizes[2] / sizes[1]) ** (1 / self.m))
         return (
             f"Put $x = s y$ and divide by ${constant}$, which gives the last term size 1. The middle term "
             rf"has size 1 when ${second} {power('s', self.m)} = {constant}$, so $s = {scale}$. The size of "

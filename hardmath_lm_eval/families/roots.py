@@ -114,7 +114,7 @@ class Roots(Problem[RootTruth]):
             if b.regime == regime
         ]
         epsilon = float(f"{min(sizes) if regime == 'small' else max(sizes):.1e}")
-        checks = []
+        checks: list[Check] = []
         for root in self.truth[regime]:
             x = guess = root.at(epsilon)
             for _ in range(50):

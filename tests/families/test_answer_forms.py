@@ -78,7 +78,7 @@ BOXES = {
         (rf"[{SMALL}], [{LARGE}]", 1),
         (rf"[{SMALL}], \{{{LARGE} \mid 0 \le k < 6\}}", 1),
         (
-            rf"[{SMALL}], [\frac{{\pm\sqrt3 \pm \mathrm{{I}}}}{{2\epsilon^{{1/6}}}}, \pm I \epsilon^{{-0.17}}]",
+            rf"[{SMALL}], [\frac{{\pm\sqrt3 \pm \mathrm{{I}}}}{{2\epsilon^{{1/6}}}}, \pm I eps^{{-0.17}}]",
             1,
         ),
         (rf"[{SMALL}], \epsilon^{{-1/6}} [\pm i, \pm 0.866 + 0.5j, \pm 0.866 - 0.5j]", 1),
@@ -127,7 +127,7 @@ BOXES = {
     ],
     SECOND_ORDER: [
         (
-            r"[\frac{-1 \pm \sqrt{1 + 4\epsilon}}{2\epsilon}], [\frac{-1 \pm \sqrt{1 + 4\epsilon}}{2\epsilon}]",
+            ", ".join([r"[\frac{-1 \pm \sqrt{1 + 4\epsilon}}{2\epsilon}]"] * 2),
             1,
         ),
         (r"[1 - \epsilon + 2\epsilon^2, -1/\epsilon - 1 + \epsilon]", 1 / 2),
@@ -139,8 +139,8 @@ BOXES = {
         (f"{FLAT}; {PEAK}; {WIDE}", 1),
         (r"\frac{(\epsilon/4)^{1/2}}{\epsilon}, \frac{(\epsilon/8)^{1/6}}{\epsilon}, 30/\epsilon", 1),
         (
-            rf"I(\epsilon) \sim \begin{{cases}} {PEAK}, & \epsilon < 1 \\ {WIDE}, & 1 \ll \epsilon \ll 10^{{9}}"
-            rf" \\ {FLAT}, & \epsilon > 10^9 \end{{cases}}",
+            rf"I(\epsilon) \sim \begin{{cases}} {PEAK}, & \epsilon < 1 \\ {WIDE}, & "
+            rf"1 \ll \epsilon \ll 10^{{9}} \\ {FLAT}, & \epsilon > 10^9 \end{{cases}}",
             1,
         ),
         (rf"{PEAK} + O(1) \text{{ as }} \epsilon \to 0", 1 / 3),

@@ -38,8 +38,10 @@ HOSTILE = {
     "boxes": r"1} \boxed{" * 100_000 + "1",
     "surrogate": "\ud800",
 }
-PIECES = r"""x y y' k n i e C 0 1 2 0.33 1e300 \epsilon \pi \infty + - \pm \mp * / ^ _ ! = \approx < , ; : . \\ & ( ) [ ]
-{ } \{ \} | \frac \sqrt \ln \sin \exp \dots \to \ll \quad O( x^* a_1 \text{small} \text{large} or for where
+PIECES = r"""
+x y y' k n i e C 0 1 2 0.33 1e300 \epsilon \pi \infty + - \pm \mp * / ^ _ ! =
+\approx < , ; : . \\ & ( ) [ ] { } \{ \} | \frac \sqrt \ln \sin \exp \dots \to \ll \quad O(
+x^* a_1 \text{small} \text{large} or for where
 k=0,1,2 \begin{bmatrix} \end{bmatrix} }\boxed{ ```""".split()
 
 

@@ -1,0 +1,120 @@
+"""For every published problem, and generated ones: our answer scores 1, and cheap imitations do not."""
+
+from functools import cache
+
+import pytest
+
+from hardmath_lm_eval import generate, grade_hardmath
+from hardmath_lm_eval.benchmarks import hardmath
+from hardmath_lm_eval.families import FAMILIES, read_question
+from hardmath_lm_eval.families.formulas import complex_decimal, decimal
+from hardmath_lm_eval.families.grading import ill_posed_reason
+from hardmath_lm_eval.families.problem import LEVELS
+
+
+@cache
+def published():
+    rows = [row for name in ("mini", "word", "full") for row in hardmath.published_rows(name)]
+    return [q for q in dict.fromkeys(row["question"] for row in rows) if not ill_posed_reason(q)]
+
+
+@cache
+def generated(family):
+    return [row["question"] for level in LEVELS for row in generate(family, 8, 5, level=level)]
+
+
+@pytest.fixture(params=[f"{kind} {family}" for kind in ("published", "generated") for family in FAMILIES])
+def problems(request):
+    """Pairs of a problem and a function that scores a boxed answer to it."""
+    kind, family = request.param.split()
+    if kind == "published":
+        request.getfixturevalue("sources_folder")
+    questions = published() if kind == "published" else generated(family)
+    pairs = [
+        (problem, lambda answer, question=question: grade_hardmath(rf"\boxed{{{answer}}}", question).score)
+        for question in questions
+        if (problem := read_question(question)).family == family
+    ]
+    assert pairs
+    return pairs
+
+
+def has_no_growth(problem):
+    """Then a constant has the right exponential rate, which earns half."""
+    return problem.family == "laplace" and problem.truth.rate == 0
+
+
+def by_regime(problem):
+    """Our answer's formulas, as a list for each regime."""
+    offers = problem.offers(rf"\boxed{{{problem.answer()}}}")[1]
+    each = len(offers) // len(problem.regimes)
+    return [[offer.text for offer in offers[at : at + each]] for at in range(0, len(offers), each)]
+
+
+def written(lists):
+    return ", ".join(f"[{', '.join(formulas)}]" for formulas in lists)
+
+
+def test_our_answer_scores_one_also_at_three_figures(problems):
+    for problem, score in problems:
+        assert score(problem.answer()) == score(problem.answer(3)) == 1, problem
+        assert score(written(by_regime(problem))) == 1, problem
+
+
+def test_our_answer_agrees_with_numerics(problems):
+    for problem, _ in problems:
+        for check in problem.checks():
+            # A published integral's range may be too short for its middle regime to set in.
+            assert check.regime == "middle" or check.error < 0.03, (problem, check)
+
+
+def test_constants_fail(problems):
+    for problem, score in problems:
+        assert score("0") == score("C") == 0, problem
+        assert score("[1, -1, i, -i]") <= 0.5 or problem.truth == pytest.approx(1, rel=0.01), problem
+        if not problem.family.startswith(("root", "nondim_numeric")):
+            assert score("1") == has_no_growth(problem) / 2, problem
+
+
+def test_swapped_regimes_fail(problems):
+    for problem, score in problems:
+        if len(problem.regimes) > 1:
+            small, *_, large = (written([formulas]) for formulas in by_regime(problem))
+            allowed = 0.5 if problem.family == "integral" and len(problem.terms) == 1 else 0
+            assert score(rf"\text{{large}}: {small}, \text{{small}}: {large}") <= allowed, problem
+
+
+def test_the_restated_question_fails(problems):
+    for problem, score in problems:
+        assert score(problem.statement().partition(r"\[")[2].partition(r"\]")[0]) == 0, problem
+
+
+def test_a_flood_of_guesses_fails(problems):
+    for problem, score in problems:
+        flood = [[f"{k} ({f})" for k in (2, 1, 3) for f in formulas] for formulas in by_regime(problem)]
+        assert score(written(flood)) <= 0.5, problem
+
+
+def test_a_right_value_with_the_wrong_scaling_fails(problems):
+    """Each formula is bent by a factor that is 1 where it was checked, or replaced by its value there."""
+    for problem, score in problems:
+        if problem.family == "nondim_numeric":
+            assert score(f"10 ({by_regime(problem)[0][0]})") == 0 or problem.truth < 0.01, problem
+            continue
+        checks = [check for regime in problem.regimes if (check := problem.probe(regime))]
+        bent = [
+            [rf"({formula}) \sqrt{{{unit_factor(problem, check)}}}" for formula in formulas]
+            for formulas, check in zip(by_regime(problem), checks, strict=False)
+        ]
+        assert score(written(bent)) <= (0.5 if problem.family == "laplace" else 0), problem
+        values = [[complex_decimal(complex(check.numerical))] for check in checks]
+        allowed = 0.25 if "root" in problem.family else has_no_growth(problem) / 2
+        assert score(written(values)) <= allowed, problem
+
+
+def unit_factor(problem, check):
+    if problem.family == "ode" and check.regime == "large":
+        point = decimal(problem.truth.point, 4)
+        return f"({point} - x) / ({decimal(problem.truth.point - check.point)})"
+    letter = problem.letters[0] if problem.variable == "scale" else problem.variable
+    return f"{letter} / ({decimal(check.point)})"

@@ -9,13 +9,12 @@ install: $(INSTALLED)
 # The hook is copied at install time, so a change to it installs again.
 $(INSTALLED): pyproject.toml constraints.txt hardmath_lm_eval/harness/hook.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[hf,api,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[hf,nf4,api,dev]"
 	touch $@
 
 demo: install
-	$(BIN)/lm_eval --model hf --model_args pretrained=HuggingFaceTB/SmolLM2-135M-Instruct,dtype=float32 \
-		--device cpu --batch_size 2 --apply_chat_template --gen_kwargs max_gen_toks=128 \
-		--tasks hardmath_fresh --metadata '{"size": 2}'
+	$(BIN)/hardmath run --model HuggingFaceTB/SmolLM2-135M-Instruct --backend hf --device cpu \
+		--tasks hardmath_fresh --metadata size=2 --max-tokens 192 --output runs/demo
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

@@ -2,12 +2,17 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
-from http.server import ThreadingHTTPServer
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+from typer.testing import CliRunner
+
+from hardmath_lm_eval.cli import app
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CHECKOUT = Path(__file__).parent.parent
@@ -46,3 +51,53 @@ def serving(handler):
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+def hardmath(*arguments):
+    """The command, in this process. InputError is raised, not printed."""
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
+def results_of(folder):
+    (path,) = Path(folder).rglob("results_*.json")
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def samples_of(folder):
+    return [row for path in sorted(Path(folder).rglob("samples_*.jsonl")) for row in json_lines(path)]
+
+
+def reply(text, finish_reason="stop", **more):
+    choice = {
+        "message": {"role": "assistant", "content": text, **more},
+        "text": text,
+        "finish_reason": finish_reason,
+    }
+    return {"choices": [choice], "usage": {"prompt_tokens": 11, "completion_tokens": 7}}
+
+
+@contextmanager
+def model_server(respond):
+    """An OpenAI-compatible stand-in. `respond(body, headers)` gives text, a reply, or a status and bytes."""
+
+    class Model(BaseHTTPRequestHandler):
+        def do_POST(self):
+            found = respond(json.loads(self.rfile.read(int(self.headers["Content-Length"]))), self.headers)
+            found = reply(found) if isinstance(found, str) else found
+            status, body = (200, json.dumps(found).encode()) if isinstance(found, dict) else found
+            with suppress(ConnectionError):  # the client may have timed out
+                self.send_response(status)
+                self.send_header("Content-Length", str(len(body)))
+                self.end_headers()
+                self.wfile.write(body)
+
+    with serving(Model) as address:
+        yield f"{address}/v1"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

@@ -34,6 +34,10 @@ def sample_sizes(samples: int) -> list[int]:
     return sorted({2**power for power in range(samples.bit_length())} | {samples})
 
 
+def vote_metrics(samples: int) -> list[str]:
+    return [f"maj@{samples}", *(f"pass@{k}" for k in sample_sizes(samples))] if samples > 1 else []
+
+
 def metrics(verdicts: Sequence[Row], row: Row) -> dict[str, float]:
     """Means over the samples; with several, maj@K and pass@k too."""
     values = {

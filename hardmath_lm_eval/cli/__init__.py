@@ -7,6 +7,8 @@ import typer
 from ..errors import InputError
 from .generate import generate
 from .grade import grade
+from .judge import judge
+from .run import run
 from .tasks import tasks
 
 app = typer.Typer(
@@ -16,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (grade, generate, tasks):
+for command in (run, grade, judge, generate, tasks):
     app.command()(command)
 
 

@@ -38,7 +38,7 @@ def dataset(
     try:
         rows = load(benchmark, subset, part, **fresh)
     except InputError as error:
-        raise TaskUnavailable(f"hardmath-lm-eval: {error}") from None
+        raise TaskUnavailable(f"hardmath-lm-eval: {error}") from error
     if "ill_posed" in rows.features and (left_out := sum(map(bool, rows["ill_posed"]))):
         _logger.warning("%s %s: %d of %d rows are ill-posed and left out", subset, part, left_out, len(rows))
         rows = rows.select([place for place, reason in enumerate(rows["ill_posed"]) if not reason])
@@ -63,7 +63,7 @@ class Examples(ContextSampler):  # type: ignore[misc]
     """Few-shot examples of the problem's own family or subject, never from the test rows.
 
     The task files name the test split only so that lm-eval passes the problem in. Examples are loaded on
-    first use, and depend on the seed and the problem's id alone, not on --limit or the number of processes.
+    first use, and are the same for all problems of a kind, so that an engine can cache their prefix.
     """
 
     seed: int | None = None
@@ -81,10 +81,8 @@ class Examples(ContextSampler):  # type: ignore[misc]
             if n > len(pool):
                 raise InputError(f"{eval_doc['subject']} has {len(pool)} examples; lower --num_fewshot.")
         except InputError as error:
-            raise TaskUnavailable(f"hardmath-lm-eval: {error}") from None
-        # The three versions of a MATH-Perturb problem share their examples, so that they stay paired.
-        key = eval_doc.get("problem_id", eval_doc["id"])
-        return random.Random(f"{self.seed}/{key}").sample(pool, n)
+            raise TaskUnavailable(f"hardmath-lm-eval: {error}") from error
+        return random.Random(self.seed).sample(pool, n)
 
 
 class Grade(Filter):  # type: ignore[misc]

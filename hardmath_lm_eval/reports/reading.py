@@ -123,7 +123,14 @@ class _Scanner:
                 line = self.line + self.buffer.count("\n", self.at, min(error.pos, len(self.buffer.rstrip())))
                 if ran_out and self._refill():
                     continue
-                cause = "is cut off" if ran_out else f"is not valid JSON ({error.msg.removesuffix(' at')})"
+                closes = (
+                    not set(self.buffer[error.pos :]).isdisjoint("]}") and "Unterminated" not in error.msg
+                )
+                cause = (
+                    "is cut off"
+                    if ran_out and not closes
+                    else f"is not valid JSON ({error.msg.removesuffix(' at')})"
+                )
                 raise InputError(f"line {line} {cause}. Mend or remove it") from None
             except (RecursionError, ValueError):
                 raise InputError(f"line {self.line} is nested too deeply or has too long a number") from None

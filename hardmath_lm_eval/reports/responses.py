@@ -12,8 +12,8 @@ from ..rewards import GOLD_COLUMNS, PROBLEM_COLUMNS, message_text
 from .reading import Record, column_key, read_rows
 
 USUAL_NAMES = {
-    "response": """response responses completion completions generation generations model_output model_response
-        generated_text solution_str output outputs prediction pred""".split(),
+    "response": """response responses completion completions generation generations model_output
+        model_response generated_text solution_str output outputs prediction pred""".split(),
     "gold": [
         "gold",
         "gold_answer",
@@ -59,7 +59,7 @@ def input_files(path: Path) -> list[Path]:
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     if path.is_dir():
-        found = sorted(path.rglob("samples_*.jsonl"))
+        found = sorted(file for file in path.rglob("samples_*.jsonl") if ".writing-" not in file.parent.name)
     elif stamp := re.fullmatch(r"results_(\d{4}-\d\d-\d\dT[\d.-]+)\.json", path.name):
         found = sorted(path.parent.glob(f"samples_*_{stamp[1]}.jsonl"))
     else:

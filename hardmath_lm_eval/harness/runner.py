@@ -1,0 +1,249 @@
+"""`hardmath run`: lm-eval's evaluation and result files, with our responder as its model."""
+
+import hashlib
+import json
+import platform
+import shlex
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from importlib import metadata
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from lm_eval.api.metrics import mean
+from lm_eval.api.model import LM
+from lm_eval.config.group import AggMetricConfig
+from lm_eval.evaluator import evaluate
+from lm_eval.loggers import EvaluationTracker
+from lm_eval.tasks import TaskManager
+
+from ..benchmarks import prompts, scoring
+from ..benchmarks.cache import Row
+from ..errors import InputError
+from . import run_folder
+from .backends.base import Backend, Completion, Messages
+from .discovery import tasks_folder
+from .responder import Ask, Responder, require_all
+from .settings import DEFAULT_MAX_TOKENS, unknown
+from .tasks import TaskUnavailable
+
+EXAMPLES_SEED = 1234  # lm-eval's default, so that both draw the same examples
+_LIBRARIES = "hardmath-lm-eval lm_eval math-verify datasets torch transformers accelerate vllm bitsandbytes"
+
+
+@dataclass(frozen=True)
+class Job:
+    """What is asked of the model."""
+
+    tasks: Sequence[str]
+    shots: int = 0
+    limit: int | None = None
+    system: str | None = None
+    template: str | None = None  # the text of a custom prompt file
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+
+class _Model(LM):  # type: ignore[misc]
+    """lm-eval hands over every task's requests in one call, so batches span tasks."""
+
+    def __init__(self, responder: Responder) -> None:
+        super().__init__()
+        self.responder = responder
+        self.completions: dict[tuple[str, int], list[Completion]] = {}
+
+    @property
+    def tokenizer_name(self) -> str:
+        return self.responder.backend.settings.model
+
+    def apply_chat_template(self, chat_history: Messages, add_generation_prompt: bool = True) -> str:
+        return self.responder.backend.render(chat_history)
+
+    def generate_until(self, requests: Sequence[Any]) -> list[str]:
+        repeats: Counter[int] = Counter()
+        asks = []
+        for request in requests:  # a repeat is the same object again
+            prompt, options = request.args
+            name = str(request.doc.get("id", request.task_name))
+            asks.append(Ask(prompt, repeats[id(request)], tuple(options["until"]), name))
+            repeats[id(request)] += 1
+        completions = self.responder.respond(asks)
+        if self.responder.backend.rank:
+            raise SystemExit(0)  # the first process grades and writes
+        require_all(completions)
+        for request, completion in zip(requests, completions, strict=True):
+            self.completions.setdefault((request.task_name, request.doc_id), []).append(completion)
+        return [completion.text.encode(errors="replace").decode() for completion in completions]
+
+    def loglikelihood(self, requests: Sequence[Any]) -> None:
+        raise InputError("hardmath run takes tasks that generate text. Run this one with lm_eval.")
+
+    loglikelihood_rolling = loglikelihood
+
+
+def task_manager(job: Job) -> Any:
+    """Only our folder is indexed, which saves the seconds that lm-eval's own tasks take."""
+    manager = TaskManager(include_defaults=False, include_path=tasks_folder(), metadata=dict(job.metadata))
+    for name in job.tasks:
+        if name not in manager.all_tasks and not (name.endswith(".yaml") and Path(name).is_file()):
+            raise unknown("task", name, manager.all_tasks)
+    for name in manager.all_groups:
+        if name in job.tasks and (twice := set(job.tasks) & set(manager.task_index[name].cfg["task"])):
+            raise InputError(f"{min(twice)} is part of {name}. Name only one of them in --tasks.")
+    return manager
+
+
+def _configure(task: Any, job: Job, backend: Backend) -> None:
+    sampling = backend.sampling
+    task.set_config("num_fewshot", job.shots)
+    task.set_config("repeats", sampling.samples)
+    task.set_config("generation_kwargs", generation_options(backend), update=True)
+    task.set_fewshot_seed(EXAMPLES_SEED)
+    for name in scoring.vote_metrics(sampling.samples):
+        task.aggregation()[name], task.higher_is_better()[name] = mean, True
+    if template := job.template:
+        custom: Callable[[Row], str] = lambda row: prompts.custom_prompt(template, row)  # noqa: E731
+        task.set_config("doc_to_text", custom)
+        task.fewshot_cfg.doc_to_text = custom
+
+
+def generation_options(backend: Backend) -> dict[str, Any]:
+    sampling = backend.sampling
+    options = {"max_gen_toks": sampling.max_tokens or DEFAULT_MAX_TOKENS, "temperature": sampling.temperature}
+    return options | ({"top_p": sampling.top_p} if sampling.top_p < 1 else {})
+
+
+def _pairs(values: Mapping[str, Any]) -> str:
+    if any(isinstance(value, dict | list) or "," in str(value) for value in values.values()):
+        return json.dumps(values)
+    return ",".join(f"{name}={value}" for name, value in values.items())
+
+
+def lm_eval_command(job: Job, backend: Backend, chat: bool, output: Path) -> tuple[str, list[str]]:
+    """The nearest plain command, and our options that it has no flag for."""
+    optional = {
+        "--model_args": _pairs(backend.arguments()),
+        "--num_fewshot": job.shots,
+        "--limit": job.limit,
+        "--system_instruction": job.system,
+        "--metadata": job.metadata and json.dumps(job.metadata),
+    }
+    words = [
+        *("lm_eval", "--model", backend.lm_eval_name, "--tasks", ",".join(job.tasks)),
+        *(str(word) for flag, value in optional.items() if value for word in (flag, value)),
+        *backend.lm_eval_flags(),
+        *["--apply_chat_template"] * chat,
+        *("--gen_kwargs", _pairs(generation_options(backend)), "--log_samples", "--output_path", str(output)),
+    ]
+    ours_only = {
+        "--samples": backend.sampling.samples > 1,
+        "--continue": backend.sampling.extra_tokens,
+        "--prompt-file": job.template,
+        "--quantize": backend.settings.quantize,
+    }
+    return shlex.join(words), [flag for flag, used in ours_only.items() if used]
+
+
+def _versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for name in _LIBRARIES.split():
+        try:
+            found[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:
+            continue
+    return found
+
+
+def _data_digest(task: Any) -> str:
+    rows = ([row.get(name) for name in ("id", "question", "problem", "answer")] for row in task.eval_docs)
+    return hashlib.sha256(json.dumps(list(rows)).encode()).hexdigest()[:16]
+
+
+def _add_generations(results: dict[str, Any], model: _Model) -> None:
+    """lm-eval drops how each response ended. Put it in the log, and its rate among the metrics."""
+    cut_off: dict[str, list[bool]] = {}
+    for task, samples in results["samples"].items():
+        for sample in samples:
+            completions = model.completions[task, sample["doc_id"]]
+            sample["generations"] = [
+                {k: v for k, v in c._asdict().items() if k != "text"} for c in completions
+            ]
+            cut_off.setdefault(task, []).extend(c.finish_reason == "length" for c in completions)
+    for name, scores in results["results"].items():
+        members = results["group_subtasks"].get(name) or [name]
+        if flags := [flag for member in members for flag in cut_off.get(member, ())]:
+            scores["cut_off,none"] = fmean(flags)
+            results["higher_is_better"].setdefault(name, {})["cut_off"] = False
+
+
+def run(job: Job, backend: Backend, folder: Path) -> dict[str, Any]:
+    """Evaluate, or go on from where the same call stopped. Returns what the results file holds."""
+    try:
+        return _run(job, backend, folder)
+    except TaskUnavailable as error:  # it would end the process
+        raise InputError(str(error.__cause__)) from None
+
+
+def _run(job: Job, backend: Backend, folder: Path) -> dict[str, Any]:
+    tracker, began = EvaluationTracker(output_path=str(folder / "results.json")), time.time()
+    manager = task_manager(job)
+    backend.check()
+    responder = Responder(backend, folder)
+    sampling = backend.sampling
+    settings = (
+        responder.identity | asdict(job) | {"samples": sampling.samples, "max_tokens": sampling.max_tokens}
+    )
+    settings["tasks"] = sorted(job.tasks)
+    run_folder.require_free(folder, settings)
+    loaded = manager.load(list(job.tasks))
+    for task in loaded["tasks"].values():
+        _configure(task, job, backend)
+    for group in loaded["groups"].values():
+        votes = map(AggMetricConfig, scoring.vote_metrics(sampling.samples))
+        group.aggregate_metric_list = [*(group.aggregate_metric_list or ()), *votes]
+    if backend.rank == 0:
+        run_folder.claim(folder, settings)
+    model = _Model(responder)
+    results: dict[str, Any] = evaluate(
+        model,
+        loaded,
+        limit=job.limit,
+        log_samples=True,
+        system_instruction=job.system,
+        apply_chat_template=backend.chat,
+        fewshot_as_multiturn=backend.chat,
+    )
+    _add_generations(results, model)
+    samples = results.pop("samples")
+    results["config"] = {
+        "model": backend.lm_eval_name,
+        "model_args": backend.arguments(),
+        "model_sha": backend.revision,
+        "limit": job.limit,
+        "gen_kwargs": generation_options(backend),
+        "random_seed": sampling.seed,
+        "fewshot_seed": EXAMPLES_SEED,
+    }
+    versions = _versions()
+    results |= {"date": began, "lm_eval_version": versions["lm_eval"]}
+    results["hardmath"] = {
+        "format_version": run_folder.FORMAT_VERSION,
+        "settings": settings | {"continue": sampling.extra_tokens, "preset": backend.settings.preset},
+        "versions": versions,
+        "data_digests": {name: _data_digest(task) for name, task in loaded["tasks"].items()},
+    }
+    tracker.general_config_tracker.log_experiment_args(
+        backend.lm_eval_name,
+        {"model": backend.settings.model},
+        job.system,
+        backend.chat_template,
+        backend.chat,
+    )
+    with run_folder.replacing_results(folder, len(samples)) as scratch:
+        tracker.output_path = str(scratch / "results.json")
+        tracker.save_results_aggregated(results, samples)
+        for name, rows in samples.items():
+            tracker.save_results_samples(name, rows)
+    return results

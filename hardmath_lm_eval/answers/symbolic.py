@@ -37,7 +37,7 @@ def to_sympy(answer: str | Node) -> Any:
         return _Converter(sympy).convert(answer)
     except LimitExceeded:
         raise
-    except (TypeError, ValueError, AttributeError) as error:
+    except (TypeError, ValueError, ArithmeticError, AttributeError) as error:
         raise Unreadable(f"SymPy has no object for it: {error}") from error
 
 
@@ -73,15 +73,11 @@ class _Converter:
         return self.expression(node, [self.convert(arg) for arg in node.args])
 
     def unsorted(self, kind: str, *args: Any) -> Any:
-        """SymPy's own constructors of sets would evaluate their members to sort them."""
-        if (
-            kind != "FiniteSet"
-            and kind != "Interval"
-            and not all(isinstance(a, self.sympy.Set) for a in args)
-        ):
+        """SymPy's own constructors of sets and conditions would evaluate their members to sort them."""
+        if kind in _SET_OPERATIONS.values() and not all(isinstance(arg, self.sympy.Set) for arg in args):
             raise TypeError("a set is needed")
         made = self.sympy.Basic.__new__(getattr(self.sympy, kind), *args)
-        if kind in ("Union", "Intersection"):
+        if kind in ("Union", "Intersection", "And", "Or"):
             made._argset = frozenset(args)
         elif kind == "FiniteSet":
             made._args_set = set(args)
@@ -99,15 +95,14 @@ class _Converter:
             return self.convert(node)
         if not all(member.op == "relation" for member in node.args):
             return self.unsorted("Union", *map(self.region, node.args))
-        kind = self.sympy.And if node.value == "and" else self.sympy.Or
-        return kind(*map(self.convert, node.args))
+        return self.unsorted("And" if node.value == "and" else "Or", *map(self.convert, node.args))
 
     def relation(self, node: Node) -> Any:
         sympy = self.sympy
         if node.args[0].op == "label":
             return self.convert(node.args[-1])
         if len(choices := tree.expand_signs(node)) > 1:
-            return sympy.Or(*map(self.convert, choices))
+            return self.unsorted("Or", *map(self.convert, choices))
         links = [
             sympy.Contains(self.convert(left), self.region(right), evaluate=False)
             if sign == r"\in"
@@ -116,7 +111,7 @@ class _Converter:
             )
             for sign, left, right in zip(node.value, node.args, node.args[1:], strict=False)
         ]
-        return links[0] if len(links) == 1 else sympy.And(*links)
+        return links[0] if len(links) == 1 else self.unsorted("And", *links)
 
     def expression(self, node: Node, args: list[Any]) -> Any:
         sympy = self.sympy

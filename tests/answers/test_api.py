@@ -122,6 +122,8 @@ def test_majority(answers, winner):
         (r"\mathbb R\setminus\{0\}", sp.S.Reals - sp.FiniteSet(0)),
         (r"\text{no solution}", sp.S.EmptySet),
         ("x<2", x < 2),
+        ("1<x<2", (sp.Lt(1, x)) & (x < 2)),
+        (r"x=\pm2", sp.Eq(x, 2) | sp.Eq(x, -2)),
         ("2x=3", sp.Eq(2 * x, 3)),
         (r"\begin{pmatrix}1&2\\3&4\end{pmatrix}", sp.ImmutableMatrix([[1, 2], [3, 4]])),
         (r"\text{east}", sp.core.symbol.Str("east")),

@@ -83,6 +83,14 @@ class _Converter:
             made._args_set = set(args)
         return made
 
+    def operation(self, kind: str, *args: Any) -> Any:
+        """Even with evaluate=False, SymPy may evaluate an argument to learn whether it commutes."""
+        if any(arg.is_Matrix for arg in args):
+            return getattr(self.sympy, kind)(*args, evaluate=False)
+        made = self.sympy.Basic.__new__(getattr(self.sympy, kind), *args)
+        made.is_commutative = True
+        return made
+
     def region(self, node: Node) -> Any:
         if node.op != "bracket" or len(node.args) != 2:
             return self.convert(node)
@@ -123,10 +131,10 @@ class _Converter:
         def product(*factors: Any) -> Any:
             if any(factor.is_Matrix for factor in factors):
                 return sympy.MatMul(*factors)
-            return sympy.Mul(*factors, evaluate=False)
+            return self.operation("Mul", *factors)
 
         def power(base: Any, exponent: Any) -> Any:
-            return sympy.Pow(base, exponent, evaluate=False)
+            return self.operation("Pow", base, exponent)
 
         match node.op:
             case "int" | "decimal":
@@ -140,7 +148,7 @@ class _Converter:
             case "ellipsis":
                 return sympy.Symbol("...")
             case "add":
-                return sympy.Add(*args, evaluate=False)
+                return self.operation("Add", *args)
             case "mul":
                 return product(*args)
             case "neg":

@@ -1,5 +1,6 @@
 """Each benchmark as a `datasets.Dataset` with typed features."""
 
+import os
 from typing import Any
 
 import datasets
@@ -8,7 +9,7 @@ from datasets import Features, List, Value
 from ..errors import InputError
 from ..families import FAMILIES
 from ..families.generation import generate
-from . import hardmath, math_sets, sources
+from . import catalogue, hardmath, math_sets, sources
 from .cache import Row, cached
 
 FRESH_SIZE = 50  # problems a family
@@ -57,9 +58,31 @@ def fresh_rows(
     )
 
 
+def _from_hub(namespace: str, wanted: catalogue.Rows) -> list[Row]:
+    repository = f"{namespace}/{wanted.benchmark}"
+    try:
+        table = datasets.load_dataset(repository, wanted.config, split="test")
+    except Exception as error:  # the Hub's clients raise many unrelated kinds
+        raise InputError(
+            f"Cannot load {repository} ({type(error).__name__}). If it is private, run `hf auth login`. "
+            "Otherwise check HARDMATH_HUB_NAMESPACE, or unset it to use the original sources."
+        ) from None
+    name = next(name for name, (rows, _) in catalogue.SETS.items() if rows == wanted)
+    has_columns = table.features.keys() >= FEATURES[wanted.benchmark].keys()
+    if not has_columns or catalogue.problem_digest(table) != catalogue.PROBLEM_DIGESTS[name]:
+        raise InputError(
+            f"{repository} does not hold this release's problems of {name}. Upload it again with "
+            "`hardmath datasets push`, or unset HARDMATH_HUB_NAMESPACE."
+        )
+    return list(table)
+
+
 def _rows(benchmark: str, config: str, part: str | None, fresh: dict[str, Any]) -> list[Row]:
     if config == "fresh":
         return [row for family in ([part] if part else FAMILIES) for row in fresh_rows(family, **fresh)]
+    if namespace := os.environ.get("HARDMATH_HUB_NAMESPACE"):
+        rows = _from_hub(namespace, catalogue.Rows(benchmark, config))
+        return [row for row in rows if part in (None, row.get("family"), row.get("subject"))]
     if benchmark == "hardmath":
         blob = sources.blob_id(sources.fetch(sources.HARDMATH[config]))
         return cached(f"hardmath-{config}-{part or 'all'}", blob, lambda: hardmath.rows(config, part))

@@ -5,10 +5,15 @@ import sys
 import typer
 
 from ..errors import InputError
+from .compare import compare
+from .datasets import datasets
 from .generate import generate
 from .grade import grade
 from .judge import judge
+from .leaderboard import leaderboard
+from .report import report
 from .run import run
+from .submit import submit
 from .tasks import tasks
 
 app = typer.Typer(
@@ -18,14 +23,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, grade, judge, generate, tasks):
+for command in (run, grade, report, compare, judge, generate, submit, leaderboard, tasks):
     app.command()(command)
+app.add_typer(datasets, name="datasets")
 
 
 def main() -> None:
     try:
         app(prog_name="hardmath")
-    except InputError as error:
+    except (InputError, OSError) as error:
         from .terminal import harmless
 
         print(f"Error: {harmless(str(error))}", file=sys.stderr)

@@ -9,6 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ..reports import tables
+
 Item = TypeVar("Item")
 
 
@@ -31,3 +33,14 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         table.add_row(*(Text(harmless(str(cell))) for cell in row))
     console = Console()
     Console(width=console.width if console.is_terminal else 200).print(table)
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(harmless(line))
+
+
+def print_figures(table: tables.Table) -> None:
+    say(f"\n{table.title}")
+    print_table(table.headers, ([tables.cell_text(cell) for cell in row] for row in table.rows))
+    say(*filter(None, [table.note]))

@@ -123,11 +123,12 @@ def read_responses(path: Path, choices: Choices) -> Iterator[Response]:
     columns: dict[str, str | None] = {}
     first_filter = None
     for record in read_rows(path, lambda cells: not known.isdisjoint(map(column_key, cells))):
-        fields = record.fields
+        fields, endings = record.fields, None
         if "resps" in fields and isinstance(fields.get("doc"), dict):  # lm-eval logs a row for each filter
             first_filter = first_filter or fields.get("filter")
             if fields.get("filter") != first_filter:
                 continue
+            endings = fields.get("generations")
             logged = {"id": fields.get("doc_id"), "target": fields.get("target")}
             fields = logged | fields["doc"] | {"response": fields["resps"]}
         columns = columns or _find_columns(path, list(fields), choices)
@@ -153,7 +154,8 @@ def read_responses(path: Path, choices: Choices) -> Iterator[Response]:
         }
         row_id = None if cell["id"] is None else str(cell["id"])
         for sample, text in enumerate(texts):
-            yield Response(str(path), record.place, task, row_id, sample, problem, gold, text, other)
+            ended = {"finish_reason": endings[sample].get("finish_reason")} if endings else {}
+            yield Response(str(path), record.place, task, row_id, sample, problem, gold, text, other | ended)
     if not columns:
         raise InputError(f"{path} has no rows.")
 

@@ -119,7 +119,7 @@ class Vllm(LocalBackend):
 
     def _parameters(self, samples: list[Request]) -> Any:
         """One request with n outputs: one prefill, and vLLM gives output k the seed plus k."""
-        from vllm.sampling_params import RequestOutputKind, SamplingParams
+        from vllm import SamplingParams
 
         first = samples[0]
         return SamplingParams(
@@ -129,7 +129,6 @@ class Vllm(LocalBackend):
             seed=self.seed_for(first),
             max_tokens=first.max_tokens,
             stop=self.live_stop(first),
-            output_kind=RequestOutputKind.FINAL_ONLY,
         )
 
     def _finished(self, samples: list[Request], output: Any) -> Finished:
@@ -149,12 +148,11 @@ class Vllm(LocalBackend):
             yield [pair for found in map(self._finished, groups, outputs) for pair in found]
             return
         # Everything is queued at once and taken as it finishes, so the GPU never waits for a batch to end.
-        engine = lm.model.llm_engine
-        for number, prompt in enumerate(prompts):
-            engine.add_request(
-                str(number), {"prompt_token_ids": prompt}, parameters[number], lora_request=lm.lora_request
-            )
-        while engine.has_unfinished_requests():
-            for output in engine.step():
+        tokens = [{"prompt_token_ids": prompt} for prompt in prompts]
+        queued = lm.model.enqueue(tokens, parameters, lora_request=lm.lora_request, use_tqdm=False)
+        # The ids that are handed back have a random suffix, which the outputs lack.
+        group_of = {name.partition("-")[0]: group for name, group in zip(queued, groups, strict=True)}
+        while lm.model.llm_engine.has_unfinished_requests():
+            for output in lm.model.llm_engine.step():
                 if output.finished:
-                    yield self._finished(groups[int(output.request_id)], output)
+                    yield self._finished(group_of[output.request_id], output)

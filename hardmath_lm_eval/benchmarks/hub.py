@@ -1,0 +1,60 @@
+"""Calls to the Hugging Face Hub, with errors that say what to do."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from huggingface_hub import HfApi, get_token
+
+from ..errors import InputError
+
+_NAME = r"[A-Za-z0-9][\w.-]{0,95}"
+
+
+def require_name(name: str, kind: str) -> None:
+    """A namespace is one name, and a repository two with a slash."""
+    if not re.fullmatch(_NAME if kind == "namespace" else f"{_NAME}/{_NAME}", name, re.ASCII) or ".." in name:
+        example = "my-lab" if kind == "namespace" else "my-lab/my-model"
+        raise InputError(f"{name[:80]!r} is no Hub {kind}, which looks like {example}.")
+
+
+@contextmanager
+def logged_in(purpose: str) -> Iterator[HfApi]:
+    if not get_token():
+        raise InputError(
+            f"To {purpose}, log in with `hf auth login`, or set HF_TOKEN to a token that may write."
+        )
+    try:
+        yield HfApi()
+    except InputError:
+        raise
+    except Exception as error:  # the clients raise many unrelated kinds
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        advice = {
+            401: "The token was refused: log in again with `hf auth login`.",
+            403: "The token may not write there: log in with another, by `hf auth login`.",
+            404: "Check the repository's name.",
+        }.get(status or 0, "Check the network and try again.")
+        raise InputError(
+            f"Could not {purpose} ({f'HTTP {status}' if status else type(error).__name__}). {advice}"
+        ) from None
+
+
+def push_dataset(api: HfApi, folder: Path, repository: str, public: bool) -> str:
+    address = api.create_repo(repository, repo_type="dataset", private=not public, exist_ok=True)
+    is_private = api.dataset_info(repository).private
+    if not is_private and not public:
+        raise InputError(
+            f"{repository} exists and is public. Add --public to update it, or make it private first."
+        )
+    api.upload_folder(
+        repo_id=repository,
+        repo_type="dataset",
+        folder_path=folder,
+        allow_patterns=["README.md", "eval.yaml", "*/test.parquet"],
+        commit_message="Build with hardmath-lm-eval",
+    )
+    if is_private and public:
+        api.update_repo_settings(repository, repo_type="dataset", private=False)
+    return str(address)

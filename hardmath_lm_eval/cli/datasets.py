@@ -1,0 +1,40 @@
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+datasets = Typer(help="Build the Hub datasets, and upload them.", no_args_is_help=True, rich_markup_mode=None)
+Only = Annotated[list[str] | None, Option(help="hardmath, math_perturb or math_level5. [default: all]")]
+
+
+@datasets.command()
+def build(
+    output: Annotated[Path, Option(help="Gets a folder for each repository.")], only: Only = None
+) -> None:
+    """Write each repository: Parquet files, eval.yaml and a card."""
+    from datasets import disable_progress_bars
+
+    from ..benchmarks import loading, repositories
+
+    disable_progress_bars()
+    for name in only or loading.CONFIGS:
+        sizes = repositories.build(name, output / name)
+        print(f"{output / name}: {', '.join(f'{config} {size:,}' for config, size in sizes.items())}")
+
+
+@datasets.command()
+def push(
+    namespace: Annotated[str, Option(help="Your user or organisation on the Hub.")],
+    public: Annotated[bool, Option("--public", help="Otherwise they are private.")] = False,
+    only: Only = None,
+) -> None:
+    """Build the repositories and upload them."""
+    from ..benchmarks import hub, loading
+
+    hub.require_name(namespace, "namespace")
+    with hub.logged_in(f"upload to {namespace}") as api, tempfile.TemporaryDirectory() as scratch:
+        build(Path(scratch), only)
+        for name in only or loading.CONFIGS:
+            address = hub.push_dataset(api, Path(scratch, name), f"{namespace}/{name}", public)
+            print(f"{address} ({'public' if public else 'private'})")

@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..errors import InputError
+
+
+def report(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs, or files of `hardmath grade`.")],
+    output: Annotated[Path, Option(help="One self-contained page.")] = Path("report.html"),
+    cards: Annotated[
+        Path | None, Option(help="Also write a model card for each run into this folder.")
+    ] = None,
+) -> None:
+    """Show scores with intervals, and write a page with a browser of the problems."""
+    from ..answers.extract import printable
+    from ..reports import cards as model_cards
+    from ..reports import pages, summary
+    from ..reports.runs import load_runs
+    from .terminal import print_figures, say
+
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{output}: the page's name must end in .html.")
+    loaded = [run for path in runs for run in load_runs(path)]
+    names = [model_cards.file_name(run.model) for run in loaded]
+    if cards and len(set(names)) < len(names):
+        raise InputError(
+            "Two runs are of one model, so their cards would have one name. Give --cards one at a time."
+        )
+    for run in loaded:
+        say(f"\n{run.model} ({run.source})", *run.notes)
+        for table in summary.tables(run):
+            print_figures(table)
+    pages.write_report(loaded, output)
+    say(f"The page is in {output}")
+    if cards:
+        cards.mkdir(parents=True, exist_ok=True)
+        for name, run in zip(names, loaded, strict=True):
+            (cards / f"{name}.md").write_text(printable(model_cards.model_card(run)), encoding="utf-8")
+        say(f"The cards are in {cards}")

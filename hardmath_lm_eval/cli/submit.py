@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..errors import InputError
+
+
+def submit(
+    run: Annotated[Path, Argument(metavar="RUN", help="A run of whole tasks.")],
+    output: Annotated[Path | None, Option(help="The bundle's folder. [default: submissions/MODEL]")] = None,
+    model: Annotated[
+        str | None, Option(help="The model's Hub id, if the run has another name for it.")
+    ] = None,
+    namespace: Annotated[
+        str | None, Option(envvar="HARDMATH_HUB_NAMESPACE", help="Where the datasets are on the Hub.")
+    ] = None,
+    push: Annotated[bool, Option("--push", help="Open a pull request on the model's repository.")] = False,
+) -> None:
+    """Write a bundle for a leaderboard: figures, a model card, settings and responses."""
+    from ..reports import bundles, cards
+    from ..reports.runs import load_run
+    from ..reports.summary import score_table
+    from .terminal import print_figures, say
+
+    if push and not namespace:
+        raise InputError(
+            "The results must name their datasets. Give --namespace, as in `hardmath datasets push`."
+        )
+    loaded = load_run(run)
+    loaded.model = model or loaded.model
+    folder = output or Path("submissions", cards.file_name(loaded.model))
+    bundle = bundles.write_bundle(loaded, folder, namespace or cards.DEFAULT_NAMESPACE)
+    print_figures(score_table(bundle.run))
+    say(f"The bundle is in {folder}")
+    say(
+        f"Opened {bundles.open_pull_request(folder, bundle.run.model)}"
+        if push
+        else "Nothing was uploaded; see --push."
+    )

@@ -1,0 +1,87 @@
+"""A model card: figures only, with a `model-index` for the Hub."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from huggingface_hub import EvalResult, ModelCardData
+
+from ..benchmarks import catalogue
+from .runs import Run
+from .summary import estimate, tables
+from .tables import Cell, Table, cell_text
+
+DEFAULT_NAMESPACE = "hardmath-lm-eval"
+
+
+def as_text(value: object) -> str:
+    """One line that Markdown shows as it is: no link, tag, table edge or formula."""
+    return re.sub(
+        r"[\\`*\[\]<>|$&~!#@]|(?<![A-Za-z0-9])_|:(?=//)|(?<=www)\.",
+        r"\\\g<0>",
+        re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029]+", " ", str(value)),
+    )
+
+
+def file_name(model: str) -> str:
+    """A name that stays inside its folder."""
+    return re.sub(r"[^A-Za-z0-9.-]+", "_", model).strip("._-")[:100] or "model"
+
+
+def _markdown(table: Table) -> str:
+    def line(cells: Iterable[Cell]) -> str:
+        texts = (as_text(cell) if isinstance(cell, str) else cell_text(cell) for cell in cells)
+        return "| " + " | ".join(texts) + " |"
+
+    rule = "|---" * len(table.headers) + "|"
+    return "\n".join(
+        [f"## {table.title}", "", line(table.headers), rule, *map(line, table.rows), "", table.note]
+    ).strip()
+
+
+def eval_results(figures: dict[str, dict[str, Any]], namespace: str) -> list[EvalResult]:
+    results = []
+    for name, found in figures.items():
+        rows = catalogue.rows_of(name) if name in catalogue.SETS or name in catalogue.TASKS else None
+        results.append(
+            EvalResult(
+                task_type="text-generation",
+                dataset_type=f"{namespace}/{rows.benchmark}" if rows else file_name(name),
+                dataset_name=rows.benchmark if rows else name,
+                dataset_config=rows.config if rows else None,
+                dataset_split="test",
+                metric_name=name,
+                metric_args={"problems": found["problems"]},
+                metric_type="score" if not rows or rows.benchmark == "hardmath" else "accuracy",
+                metric_value=round(100 * found["score"], 2),
+            )
+        )
+    return results
+
+
+def model_card(run: Run, results: list[EvalResult] | None = None) -> str:
+    """Without `results`, the index has an entry for each set, with the number of problems that were run."""
+    if results is None:
+        scores = {name: estimate(responses) for name, responses in run.sets().items()}
+        figures = {name: {"score": score.value, "problems": score.problems} for name, score in scores.items()}
+        results = eval_results(figures, DEFAULT_NAMESPACE)
+    # On one line, so that no name can end the front matter.
+    metadata = ModelCardData(
+        model_name=" ".join(run.model.split()), eval_results=results, tags=["hardmath-lm-eval"]
+    )
+    versions = {f"version of {task}": version for task, version in run.task_versions.items()}
+    settings = Table(
+        "Settings",
+        ["setting", "value"],
+        [[name, str(value)] for name, value in (run.settings | versions).items()],
+    )
+    problems = len({one.key for one in run.responses})
+    parts = [
+        f"---\n{metadata.to_yaml()}\n---",
+        f"# {as_text(run.model)}",
+        f"Written by hardmath-lm-eval from {len(run.responses):,} responses to {problems:,} problems. Each "
+        "score is computed by rule; no model judged an answer.",
+        *map(as_text, run.notes),
+        *(_markdown(table) for table in (*tables(run), settings) if table.rows),
+    ]
+    return "\n\n".join(parts) + "\n"

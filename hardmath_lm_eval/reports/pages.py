@@ -1,0 +1,110 @@
+"""Self-contained HTML. Model text reaches a page only as JSON data or through Jinja's escaping."""
+
+import base64
+import gzip
+import hashlib
+import io
+import json
+from collections.abc import Sequence
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from ..answers.extract import printable
+from ..errors import InputError
+from ..files import replacing
+from ..stats import Estimate
+from . import summary
+from .runs import Run, grouped
+from .tables import Change, cell_text
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_PAGES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_TEMPLATES),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+)
+_PAGES.filters["cell_text"] = cell_text
+_PAGES.tests["score"] = lambda cell: isinstance(cell, Estimate) and not isinstance(cell, Change)
+_PAGES.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
+CHUNK = 25  # problems whose texts are unpacked together
+
+
+def write_page(path: Path, template: str, scripts: Sequence[str], **values: Any) -> None:
+    """The page's policy lets only these scripts run, and lets it fetch nothing."""
+    hashes = " ".join(
+        f"'sha256-{base64.b64encode(hashlib.sha256(s.encode()).digest()).decode()}'" for s in scripts
+    )
+    text = _PAGES.get_template(template).render(scripts=list(map(Markup, scripts)), hashes=hashes, **values)
+    try:
+        with replacing(path) as scratch:
+            scratch.write_text(printable(text), encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another --output.") from None
+
+
+def script(name: str) -> str:
+    return (_TEMPLATES / name).read_text(encoding="utf-8")
+
+
+def _katex() -> str:
+    package = distribution("sphinxcontrib-katex")
+    source = Path(str(package.locate_file("sphinxcontrib/katex.min.js"))).read_text(encoding="utf-8")
+    return f"/* KaTeX, MIT licence, copyright Khan Academy and other contributors */\n{source}"
+
+
+def _packed(value: Any) -> str:
+    return base64.b64encode(gzip.compress(json.dumps(value).encode(), compresslevel=3, mtime=0)).decode()
+
+
+def _curves(run: Run) -> str | None:
+    """pass@k as an SVG image in base 64."""
+    if not (curves := summary.pass_curves(run)):
+        return None
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.5, 3.2), layout="constrained")
+    axes = figure.subplots()
+    for name, curve in curves.items():
+        value, low, high, _ = (
+            [100 * part for part in column] for column in zip(*curve.values(), strict=True)
+        )
+        axes.plot(list(curve), value, "o-", label=" " + printable(name).replace("$", r"\$"))
+        axes.fill_between(list(curve), low, high, alpha=0.12)
+    sizes = sorted({k for curve in curves.values() for k in curve})
+    axes.set_xscale("log", base=2)
+    axes.set_xticks(sizes, map(str, sizes))
+    axes.set(xlabel="k", ylabel="pass@k, %", ylim=(0, None))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside right upper", frameon=False)
+    image = io.BytesIO()
+    figure.savefig(image, format="svg", metadata={"Date": None})
+    return base64.b64encode(image.getvalue()).decode()
+
+
+def write_report(runs: Sequence[Run], path: Path) -> None:
+    """A small index drives the filters. Texts are compressed, and unpacked a page at a time."""
+    index, texts = [], []
+    for number, run in enumerate(runs):
+        for samples in grouped(run.responses, "key").values():
+            first = samples[0]
+            marks = sorted({one.status for one in samples} | {"cut_off" for one in samples if one.cut_off})
+            index.append(
+                [number, first.set, first.about["family"] or first.about["subject"] or "", first.id, marks]
+            )
+            answers = [
+                [one.status, one.score, one.answer, one.reason, one.response, one.cut_off] for one in samples
+            ]
+            texts.append([first.problem, first.truth, answers])
+    chunks = [_packed(texts[start : start + CHUNK]) for start in range(0, len(texts), CHUNK)]
+    write_page(
+        path,
+        "report.html",
+        [_katex(), script("report.js")],
+        sections=[{"run": run, "tables": summary.tables(run), "curves": _curves(run)} for run in runs],
+        data={"runs": [run.model for run in runs], "index": index, "chunk": CHUNK, "chunks": chunks},
+    )

@@ -1,0 +1,181 @@
+import json
+import shutil
+
+import pytest
+import yaml
+from helpers import hardmath, json_lines, results_of, run, scripted_run
+from huggingface_hub import DatasetCard, ModelCard, parse_eval_result_entries
+from stand_in_hub import Repository, stand_in_hub
+
+from hardmath_lm_eval import load, tasks_folder
+from hardmath_lm_eval.benchmarks import catalogue
+from hardmath_lm_eval.errors import InputError
+from hardmath_lm_eval.reports import bundles, leaderboard
+
+NUMERIC = "hardmath_fresh_nondim_numeric"
+
+
+def test_the_catalogue_agrees_with_the_task_files():
+    files = [yaml.safe_load(path.read_text()) for path in tasks_folder().glob("*/[a-z]*.yaml")]
+    assert {
+        file["task"]: catalogue.Rows(*file["dataset_kwargs"].values()) for file in files
+    } == catalogue.TASKS
+
+
+@pytest.mark.parametrize("name", catalogue.PROBLEM_DIGESTS)
+def test_published_problems_are_pinned(sources_folder, name):
+    """If this fails, rows have changed: raise the task's version with the digest."""
+    assert catalogue.problem_digest(load(*catalogue.rows_of(name))) == catalogue.PROBLEM_DIGESTS[name]
+
+
+def test_datasets_are_pushed_loaded_and_run_from_a_hub(sources_folder, tmp_path):
+    with stand_in_hub(tmp_path / "home") as (repositories, env):
+        run("hardmath", "datasets", "push", "--namespace", "lab", env=env)
+        assert {name: found.private for name, found in repositories.items()} == {
+            f"lab/{name}": True for name in ("hardmath", "math_perturb", "math_level5")
+        }
+        cards = {name: DatasetCard(found.files["README.md"].decode()) for name, found in repositories.items()}
+        assert (
+            "Do not train" in cards["lab/math_perturb"].text and "takedown" in cards["lab/math_level5"].text
+        )
+        assert len(cards["lab/hardmath"].data["configs"]) == 11
+        listed = yaml.safe_load(repositories["lab/hardmath"].files["eval.yaml"])["tasks"]
+        assert {"id": "hardmath_ode", "config": "ode", "split": "test"} in listed
+
+        program = 'import datasets; print(datasets.load_dataset("lab/hardmath", "ode")["test"].num_rows)'
+        assert run("python", "-c", program, env=env).stdout == "54\n"
+        from_hub = env | {
+            "HARDMATH_HUB_NAMESPACE": "lab",
+            "HARDMATH_SOURCES": tmp_path,
+            "HARDMATH_CACHE": tmp_path,
+        }
+        command = (
+            "hardmath",
+            "run",
+            "--model",
+            "dummy",
+            "--tasks",
+            "hardmath_roots,math_level5_geometry",
+            "--output",
+            "out",
+        )
+        run(*command, env=from_hub)
+        assert sorted(size["effective"] for size in results_of("out")["n-samples"].values()) == [41, 132]
+
+        files = repositories["lab/hardmath"].files
+        files["mini/test.parquet"] = files["word/test.parquet"]
+        assert "does not hold this release's problems" in run(*command, env=from_hub, check=False).stderr
+
+        push = ("hardmath", "datasets", "push", "--namespace", "lab", "--only", "math_level5")
+        run(*push, "--public", env=env)
+        assert not repositories["lab/math_level5"].private
+        assert "Add --public" in run(*push, env=env, check=False).stderr
+
+
+def test_a_pull_request_is_opened_only_with_push(good_run, tmp_path):
+    submit = ("hardmath", "submit", good_run, "--namespace", "lab")
+    with stand_in_hub(tmp_path / "home") as (repositories, env):
+        model = repositories["org/good"] = Repository()
+        run(*submit, env=env)
+        for token in (None, "hf_wrong"):
+            assert (
+                "hf auth login" in run(*submit, "--push", env=env | {"HF_TOKEN": token}, check=False).stderr
+            )
+        assert model.pull_requests == []
+        assert "/org/good/discussions/1" in run(*submit, "--push", env=env).stdout
+    ((path, content),) = model.pull_requests[0].items()
+    entry = parse_eval_result_entries(yaml.safe_load(content))[0]
+    assert (path, model.files) == (bundles.EVAL_RESULTS, {})
+    assert (entry.dataset_id, entry.task_id, entry.value) == ("lab/hardmath", NUMERIC, 80)
+    assert ModelCard.load(tmp_path / "submissions/org_good/README.md").data.eval_results[0].metric_value == 80
+
+
+def test_no_secret_or_local_path_leaves_in_a_bundle(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", "a-secret-value")
+    scripted_run(
+        "run",
+        [NUMERIC],
+        lambda row: "It is a-secret-value",
+        "--system",
+        "a-secret-value",
+        model="/home/me/ckpt",
+    )
+    hardmath("submit", "run", "--output", "bundle")
+    text = "".join(path.read_text() for path in (tmp_path / "bundle").rglob("*") if path.is_file())
+    assert not any(part in text for part in ("a-secret-value", "/home/me", "127.0.0.1"))
+
+
+def test_other_problems_under_a_tasks_name_are_refused():
+    for number, metadata in enumerate(("seed=1", "words=true")):
+        hardmath("run", "--model", "dummy", "--tasks", NUMERIC, "--metadata", metadata, "--output", number)
+        with pytest.raises(InputError, match="cannot be submitted"):
+            hardmath("submit", number)
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "reason"),
+    [
+        ("bundle.json", lambda text: text.replace('"score": 0.8', '"score": 0.9'), "regrading gives"),
+        ("bundle.json", lambda text: text[:50], "bundle.json is damaged"),
+        (
+            "bundle.json",
+            lambda text: text.replace('"format_version": 1', '"format_version": 2'),
+            "later release",
+        ),
+        ("responses.jsonl", lambda text: text.partition("\n")[2], "49 of the 50"),
+        ("responses.jsonl", lambda text: text + text.splitlines()[2], "different numbers of samples"),
+        ("responses.jsonl", lambda text: text.replace("fresh/", "easy/", 1), "not those of"),
+        ("responses.jsonl", lambda text: text.replace("boxed", "hidden"), "regrading gives"),
+        ("responses.jsonl", lambda text: text.replace(NUMERIC, "../../etc"), "not one of our tasks"),
+        (bundles.EVAL_RESULTS, lambda text: text.replace("80.0", "90.0"), "figures in .eval_results"),
+        ("README.md", lambda text: text.replace("value: 80.0", "value: 90.0"), "figures in README"),
+    ],
+)
+def test_an_edited_bundle_is_rejected(good_run, tmp_path, name, edit, reason):
+    hardmath("submit", good_run, "--output", "all/edited")
+    path = tmp_path / "all/edited" / name
+    path.write_text(edit(path.read_text()))
+    tables, rejected = leaderboard.build(tmp_path / "all", tmp_path / "page")
+    assert tables == [] and reason in rejected["edited"]
+
+
+def test_a_link_out_of_a_bundle_is_not_followed(good_run, tmp_path):
+    hardmath("submit", good_run, "--output", "bundle")
+    shutil.move("bundle/responses.jsonl", "outside.jsonl")
+    (tmp_path / "bundle/responses.jsonl").symlink_to(tmp_path / "outside.jsonl")
+    assert len(json_lines("bundle/responses.jsonl")) == 100
+    with pytest.raises(bundles.Mismatch, match="link out of the bundle"):
+        bundles.read_bundle(tmp_path / "bundle")
+
+
+def test_ranks_show_ties():
+    strong, close, weak = ([1.0] * right + [0.0] * (50 - right) for right in (40, 38, 10))
+    assert leaderboard.ranks([strong, close, weak]) == ["1=", "1=", "3"]
+
+
+def test_the_leaderboard_sorts_and_shows_names_as_text(good_run, poor_run, browser, tmp_path):
+    name = "<img src=x onerror=document.title='ran'>"
+    for source, flags in ((good_run, ()), (poor_run, ()), (good_run, ("--model", name))):
+        hardmath("submit", source, *flags)
+    assert (
+        json.loads((tmp_path / "submissions/org_poor/bundle.json").read_text())["figures"][NUMERIC][
+            "responses"
+        ]
+        == 100
+    )
+    hardmath("leaderboard", "submissions")
+    assert "sdk: static" in (tmp_path / "leaderboard/README.md").read_text()
+    browser.get((tmp_path / "leaderboard/index.html").as_uri())
+
+    def column(number):
+        return [
+            cell.text for cell in browser.find_elements("css selector", f"#{NUMERIC} td:nth-child({number})")
+        ]
+
+    assert (column(1), column(2)) == (["1=", "1=", "3"], [name, "org/good", "org/poor"])
+    by_score = browser.find_element("css selector", f"#{NUMERIC} th:nth-child(3) button")
+    by_score.click()
+    assert column(2)[0] == "org/poor"
+    by_score.click()
+    assert column(2)[-1] == "org/poor"
+    assert browser.title != "ran" and browser.get_log("browser") == []

@@ -1,0 +1,172 @@
+import json
+import shutil
+
+import pytest
+from helpers import boxed, hardmath, run, scripted_run, write_json_lines
+from huggingface_hub import ModelCard
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+from hardmath_lm_eval import load
+from hardmath_lm_eval.errors import InputError
+from hardmath_lm_eval.reports import comparison, summary
+from hardmath_lm_eval.reports.runs import load_run
+
+
+def figures(path, title):
+    table = next(table for table in summary.tables(load_run(path)) if table.title.startswith(title))
+    return {row[0].strip(): dict(zip(table.headers, row, strict=True)) for row in table.rows}
+
+
+def test_shares_floors_and_regimes(good_run):
+    numeric = figures(good_run, "Scores")["nondim_numeric"]
+    assert [numeric[name] for name in ("right", "partial", "wrong", "no answer", "cut off")] == [
+        0.8,
+        0,
+        0.1,
+        0.1,
+        0.1,
+    ]
+    assert numeric["score"].low < 0.8 < numeric["score"].high and 0 < numeric["guessing"] < 0.15
+    roots = figures(good_run, "By regime")["hardmath_fresh"]
+    assert (roots["small"].value, roots["large"].value) == (1, 0)
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
+def test_a_regraded_file_reports_as_its_run_does(good_run, tmp_path, suffix):
+    hardmath("grade", good_run, "--output", f"again.{suffix}")
+    for name, row in figures(tmp_path / f"again.{suffix}", "Scores").items():
+        assert row.items() <= figures(good_run, "Scores")[name].items() and "cut off" in row
+
+
+def test_samples_are_clustered_by_problem(tmp_path):
+    rows = [{"problem": f"Echo {n}.", "gold": n, "response": boxed(n * (n % 2))} for n in range(1, 21)]
+    once, often = (
+        figures(write_json_lines(tmp_path / f"{k}.jsonl", rows * k), "Scores")["responses"] for k in (1, 8)
+    )
+    assert often["responses"] == 160 and often["score"] == once["score"]
+    assert figures(tmp_path / "8.jsonl", "pass@k")["responses"]["pass@8"].value == 0.5
+
+
+def test_a_plain_lm_eval_run_is_read_and_leaks_no_key(tmp_path):
+    tasks = (
+        "--tasks",
+        "hardmath_fresh_nondim_numeric",
+        "--model_args",
+        "pretrained=org/plain,api_key=sk-0123456789",
+    )
+    run("lm_eval", "--model", "dummy", *tasks, "--log_samples", "--output_path", "plain")
+    assert "does not record which responses were cut off" in hardmath("report", "plain")
+    hardmath("submit", "plain", "--output", "bundle")
+    written = [
+        path.read_text()
+        for path in (*(tmp_path / "bundle").rglob("*.*"), tmp_path / "report.html")
+        if path.is_file()
+    ]
+    assert len(written) == 5 and not any("sk-0123456789" in text for text in written)
+
+
+def test_a_model_that_recalls_the_originals(sources_folder, tmp_path):
+    originals = {row["problem_id"]: row["answer"] for row in load("math_perturb", "original")}
+    tasks = [f"math_perturb_{kind}" for kind in ("original", "simple", "hard")]
+    scripted_run("recall", tasks, lambda row: boxed(originals[row["problem_id"]]), "--limit", 30)
+    paired = figures(tmp_path / "recall", "MATH-Perturb")
+    assert paired["all"]["original"].value == 1 and paired["all"]["original to hard"].high < -0.5
+    assert paired["from train"]["paired"] + paired["from test"]["paired"] == 30 and "algebra" in paired
+    assert figures(tmp_path / "recall", "The original's answer")["hard"]["share"].value == 1
+    with pytest.raises(InputError, match="partial, with 30 of the 279"):
+        hardmath("submit", "recall")
+
+
+def test_published_against_fresh(sources_folder, tmp_path):
+    tasks = ["hardmath_nondim_numeric", "hardmath_fresh_nondim_numeric"]
+    scripted_run("both", tasks, lambda row: boxed(row["answer"]) if "published_key" in row else "New to me.")
+    change = figures(tmp_path / "both", "HARDMath, published")["hardmath"]["change"]
+    assert change.value == -1 and change.high < -0.9
+
+
+def test_compare_gives_changes_flips_and_warnings(good_run, poor_run):
+    printed = hardmath("compare", poor_run, good_run)
+    assert (
+        "Warning: The setting samples differs: 2 against 1" in printed and "The largest 30 of 90" in printed
+    )
+    runs = load_run(poor_run), load_run(good_run)
+    _, problems, first, second, change, p, up, down = comparison.differences(*runs).rows[0]
+    assert (
+        (problems, first, second, up, down) == (100, 0, 0.65, 90, 0) and change.low > 0.5 and float(p) < 1e-9
+    )
+    assert comparison.warnings(runs[1], runs[1]) == []
+
+
+def test_compare_warns_of_another_prompt_or_version(good_run, tmp_path):
+    shutil.copytree(good_run, "edited")
+    (path,) = (tmp_path / "edited").glob("results_*.json")
+    results = json.loads(path.read_text())
+    results["versions"]["hardmath_fresh_roots"] = 99
+    results["hardmath"]["settings"]["template"] = "Quick: {problem}"
+    path.write_text(json.dumps(results))
+    printed = hardmath("compare", good_run, "edited")
+    assert "version of hardmath_fresh_roots differs" in printed and "prompt differs" in printed
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage", "message"),
+    [
+        ("results_*", None, "is unfinished"),
+        ("results_*", lambda text: text[:500], "damaged: it is cut off"),
+        ("samples_*roots*", None, "--log_samples"),
+        ("samples_*roots*", lambda text: text[:-200], "damaged.*line 50 is cut off"),
+        ("samples_*roots*", lambda text: text.partition("\n")[2], "has 49 of 50 problems"),
+    ],
+)
+def test_a_damaged_or_unfinished_run_is_named(good_run, tmp_path, pattern, damage, message):
+    shutil.copytree(good_run, "run")
+    (path,) = (tmp_path / "run").glob(pattern)
+    path.write_text(damage(path.read_text())) if damage else path.unlink()
+    with pytest.raises(InputError, match=message):
+        hardmath("report", "run")
+
+
+def test_a_models_name_stays_text_in_its_card(tmp_path):
+    name = "../../x|<img src=x>\n---\nlicense: [a](http://b)"
+    write_json_lines(
+        tmp_path / "in.jsonl", [{"model": name, "gold": 1, "response": boxed(n)} for n in (1, 2)]
+    )
+    hardmath("report", "in.jsonl", "--cards", "cards")
+    (path,) = (tmp_path / "cards").iterdir()
+    card = ModelCard.load(path)
+    assert card.data.license is None and card.data.eval_results[0].metric_value == 50
+    assert r"\|\<img src=x\> --- license: \[a\](http\://b)" in card.text
+
+
+def test_the_page_filters_typesets_and_runs_no_model_text(good_run, poor_run, browser, tmp_path):
+    hardmath("report", good_run, poor_run)
+    browser.get((tmp_path / "report.html").as_uri())
+
+    def all_of(selector):
+        return browser.find_elements("css selector", selector)
+
+    def shows(count):
+        WebDriverWait(browser, 30).until(lambda _: all_of("#count")[0].text == count)
+
+    shows("1 to 10 of 200")
+    assert all_of("article math msup")[0].size["width"] > 0 and all_of(".truth math")
+    assert browser.execute_script("return document.images[0].naturalWidth") > 0
+    all_of("#next")[0].click()
+    shows("11 to 20 of 200")
+    for verdict, count in (
+        ("partial", "1 to 10 of 50"),
+        ("cut_off", "1 to 5 of 5"),
+        ("right", "1 to 10 of 40"),
+        ("wrong", "1 to 5 of 5"),
+    ):
+        Select(all_of("#verdict")[0]).select_by_value(verdict)
+        shows(count)
+    all_of("summary")[0].click()
+    WebDriverWait(browser, 30).until(lambda _: all_of("details math"))
+    assert "</script><script>document.title" in all_of("details")[0].text and "<b>1</b>" not in all_of(
+        "#problems"
+    )[0].get_attribute("innerHTML")
+    assert not all_of("#problems :is(script, img, a, [href])") and browser.title != "ran"
+    Select(all_of("#part")[0]).select_by_value("roots")
+    shows("No problem matches")
+    assert browser.get_log("browser") == []

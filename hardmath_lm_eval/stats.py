@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
@@ -67,3 +68,36 @@ def unpaired_difference(before: Estimate, after: Estimate) -> Estimate:
     down = math.hypot(after.value - after.low, before.high - before.value)
     up = math.hypot(after.high - after.value, before.value - before.low)
     return Estimate(gap, gap - down, gap + up, before.problems + after.problems)
+
+
+def _tied_runs(relevant: Sequence[bool], scores: Sequence[float]) -> list[list[bool]]:
+    """Best first, with equal scores together, so that no ranking metric depends on the order of rows."""
+    ranked = sorted(zip(scores, relevant, strict=True), reverse=True)
+    return [[hit for _, hit in run] for _, run in groupby(ranked, key=lambda pair: pair[0])]
+
+
+def _gains(relevant: Sequence[bool], scores: Sequence[float]) -> list[float]:
+    """The chance of a relevant item at each rank."""
+    return [share for run in _tied_runs(relevant, scores) for share in [fmean(run)] * len(run)]
+
+
+def precision_at_k(relevant: Sequence[bool], scores: Sequence[float], k: int) -> float:
+    return sum(_gains(relevant, scores)[:k]) / k
+
+
+def average_precision(relevant: Sequence[bool], scores: Sequence[float]) -> float:
+    """For one query, which must have a relevant item."""
+    seen, hits, total = 0, 0, 0.0
+    for run in _tied_runs(relevant, scores):
+        seen, hits = seen + len(run), hits + sum(run)
+        total += sum(run) * hits / seen
+    return total / hits
+
+
+def ndcg(relevant: Sequence[bool], scores: Sequence[float]) -> float:
+    """For one query, which must have a relevant item."""
+
+    def discounted(gains: Sequence[float]) -> float:
+        return sum(gain / math.log2(rank + 2) for rank, gain in enumerate(gains))
+
+    return discounted(_gains(relevant, scores)) / discounted([1] * sum(relevant))

@@ -7,6 +7,7 @@ import typer
 from ..errors import InputError
 from .compare import compare
 from .datasets import datasets
+from .formulas import formulas
 from .generate import generate
 from .grade import grade
 from .judge import judge
@@ -26,6 +27,7 @@ app = typer.Typer(
 for command in (run, grade, report, compare, judge, generate, submit, leaderboard, tasks):
     app.command()(command)
 app.add_typer(datasets, name="datasets")
+app.add_typer(formulas, name="formulas")
 
 
 def main() -> None:

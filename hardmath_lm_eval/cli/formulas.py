@@ -1,0 +1,120 @@
+import json
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from ..errors import InputError
+
+formulas = Typer(
+    help="Formula retrieval: does a model tell a true formula from a near miss?",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+Encoder = Annotated[str, Option(help="An encoder's Hub id or folder, as google-bert/bert-base-cased.")]
+_PRESETS = "nmf, nmf-fp1, nmf-no-challenging, nmf-split, mfr, or all. [default: nmf]"
+
+
+@formulas.command()
+def generate(
+    task: Annotated[str, Argument(metavar="nmf|mfr", help="A name and a formula, or two formulas.")],
+    output: Annotated[Path, Option(help="Gets train.jsonl, validation.jsonl and test.jsonl.")],
+    seed: int = 0,
+    identities: Annotated[int | None, Option(help="Take only so many. [default: all]")] = None,
+    positives: Annotated[
+        tuple[int, int, int], Option(help="True formulas an identity, in train, validation and test.")
+    ] = (175, 37, 37),
+) -> None:
+    """Write true formulas, and ten false ones for each with the evidence against them."""
+    from ..formulas import generation
+    from ..reports.writing import write_rows
+
+    if min(positives) < 1:
+        raise InputError("--positives takes three numbers from 1, as --positives 175 37 37.")
+    for split, rows in generation.generate(task, seed, positives, identities).items():
+        write_rows(output / f"{split}.jsonl", rows, {})
+        print(f"{output / split}.jsonl: {len(rows):,} rows, {sum(row['label'] for row in rows):,} true")
+
+
+@formulas.command()
+def finetune(
+    model: Encoder,
+    preset: Annotated[str | None, Option(help=_PRESETS)] = None,
+    config: Annotated[
+        Path | None, Option(help="A .toml or .json file of settings, in place of --preset.")
+    ] = None,
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change settings, as epochs=3,seeds=2.")
+    ] = None,
+    data: Annotated[
+        str | None, Option(help="A folder of splits, or a Hub dataset to stream. [default: generate them]")
+    ] = None,
+    output: Annotated[Path, Option(help="Gets a folder for each preset.")] = Path("formula-runs"),
+) -> None:
+    """Fine-tune an encoder and test it. After an interruption, the same command goes on."""
+    from ..formulas import config as configs
+    from ..formulas.data import load
+    from ..formulas.encoders import encoder_tokenizer
+    from ..formulas.experiment import Experiment
+    from ..reports.formula_files import open_splits
+    from ..reports.formula_runs import load_all
+    from .terminal import print_figures, say, tracked
+
+    if preset and config:
+        raise InputError("Give --preset or --config, not both. A config file can name its own preset.")
+    if config:
+        chosen = {config.stem: configs.read_config(config)}
+    else:
+        chosen = configs.PRESETS if preset == "all" else {preset or "nmf": configs.preset(preset or "nmf")}
+    chosen = {
+        name: configs.changed(one, configs.read_settings(changes or [])) for name, one in chosen.items()
+    }
+    tokenizer = encoder_tokenizer(model)
+    experiments = []
+    for name, one in chosen.items():  # every input is checked before any training starts
+        say(f"Preparing the data of {name}")
+        splits = load(one, partial(open_splits, data, one.data_seed) if data else None)
+        experiments.append(Experiment(model, name, one, data or "generated", splits, output / name))
+        experiments[-1].finished_seeds()
+    for experiment in experiments:
+        say(f"\n{model}, {experiment.name}")
+        _, (run,) = load_all(experiment.run(tokenizer, tracked))
+        print_figures(run.tables()[0])
+        say(*run.notes)
+    say(f"\nFor results by strategy and identity: hardmath report {output}")
+
+
+@formulas.command()
+def attention(
+    model: Encoder,
+    output: Annotated[
+        Path, Option(help="A .png, .svg or .pdf file. The scores go beside it, as .json.")
+    ] = Path("attention.png"),
+    formula: Annotated[
+        list[str] | None,
+        Option(help="Your own LaTeX; may be repeated. [default: two versions of each identity]"),
+    ] = None,
+    seed: int = 0,
+) -> None:
+    """Draw how often each head attends to a structurally related symbol, as a heat map."""
+    from ..files import replacing
+    from ..formulas.attention import FORMAT_VERSION, structure_scores
+    from ..formulas.generation import true_formulas
+    from ..reports.formula_files import write_heat_map
+    from .terminal import say, tracked
+
+    if output.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{output}: the heat map's name must end in .png, .svg or .pdf.")
+    found = structure_scores(model, tracked(formula or true_formulas(2, seed), "Formulas"))
+    write_heat_map(found, model, output)
+    with replacing(output.with_suffix(".json")) as scratch:
+        scratch.write_text(json.dumps({"format_version": FORMAT_VERSION, "model": model, **found._asdict()}))
+    scores = [(score, k, j) for k, row in enumerate(found.scores, 1) for j, score in enumerate(row, 1)]
+    best, layer, head = max(scores)
+    say(
+        f"{found.symbols:,} symbols of {found.formulas:,} formulas; {found.cut} formulas cut at the token limit.",
+        f"Best: {best:.1%}, in layer {layer}, head {head}. "
+        f"Mean: {sum(score for score, _, _ in scores) / len(scores):.1%}. Chance: {found.chance:.1%}.",
+        f"The heat map is in {output}",
+    )

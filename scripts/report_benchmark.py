@@ -59,5 +59,5 @@ with tempfile.TemporaryDirectory() as scratch:
     seconds = time.perf_counter() - began - reading
     megabytes = (folder / "report.html").stat().st_size / 1e6
     print(
-        f"report: {seconds:.1f} s, {seconds / reading:.0f} times the reading of its log; page: {megabytes:.0f} MB"
+        f"report: {seconds:.1f} s, {seconds / reading:.0f} times its log's reading; page: {megabytes:.0f} MB"
     )

@@ -8,6 +8,7 @@ from ..families import read_question
 from .cache import Row
 
 _FIELD = re.compile(r"\{(problem|question|instruction)\}")
+STOP = ("\n\nProblem:\n",)  # as in the task files
 _EXACT = r"Give the exact final answer in \boxed{}."
 
 

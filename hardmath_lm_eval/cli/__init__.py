@@ -13,6 +13,7 @@ from .judge import judge
 from .leaderboard import leaderboard
 from .report import report
 from .run import run
+from .search import search
 from .submit import submit
 from .tasks import tasks
 
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, grade, report, compare, judge, generate, submit, leaderboard, tasks):
+for command in (run, grade, report, compare, judge, search, generate, submit, leaderboard, tasks):
     app.command()(command)
 app.add_typer(datasets, name="datasets")
 

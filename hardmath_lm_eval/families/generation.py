@@ -3,11 +3,11 @@
 import json
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -173,6 +173,23 @@ def generate(
 
     A larger count with the same seed begins with the same rows.
     """
+    if type(count) is not int or type(seed) is not int or count < 1:
+        raise InputError(
+            f"The count must be a positive integer and the seed an integer, not {count!r} and {seed!r}."
+        )
+    maker = _maker(family, seed, level, split, words)
+    space = FAMILIES[family].space(ranges_of(family, maker.level, ranges or {}))
+    _require_enough(maker, space, count)
+    return _first(count, _rows(maker, space, workers), maker)
+
+
+def stream(family: str, seed: int, level: str, split: str) -> Iterator[dict[str, Any]]:
+    """The rows of `generate`, for as long as there are any."""
+    maker = _maker(family, seed, level, split, words=False)
+    return _rows(maker, FAMILIES[family].space(ranges_of(family, maker.level, {})), workers=1)
+
+
+def _maker(family: str, seed: int, level: str, split: str, words: bool) -> _Maker:
     level = "published" if level == "published-like" else level
     for kind, value, known in (
         ("family", family, FAMILIES),
@@ -180,29 +197,32 @@ def generate(
         ("split", split, SPLIT_SHARES),
     ):
         _choice(kind, value, list(known))
-    if type(count) is not int or type(seed) is not int or count < 1:
-        raise InputError(
-            f"The count must be a positive integer and the seed an integer, not {count!r} and {seed!r}."
-        )
-    space = FAMILIES[family].space(ranges_of(family, level, ranges or {}))
-    maker = _Maker(family, seed, level, split, words)
-    _require_enough(maker, space, count)
+    return _Maker(family, seed, level, split, words)
+
+
+def _rows(maker: _Maker, space: list[Stratum], workers: int) -> Generator[dict[str, Any], None, None]:
     # A text seed is hashed, so neighbouring seeds have nothing in common.
-    return _rows(maker, _draws(space, random.Random(f"{family}/{level}/{split}/{seed}")), count, workers)
-
-
-def _rows(maker: _Maker, draws: Iterator[list[Any]], count: int, workers: int) -> Iterator[dict[str, Any]]:
+    rng = random.Random(f"{maker.family}/{maker.level}/{maker.split}/{maker.seed}")
     seen: set[str] = set()
     failures = 0
-    with closing(ordered_map(maker, draws, workers, batch=64)) as rows:
+    with closing(ordered_map(maker, _draws(space, rng), workers, batch=64)) as rows:
         for row in rows:
             failures += 1
             if row and row["id"] not in seen:
                 seen.add(row["id"])
                 failures = 0
                 yield row
-            if len(seen) == count:
-                return
             if failures > _PATIENCE:
-                break
-    raise _shortage(maker, count, f"only {len(seen):,}")
+                return
+
+
+def _first(
+    count: int, rows: Generator[dict[str, Any], None, None], maker: _Maker
+) -> Iterator[dict[str, Any]]:
+    found = 0
+    with closing(rows):
+        for row in islice(rows, count):
+            found += 1
+            yield row
+    if found < count:
+        raise _shortage(maker, count, f"only {found:,}")

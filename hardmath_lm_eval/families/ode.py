@@ -21,7 +21,7 @@ _NUMBER = r"(-?\d++(?:\.\d++)?+)(?![/^eE]|\s*\\(?:times|cdot|pi|sqrt|frac))"
 _INITIAL = [re.compile(rf"(?<!')y{primes}\(0\)\s*&?=\s*{_NUMBER}") for primes in ("", "'", "''")]
 _ASKS_SMALL = re.compile(r"small\s+(?:\$x\$|x\b|and\s+large)|near \$x = 0\$")
 _LONGEST_SERIES = 12
-_POWERS = (2, 4, 5, 6, 7)  # y'^3 blows up as a logarithm
+POWERS = (2, 4, 5, 6, 7)  # y'^3 blows up as a logarithm
 
 
 @dataclass(frozen=True)
@@ -197,7 +197,7 @@ class Ode(Problem[OdeTruth]):
         strengths = sorted({Fraction(a, b) for a in range(1, ranges["max_strength"] + 1) for b in (1, 2, 3)})
         start = range(ranges["max_initial"] + 1)
         return [
-            [_POWERS[: ranges["powers"]], strengths, ("1", "-1"), denominators, ("1", "-1"), denominators]
+            [POWERS[: ranges["powers"]], strengths, ("1", "-1"), denominators, ("1", "-1"), denominators]
             + [forcing, start, start[1:], start]
         ]
 

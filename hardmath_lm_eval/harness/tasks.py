@@ -13,9 +13,11 @@ from lm_eval.api.samplers import ContextSampler
 
 from ..benchmarks import math_sets, scoring
 from ..benchmarks.cache import Row
-from ..benchmarks.loading import FRESH_SIZE, fresh_rows, load
+from ..benchmarks.loading import fresh_rows, load
 from ..benchmarks.prompts import prompt
 from ..errors import InputError
+from ..search.spaces import SpaceSettings, rows_of_kinds
+from ..search.stories import story_dataset, story_rows
 
 __all__ = ["Examples", "Grade", "dataset", "metrics", "prompt", "worked_solution"]
 
@@ -27,16 +29,26 @@ class TaskUnavailable(SystemExit, InputError):
     """Ends `lm_eval` with the message alone, not a traceback; a program can catch it as InputError."""
 
 
+def _load(benchmark: str, subset: Any, part: Any, metadata: dict[str, Any]) -> datasets.Dataset:
+    def given(*names: str) -> dict[str, Any]:
+        values = {name: metadata.get(f"fresh_{name}", metadata.get(name)) for name in names}
+        return {name: value for name, value in values.items() if value is not None}
+
+    if benchmark == "stories":
+        return story_dataset(**given("size", "seed", "min_depth", "max_depth", "theme"))
+    if benchmark == "found":  # a task that a search exported
+        return datasets.Dataset.from_list(
+            rows_of_kinds(SpaceSettings(**subset), part, **given("size", "seed"))
+        )
+    return load(benchmark, subset, part, **given("size", "seed", "level", "words"))
+
+
 def dataset(
-    benchmark: str, subset: str, part: str | None = None, **metadata: Any
+    benchmark: str, subset: Any = None, part: Any = None, **metadata: Any
 ) -> dict[str, datasets.Dataset]:
     """lm-eval passes the task's metadata and the model's arguments together."""
-    fresh = {
-        name: metadata.get(f"fresh_{name}", metadata.get(name, default))
-        for name, default in (("size", FRESH_SIZE), ("seed", 0), ("level", "published"), ("words", False))
-    }
     try:
-        rows = load(benchmark, subset, part, **fresh)
+        rows = _load(benchmark, subset, part, metadata)
     except InputError as error:
         raise TaskUnavailable(f"hardmath-lm-eval: {error}") from error
     if "ill_posed" in rows.features and (left_out := sum(map(bool, rows["ill_posed"]))):
@@ -59,6 +71,11 @@ def _generated_examples(family: str, count: int) -> list[Row]:
     return fresh_rows(family, count, seed=0, level="published", split="example")
 
 
+@cache
+def _story_examples(count: int) -> list[Row]:
+    return story_rows(count, "examples", min_depth=2, max_depth=3)
+
+
 class Examples(ContextSampler):  # type: ignore[misc]
     """Few-shot examples of the problem's own family or subject, never from the test rows.
 
@@ -76,6 +93,8 @@ class Examples(ContextSampler):  # type: ignore[misc]
         try:
             if "family" in eval_doc:
                 pool = _generated_examples(eval_doc["family"], max(n, _EXAMPLE_POOL))
+            elif "structure" in eval_doc:
+                pool = _story_examples(max(n, _EXAMPLE_POOL))
             else:
                 pool = [row for row in _math_examples() if row["subject"] == eval_doc["subject"]]
             if n > len(pool):

@@ -56,7 +56,7 @@ def _regraded(entries: Iterable[Mapping[str, Any]]) -> list[Graded]:
     responses = []
     for task, found in by_task.items():
         if task not in catalogue.TASKS:
-            raise Mismatch(f"{str(task)[:60]!r} is not one of our tasks")
+            raise Mismatch(f"{str(task)[:60]!r} is not a task with a Hub dataset")
         problems, counts = _problems(task), Counter(entry["id"] for entry in found)
         if foreign := counts.keys() - problems.keys():
             raise Mismatch(

@@ -62,12 +62,12 @@ def eval_results(figures: dict[str, dict[str, Any]], namespace: str) -> list[Eva
 def model_card(run: Run, results: list[EvalResult] | None = None) -> str:
     """Without `results`, the index has an entry for each set, with the number of problems that were run."""
     if results is None:
-        scores = {name: estimate(responses) for name, responses in run.sets().items()}
+        scores = {name: estimate(responses) for name, responses in run.sets().items() if not run.search}
         figures = {name: {"score": score.value, "problems": score.problems} for name, score in scores.items()}
         results = eval_results(figures, DEFAULT_NAMESPACE)
     # On one line, so that no name can end the front matter.
     metadata = ModelCardData(
-        model_name=" ".join(run.model.split()), eval_results=results, tags=["hardmath-lm-eval"]
+        model_name=" ".join(run.model.split()), eval_results=results or None, tags=["hardmath-lm-eval"]
     )
     versions = {f"version of {task}": version for task, version in run.task_versions.items()}
     settings = Table(

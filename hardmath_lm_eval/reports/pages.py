@@ -17,7 +17,7 @@ from ..answers.extract import printable
 from ..errors import InputError
 from ..files import replacing
 from ..stats import Estimate
-from . import summary
+from . import searches, summary
 from .runs import Run, grouped
 from .tables import Change, cell_text
 
@@ -61,13 +61,7 @@ def _packed(value: Any) -> str:
     return base64.b64encode(gzip.compress(json.dumps(value).encode(), compresslevel=3, mtime=0)).decode()
 
 
-def _curves(run: Run) -> str | None:
-    """pass@k as an SVG image in base 64."""
-    if not (curves := summary.pass_curves(run)):
-        return None
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7.5, 3.2), layout="constrained")
+def _draw_curves(curves: dict[str, dict[int, Estimate]], figure: Any) -> None:
     axes = figure.subplots()
     for name, curve in curves.items():
         value, low, high, _ = (
@@ -81,6 +75,20 @@ def _curves(run: Run) -> str | None:
     axes.set(xlabel="k", ylabel="pass@k, %", ylim=(0, None))
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside right upper", frameon=False)
+
+
+def _plot(run: Run) -> str | None:
+    """A search's findings, or pass@k, as an SVG image in base 64."""
+    curves = summary.pass_curves(run)
+    if not curves and not run.search:
+        return None
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 3.4), layout="constrained")
+    if run.search:
+        searches.draw(run.search, figure)
+    else:
+        _draw_curves(curves, figure)
     image = io.BytesIO()
     figure.savefig(image, format="svg", metadata={"Date": None})
     return base64.b64encode(image.getvalue()).decode()
@@ -105,6 +113,6 @@ def write_report(runs: Sequence[Run], path: Path) -> None:
         path,
         "report.html",
         [_katex(), script("report.js")],
-        sections=[{"run": run, "tables": summary.tables(run), "curves": _curves(run)} for run in runs],
+        sections=[{"run": run, "tables": summary.tables(run), "plot": _plot(run)} for run in runs],
         data={"runs": [run.model for run in runs], "index": index, "chunk": CHUNK, "chunks": chunks},
     )

@@ -46,7 +46,8 @@ def _graded(response: Response, with_peer: bool) -> dict[str, Any]:
         verdict = grade_any(response.text, gold, response.problem)
     except InputError as error:
         raise InputError(
-            f"{response.source}, {response.place}: there is no gold; name its column with --gold-column. {error}"
+            f"{response.source}, {response.place}: there is no gold; name its column with "
+            f"--gold-column. {error}"
         ) from None
     row = verdict.as_dict() | {
         "id": response.id,

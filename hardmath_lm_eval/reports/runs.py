@@ -21,6 +21,7 @@ from .reading import read_rows
 from .responses import Choices, read_responses
 
 _RESULTS_FILE = re.compile(r".*_(\d{4}-\d\d-\d\dT[\d.-]+)\.json")
+_SEARCH_FILE = "search.json"
 # Only what is named here is copied from a run's settings, so that no key or address travels on.
 _MODEL_ARGUMENTS = (
     "dtype",
@@ -62,6 +63,7 @@ class Run:
     settings: dict[str, Any] = field(default_factory=dict)
     task_versions: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    search: dict[str, Any] | None = None  # then the responses are those that confirmed its findings
     secrets: list[str] = field(default_factory=list, repr=False)  # found in its settings
 
     def sets(self) -> dict[str, list[Graded]]:
@@ -264,19 +266,46 @@ def _from_file(path: Path) -> list[Run]:
     return list(runs.values())
 
 
+def _from_search(path: Path) -> Run:
+    search = json.loads(path.read_bytes())
+    if search["format_version"] != 1:
+        raise InputError(f"{path} was written by a later release. Upgrade hardmath-lm-eval.")
+    settings, responses = search["settings"], []
+    for row in search["confirmation"]:
+        described = row | {"answer": row["truth"], "subject": row["kind"]}
+        responses.append(
+            graded(settings["space"]["name"], described, row, row["response"], row["finish_reason"])
+        )
+    shown = {
+        name: settings[name] for name in ("backend", "revision", "method", "budget", "seed", "max_tokens")
+    }
+    run = Run(
+        settings["model"], path, responses, {k: v for k, v in shown.items() if v is not None}, search=search
+    )
+    run.notes += search["notes"]
+    if cut := sum(bool(one.cut_off) for one in responses):
+        run.notes.append(
+            f"{cut} of the {len(responses)} confirming responses were cut off. Raise --max-tokens."
+        )
+    return run
+
+
 def load_runs(path: Path) -> list[Run]:
     """Every run in a folder, or in a file."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     if path.is_dir():
         marked = [marker.parent for marker in path.rglob("run.json")]
-        if unfinished := [folder for folder in marked if not any(folder.glob("results_*.json"))]:
+        found = sorted([*path.rglob("results_*.json"), *path.rglob(_SEARCH_FILE)])
+        files = [file for file in found if not file.parent.name.startswith(".writing-")]
+        if unfinished := [folder for folder in marked if not any(file.parent == folder for file in files)]:
             raise InputError(f"The run {unfinished[0]} is unfinished. Repeat its command to finish it.")
-        files = [f for f in sorted(path.rglob("results_*.json")) if not f.parent.name.startswith(".writing-")]
         if not files:
             raise InputError(f"{path} has no results_*.json, so it holds no finished run.")
         return [run for file in files for run in load_runs(file)]
     try:
+        if path.name == _SEARCH_FILE:
+            return [_from_search(path)]
         stamp = _RESULTS_FILE.fullmatch(path.name)
         return [_from_results(path, stamp[1])] if stamp else _from_file(path)
     except InputError:

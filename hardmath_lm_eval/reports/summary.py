@@ -13,6 +13,7 @@ from ..families import read_question
 from ..stats import Estimate, mean_interval, pass_at_k
 from .robustness import robustness_tables
 from .runs import Graded, Run, grouped, problem_scores
+from .searches import findings_table
 from .tables import Cell, Table, without_empty_columns
 
 STATUSES = ("right", "partial", "wrong", "no_answer")
@@ -124,6 +125,8 @@ def pass_curves(run: Run) -> dict[str, dict[int, Estimate]]:
 
 
 def tables(run: Run) -> list[Table]:
+    if run.search:  # a mean over kinds that were picked for being extreme would mislead
+        return [findings_table(run.search)]
     curves = pass_curves(run)
     sizes = sorted({k for curve in curves.values() for k in curve})
     found = [

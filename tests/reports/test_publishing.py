@@ -16,7 +16,7 @@ NUMERIC = "hardmath_fresh_nondim_numeric"
 
 
 def test_the_catalogue_agrees_with_the_task_files():
-    files = [yaml.safe_load(path.read_text()) for path in tasks_folder().glob("*/[a-z]*.yaml")]
+    files = [yaml.safe_load(path.read_text()) for path in tasks_folder().glob("*math*/[a-z]*.yaml")]
     assert {
         file["task"]: catalogue.Rows(*file["dataset_kwargs"].values()) for file in files
     } == catalogue.TASKS
@@ -126,7 +126,7 @@ def test_other_problems_under_a_tasks_name_are_refused():
         ("responses.jsonl", lambda text: text + text.splitlines()[2], "different numbers of samples"),
         ("responses.jsonl", lambda text: text.replace("fresh/", "easy/", 1), "not those of"),
         ("responses.jsonl", lambda text: text.replace("boxed", "hidden"), "regrading gives"),
-        ("responses.jsonl", lambda text: text.replace(NUMERIC, "../../etc"), "not one of our tasks"),
+        ("responses.jsonl", lambda text: text.replace(NUMERIC, "../../etc"), "not a task with a Hub dataset"),
         (bundles.EVAL_RESULTS, lambda text: text.replace("80.0", "90.0"), "figures in .eval_results"),
         ("README.md", lambda text: text.replace("value: 80.0", "value: 90.0"), "figures in README"),
     ],

@@ -129,7 +129,7 @@ class Api(Backend):
 
     def _with_retries(self, request: Request, ended: threading.Event) -> Completion:
         tries = 0
-        while True:
+        while not ended.is_set():
             try:
                 return self._post(request)
             except _Failure as failure:
@@ -143,6 +143,7 @@ class Api(Backend):
                     return Completion(
                         f"{failure}, after {tries} {'try' if tries == 1 else 'tries'}", "failed"
                     )
+        return Completion("not sent, since the server keeps failing", "failed")
 
     def complete(self, requests: list[Request]) -> Iterator[Finished]:
         ended = threading.Event()
@@ -154,12 +155,8 @@ class Api(Backend):
                 completion = future.result()
                 yield [(waiting.pop(future), completion)]
                 failures = failures + 1 if completion.finish_reason == "failed" else 0
-                if failures >= _GIVE_UP_AFTER and waiting:
-                    yield [
-                        (request, Completion("not sent: the server keeps failing", "failed"))
-                        for request in waiting.values()
-                    ]
-                    return
+                if failures >= _GIVE_UP_AFTER:
+                    ended.set()  # what is under way still finishes, and is kept
         finally:
             ended.set()
             pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,103 @@
+"""`hardmath search`: a space's problems put to a back end, and the files that a search leaves."""
+
+import json
+import re
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..benchmarks.prompts import STOP, prompt, question_of
+from ..benchmarks.scoring import verdict_for
+from ..files import replacing
+from ..search import find_weakest
+from ..search.spaces import SpaceSettings, open_space
+from . import run_folder
+from .backends.base import Backend
+from .discovery import tasks_folder
+from .responder import Ask, Responder, require_all
+
+FORMAT_VERSION = 1
+RESULT, TASK = "search.json", "task.yaml"
+_EXPORTED_SIZE = 20  # problems of each kind
+
+
+def search(settings: SpaceSettings, backend: Backend, folder: Path, **options: Any) -> dict[str, Any]:
+    """`options` are those of `find_weakest`.
+
+    The same responses lead to the same next batch, so a repeated call resumes through the journal.
+    """
+    space = open_space(settings, options["seed"])
+    backend.check()
+    responder = Responder(backend, folder)
+    recorded = responder.identity | {
+        "max_tokens": backend.sampling.max_tokens,
+        "space": asdict(settings),
+        **options,
+    }
+    run_folder.require_free(folder, recorded)
+    batch: list[dict[str, Any]] = []
+    queries = 0
+
+    def evaluate(arms: list[int]) -> list[float]:
+        nonlocal queries
+        if not queries and backend.rank == 0:
+            run_folder.claim(folder, recorded)
+        print(f"Queries {queries + 1:,} to {queries + len(arms):,} of {options['budget']:,}", file=sys.stderr)
+        queries += len(arms)
+        rows = [space.draw(arm) for arm in arms]
+        completions = responder.respond(
+            [Ask(responder.prompt_for(prompt(row)), 0, STOP, row["id"]) for row in rows]
+        )
+        require_all(completions)
+        batch[:] = [
+            {
+                "id": row["id"],
+                "kind": space.kinds[arm],
+                "problem": question_of(row),
+                "truth": row["answer"],
+                "response": completion.text,
+                "finish_reason": completion.finish_reason,
+                **verdict_for(completion.text, row).as_dict(),
+            }
+            for arm, row, completion in zip(arms, rows, completions, strict=True)
+        ]
+        return [entry["score"] for entry in batch]
+
+    findings = find_weakest(len(space.kinds), evaluate, **options)
+    result = {
+        "format_version": FORMAT_VERSION,
+        "settings": recorded,
+        "kinds": len(space.kinds),
+        "queries": findings.queries,
+        "average": findings.average._asdict(),
+        "findings": [{"kind": space.kinds[finding.arm], **asdict(finding)} for finding in findings],
+        "notes": [*space.notes, *findings.notes],
+        "confirmation": batch,  # the last batch, which the figures come from
+    }
+    if backend.rank == 0:
+        found = [finding for finding in findings if finding.stands_out] or findings
+        files = {
+            TASK: _task(settings, [space.kinds[finding.arm] for finding in found]),
+            RESULT: json.dumps(result, indent=1),
+        }
+        for name, text in files.items():
+            with replacing(folder / name) as scratch:
+                scratch.write_text(text, encoding="utf-8")
+    return result
+
+
+def _task(settings: SpaceSettings, kinds: list[str]) -> str:
+    """Our templates written out, so that the file names no path and can be moved."""
+    base = (tasks_folder() / "_base_yaml").read_text(encoding="utf-8")
+    shared = re.sub(r"\A#.*\n|^metadata:\n(?: .*\n)+", "", base, flags=re.MULTILINE)
+    template = "_exact_yaml" if settings.name == "stories" else "_fresh_yaml"
+    own = {
+        "task": f"hardmath_found_{settings.name}",
+        "dataset_kwargs": {"benchmark": "found", "subset": asdict(settings), "part": kinds},
+        "metric_list": yaml.safe_load((tasks_folder() / template).read_text(encoding="utf-8"))["metric_list"],
+        "metadata": {"version": 1, "format_version": FORMAT_VERSION, "seed": 0, "size": _EXPORTED_SIZE},
+    }
+    return yaml.safe_dump(own, sort_keys=False) + shared

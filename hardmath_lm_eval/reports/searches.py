@@ -1,0 +1,68 @@
+"""A search's result in words, as a table and as a plot."""
+
+import textwrap
+from typing import Any
+
+from ..stats import Estimate
+from .tables import Cell, Table, cell_text
+
+
+def _word(search: dict[str, Any]) -> str:
+    return "strong" if search["settings"]["strongest"] else "weak"
+
+
+def findings_table(search: dict[str, Any]) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            f["kind"],
+            f["problems"],
+            Estimate(f["score"], f["low"], f["high"], f["problems"]),
+            "yes" if f["stands_out"] else "no",
+        ]
+        for f in search["findings"]
+    ]
+    count = sum(finding["stands_out"] for finding in search["findings"])
+    verdict = (
+        f"{count} {'kind stands' if count == 1 else 'kinds stand'} out as {_word(search)}"
+        if count
+        else f"No kind stands out as {_word(search)}"
+    )
+    note = (
+        f"{verdict} against the space's average of {cell_text(Estimate(**search['average']))}. "
+        f"Figures are in percent, with 95% intervals, from new problems at the end of "
+        f"{search['queries']:,} queries."
+    )
+    title = f"The {_word(search)}est of {search['kinds']:,} kinds of {search['settings']['space']['name']}"
+    return Table(title, ["kind", "problems", "score", "stands out"], rows, note)
+
+
+def failing_examples(search: dict[str, Any]) -> list[str]:
+    """One for each finding that has any."""
+    lines = []
+    for finding in search["findings"]:
+        failures = (
+            row for row in search["confirmation"] if row["kind"] == finding["kind"] and row["score"] < 1
+        )
+        if row := next(failures, None):
+            answer = textwrap.shorten(row["answer"] or "none", 100)
+            lines += [
+                "",
+                f"A failure on {row['kind']}:",
+                f"  {' '.join(row['problem'].split())}",
+                f"  Answer: {answer} ({row['reason']})",
+            ]
+    return lines
+
+
+def draw(search: dict[str, Any], figure: Any) -> None:
+    axes, findings, average = figure.subplots(), search["findings"], search["average"]
+    axes.axvspan(100 * average["low"], 100 * average["high"], color="0.88", label="average of the space")
+    axes.axvline(100 * average["value"], color="0.4")
+    for place, finding in enumerate(findings):
+        colour = "tab:red" if finding["stands_out"] else "tab:blue"
+        axes.plot([100 * finding["low"], 100 * finding["high"]], [place, place], color=colour)
+        axes.plot(100 * finding["score"], place, "o", color=colour, clip_on=False)
+    labels = [textwrap.fill(finding["kind"], 48, max_lines=3).replace("$", r"\$") for finding in findings]
+    axes.set_yticks(range(len(findings)), labels, fontsize=8)
+    axes.set(xlabel="score on new problems, %", xlim=(0, 100), ylim=(len(findings) - 0.5, -0.5))
+    figure.legend(loc="outside upper right", frameon=False)

@@ -1,0 +1,121 @@
+"""Spaces to search: kinds of problem, each with an endless supply of new ones."""
+
+import json
+import random
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import InputError
+from ..families import FAMILIES, Problem, generation, read_question
+from ..families.formulas import degree_pairs
+from ..families.ode import POWERS
+from .stories import stories_of
+from .structures import Structures, feasible
+from .themes import Theme, load_themes
+
+Row = dict[str, Any]
+SPACES = ("stories", *FAMILIES)
+_MOST_STRUCTURES = 5000  # beyond this, a sample is searched
+
+
+@dataclass(frozen=True)
+class SpaceSettings:
+    """All that fixes a space's kinds and their order."""
+
+    name: str
+    min_depth: int = 1
+    max_depth: int = 3
+    theme: Theme | None = None
+    level: str = "published"
+
+
+@dataclass
+class Space:
+    kinds: Sequence[str]  # in words
+    draw: Callable[[int], Row]  # the next problem of a kind
+    notes: list[str] = field(default_factory=list)
+
+
+def _story_space(settings: SpaceSettings, seed: str) -> Space:
+    every, notes = Structures(settings.min_depth, settings.max_depth), []
+    places: Sequence[int] = range(len(every))
+    if len(every) > _MOST_STRUCTURES:
+        places = sorted(random.Random(0).sample(places, _MOST_STRUCTURES))
+        notes.append(f"The space is a fixed sample of {len(places):,} of the {len(every):,} structures.")
+    structures = [structure for place in places if feasible(structure := every[place])]
+    if left_out := len(places) - len(structures):
+        notes.append(f"Structures left out for having no valid numbers: {left_out:,}.")
+    themes = load_themes(settings.theme)
+    streams = [stories_of(structure, themes, seed) for structure in structures]
+    return Space([structure.in_words() for structure in structures], lambda arm: next(streams[arm]), notes)
+
+
+def _degrees(n: int, m: int) -> str:
+    return f"degrees {n} and {m}"
+
+
+def _integral(terms: int, lowest: int) -> str:
+    band = "at most 3" if lowest <= 3 else "4 to 7" if lowest <= 7 else "8 or more"
+    return f"{terms} term{'s' * (terms > 1)}, lowest degree {band}"
+
+
+def _maximum(interior: bool) -> str:
+    return "maximum inside the range" if interior else "maximum at an endpoint"
+
+
+def _kinds(family: str, ranges: Mapping[str, int]) -> list[str]:
+    if family == "ode":
+        return [f"nonlinearity y'^{power}" for power in POWERS[: ranges["powers"]]]
+    if family == "integral":
+        return [
+            _integral(terms, lowest) for terms in range(1, ranges["max_terms"] + 1) for lowest in (2, 4, 8)
+        ]
+    if family == "laplace":
+        return [_maximum(False), _maximum(True)]
+    return [_degrees(*pair) for pair in degree_pairs(ranges["max_degree"])]
+
+
+def kind_of(problem: Problem[Any]) -> str:
+    found: Any = problem
+    if problem.family == "ode":
+        return f"nonlinearity y'^{found.balance.power}"
+    if problem.family == "integral":
+        return _integral(len(found.terms), found.terms[0][0])
+    if problem.family == "laplace":
+        return _maximum(found.truth.interior)
+    return _degrees(found.n, found.m)
+
+
+def _family_space(settings: SpaceSettings, seed: int, split: str) -> Space:
+    rows: Iterator[Row] = generation.stream(settings.name, seed, settings.level, split)
+    level = settings.level.removesuffix("-like")
+    kinds = _kinds(settings.name, generation.ranges_of(settings.name, level, {}))
+    waiting: dict[str, deque[Row]] = defaultdict(deque)
+
+    def draw(arm: int) -> Row:
+        while not waiting[kinds[arm]]:
+            if (row := next(rows, None)) is None:
+                raise InputError(f"{settings.name} has no more problems with {kinds[arm]}. Ask for fewer.")
+            waiting[kind_of(read_question(row["question"]))].append(row)
+        return waiting[kinds[arm]].popleft()
+
+    return Space(kinds, draw)
+
+
+def open_space(settings: SpaceSettings, seed: int, split: str = "train") -> Space:
+    """A search draws from "train", and the task that it exports from "test"."""
+    if settings.name not in SPACES:
+        raise InputError(f"There is no space {settings.name!r}. Choose one of: {', '.join(SPACES)}.")
+    if settings.name == "stories":
+        return _story_space(settings, f"{split}/{seed}")
+    return _family_space(settings, seed, split)
+
+
+def rows_of_kinds(settings: SpaceSettings, kinds: Sequence[str], size: int, seed: int) -> list[Row]:
+    """`size` new problems of each kind."""
+    space = open_space(settings, seed, "test")
+    if unknown := [kind for kind in kinds if kind not in space.kinds]:
+        raise InputError(f"{settings.name} has no kind {json.dumps(unknown[0])}. Export the task again.")
+    return [space.draw(space.kinds.index(kind)) | {"kind": kind} for _ in range(size) for kind in kinds]

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from ..benchmarks import catalogue
 from ..benchmarks.scoring import sample_sizes
-from ..families import read_question
+from ..families import FAMILIES, read_question
 from ..stats import Estimate, mean_interval, pass_at_k
 from .robustness import robustness_tables
 from .runs import Graded, Run, grouped, problem_scores
@@ -104,12 +104,14 @@ def _regime_rows(run: Run) -> Iterator[list[Cell]]:
 
 def _regimes(samples: list[Graded]) -> tuple[str, ...]:
     """A response with no answer has no parts, and still counts in each regime that was asked for."""
-    if samples[0].about["family"] in ("laplace", "nondim_symbolic", "nondim_numeric"):
+    first = samples[0]
+    if first.about["family"] in ("laplace", "nondim_symbolic", "nondim_numeric"):
         return ()
-    return (
-        next((tuple(one.parts) for one in samples if one.parts), None)
-        or read_question(samples[0].problem).regimes
-    )
+    if answered := next((tuple(one.parts) for one in samples if one.parts), None):
+        return answered
+    # Our own rows are bare questions, which can be read without the cost of solving them.
+    unsolved = FAMILIES[first.about["family"]].read(first.problem) if first.set in catalogue.SETS else None
+    return (unsolved or read_question(first.problem)).regimes
 
 
 def pass_curves(run: Run) -> dict[str, dict[int, Estimate]]:

@@ -18,9 +18,9 @@ Evaluate = Callable[[list[int]], Sequence[float]]
 
 METHODS = ("halving", "thompson", "uniform")
 LEAST_BUDGET = 50
-_CONFIRMATION_SHARE = 0.16
-_LEAST_CONFIRMATION = 8  # problems for each finding
-_FIRST_ROUND_SHARE = 0.48  # of the queries for searching
+_CONFIRMATION_SHARE = 0.2
+_LEAST_CONFIRMATION = 10  # problems for each finding
+_FIRST_ROUND_SHARE = 0.6  # of the queries for searching
 _LEAST_FIRST_ROUND = 3  # problems for each arm
 _LATER_ROUNDS = 4
 

@@ -80,7 +80,7 @@ def finetune(
     for experiment in experiments:
         say(f"\n{model}, {experiment.name}")
         _, (run,) = load_all(experiment.run(tokenizer, tracked))
-        print_figures(run.tables()[0])
+        print_figures(run.tables[0])
         say(*run.notes)
     say(f"\nFor results by strategy and identity: hardmath report {output}")
 

@@ -17,12 +17,16 @@ def report(
     from ..answers.extract import printable
     from ..reports import cards as model_cards
     from ..reports import pages, summary
-    from ..reports.runs import load_runs
+    from ..reports.formula_runs import load_all
     from .terminal import print_figures, say
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: the page's name must end in .html.")
-    loaded = [run for path in runs for run in load_runs(path)]
+    found = [load_all(path) for path in runs]
+    loaded = [run for solving, _ in found for run in solving]
+    formula_runs = [run for _, retrieval in found for run in retrieval]
+    if cards and not loaded:
+        raise InputError("Formula retrieval has no model cards. Leave out --cards.")
     names = [model_cards.file_name(run.model) for run in loaded]
     if cards and len(set(names)) < len(names):
         raise InputError(
@@ -32,7 +36,11 @@ def report(
         say(f"\n{run.model} ({run.source})", *run.notes)
         for table in summary.tables(run):
             print_figures(table)
-    pages.write_report(loaded, output)
+    for formula_run in formula_runs:
+        say(f"\n{formula_run.model} ({formula_run.source})", *formula_run.notes)
+        for table in formula_run.tables:
+            print_figures(table)
+    pages.write_report(loaded, output, formula_runs)
     say(f"The page is in {output}")
     if cards:
         cards.mkdir(parents=True, exist_ok=True)

@@ -24,6 +24,8 @@ def read_results(path: Path) -> dict[str, Any]:
     try:
         results = dict(json.loads(path.read_bytes()))
         later = results["format_version"] > FORMAT_VERSION
+        if not later and not (isinstance(results["settings"], dict) and isinstance(results["seeds"], list)):
+            raise TypeError
     except (ValueError, LookupError, TypeError):
         raise InputError(f"{path} is damaged. Restore it, or fine-tune into a new folder.") from None
     if later:

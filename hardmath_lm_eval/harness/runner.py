@@ -89,6 +89,12 @@ def task_manager(job: Job) -> Any:
     for name in job.tasks:
         if name not in manager.all_tasks and not (name.endswith(".yaml") and Path(name).is_file()):
             raise unknown("task", name, manager.all_tasks)
+        if name in ("formula_nmf", "formula_mfr"):
+            raise InputError(
+                f"{name} is scored by log-likelihood, and hardmath run takes tasks that generate text. "
+                f"Run: lm_eval --model hf --model_args pretrained=MODEL --tasks {name} "
+                "--log_samples --output_path DIR"
+            )
     for name in manager.all_groups:
         if name in job.tasks and (twice := set(job.tasks) & set(manager.task_index[name].cfg["task"])):
             raise InputError(f"{min(twice)} is part of {name}. Name only one of them in --tasks.")

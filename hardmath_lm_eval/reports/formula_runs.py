@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from statistics import stdev
 from typing import Any
@@ -12,7 +13,7 @@ from ..formulas import metrics
 from ..formulas.experiment import RESULTS, read_results
 from ..formulas.metrics import METRICS, Scored
 from .reading import read_rows
-from .runs import Run, load_runs
+from .runs import Run, load_runs, run_files
 from .tables import Cell, Table, without_empty_columns
 
 _HEADERS = ("accuracy", "precision", "recall", "F1", "P@1", "P@5", "P@10", "AP", "nDCG")
@@ -58,6 +59,7 @@ class FormulaRun:
         headers = [by, "pairs", *_HEADERS, "AP's deviation", "always-no AP", "random AP"]
         return without_empty_columns(Table(f"By {by}", headers, rows, note))
 
+    @cached_property
     def tables(self) -> list[Table]:
         note = "A row holds one strategy's false formulas and the true ones of the same identities."
         found = [
@@ -103,35 +105,44 @@ def _from_lm_eval(path: Path, results: dict[str, Any], task: str) -> FormulaRun:
     sizes, config = results["n-samples"][task], results["configs"][task]
     if len(pairs) != sizes["effective"]:
         raise InputError(f"{samples} has {len(pairs)} of {sizes['effective']} pairs. Repeat the run.")
-    settings = {key: value for key, value in config["metadata"].items() if key.startswith("formula_")}
+    settings = {
+        key: config["metadata"][key] for key in ("formula_seed", "formula_identities", "formula_positives")
+    }
+    settings["data"] = config["metadata"].get("formula_data") or "generated"
     settings |= {"shots": config.get("num_fewshot") or 0, "chat_template": bool(results.get("chat_template"))}
-    notes = [_GENERATED] * (not settings.get("formula_data"))
+    notes = [_GENERATED] * (settings["data"] == "generated")
     if sizes["effective"] < sizes["original"]:
         notes.append("This run is partial: it covers only some pairs of its task.")
     model = results.get("model_name") or results["config"]["model"]
     return FormulaRun(f"{model}, {task}", path, settings, notes, [pairs])
 
 
+def _load_file(path: Path) -> tuple[list[Run], list[FormulaRun]]:
+    if path.name == RESULTS:
+        return [], [_fine_tuned(path)]
+    if not path.match("results_*.json") or b'"formula_positives"' not in (content := path.read_bytes()):
+        return load_runs(path), []
+    configs = (results := json.loads(content))["configs"]
+    retrieval = [_from_lm_eval(path, results, task) for task in _TASKS if task in configs]
+    solving = any("benchmark" in (config.get("dataset_kwargs") or {}) for config in configs.values())
+    return load_runs(path) if solving or not retrieval else [], retrieval
+
+
 def load_all(path: Path) -> tuple[list[Run], list[FormulaRun]]:
     """The runs of problem solving and those of formula retrieval, in a folder or a file."""
-    files = sorted(path.rglob("*.json")) if path.is_dir() else [path] * path.is_file()
-    formula_runs, others = [], []
+    files = [*run_files(path), *sorted(path.rglob(RESULTS))] if path.is_dir() else [path] * path.exists()
+    if not files:
+        return load_runs(path), []  # which says what is missing
+    runs, formula_runs = [], []
     for file in files:
         try:
-            if file.name == RESULTS:
-                formula_runs.append(_fine_tuned(file))
-            elif file.match("results_*.json") and not file.parent.name.startswith(".writing-"):
-                if b'"formula_' not in (content := file.read_bytes()):
-                    others.append(file)
-                    continue
-                configs = (results := json.loads(content))["configs"]
-                formula_runs += [_from_lm_eval(file, results, task) for task in _TASKS if task in configs]
-                if any("benchmark" in (config.get("dataset_kwargs") or {}) for config in configs.values()):
-                    others.append(file)
+            solving, retrieval = _load_file(file)
         except InputError:
             raise
         except (ValueError, LookupError, TypeError, AttributeError):
             raise InputError(
                 f"The run {file} is damaged. Repeat its command, or restore its files."
             ) from None
-    return [run for file in (others if formula_runs else [path]) for run in load_runs(file)], formula_runs
+        runs += solving
+        formula_runs += retrieval
+    return runs, formula_runs

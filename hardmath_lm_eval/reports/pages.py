@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..files import replacing
 from ..stats import Estimate
 from . import searches, summary
+from .formula_runs import FormulaRun
 from .runs import Run, grouped
 from .tables import Change, cell_text
 
@@ -94,7 +95,7 @@ def _plot(run: Run) -> str | None:
     return base64.b64encode(image.getvalue()).decode()
 
 
-def write_report(runs: Sequence[Run], path: Path) -> None:
+def write_report(runs: Sequence[Run], path: Path, formula_runs: Sequence[FormulaRun] = ()) -> None:
     """A small index drives the filters. Texts are compressed, and unpacked a page at a time."""
     index, texts = [], []
     for number, run in enumerate(runs):
@@ -112,7 +113,8 @@ def write_report(runs: Sequence[Run], path: Path) -> None:
     write_page(
         path,
         "report.html",
-        [_katex(), script("report.js")],
-        sections=[{"run": run, "tables": summary.tables(run), "plot": _plot(run)} for run in runs],
+        [_katex(), script("report.js")] if runs else [],
+        sections=[{"run": run, "tables": summary.tables(run), "plot": _plot(run)} for run in runs]
+        + [{"run": run, "tables": run.tables, "plot": None} for run in formula_runs],
         data={"runs": [run.model for run in runs], "index": index, "chunk": CHUNK, "chunks": chunks},
     )

@@ -290,17 +290,22 @@ def _from_search(path: Path) -> Run:
     return run
 
 
+def run_files(path: Path) -> list[Path]:
+    """The file that stands for each run in a folder."""
+    marked = [marker.parent for marker in path.rglob("run.json")]
+    found = sorted([*path.rglob("results_*.json"), *path.rglob(_SEARCH_FILE)])
+    files = [file for file in found if not file.parent.name.startswith(".writing-")]
+    if unfinished := [folder for folder in marked if not any(file.parent == folder for file in files)]:
+        raise InputError(f"The run {unfinished[0]} is unfinished. Repeat its command to finish it.")
+    return files
+
+
 def load_runs(path: Path) -> list[Run]:
     """Every run in a folder, or in a file."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     if path.is_dir():
-        marked = [marker.parent for marker in path.rglob("run.json")]
-        found = sorted([*path.rglob("results_*.json"), *path.rglob(_SEARCH_FILE)])
-        files = [file for file in found if not file.parent.name.startswith(".writing-")]
-        if unfinished := [folder for folder in marked if not any(file.parent == folder for file in files)]:
-            raise InputError(f"The run {unfinished[0]} is unfinished. Repeat its command to finish it.")
-        if not files:
+        if not (files := run_files(path)):
             raise InputError(f"{path} has no results_*.json, so it holds no finished run.")
         return [run for file in files for run in load_runs(file)]
     try:

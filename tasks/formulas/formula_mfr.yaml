@@ -1,0 +1,3 @@
+include: _formula_yaml
+task: formula_mfr
+dataset_kwargs: {kind: mfr}

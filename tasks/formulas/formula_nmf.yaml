@@ -1,0 +1,3 @@
+include: _formula_yaml
+task: formula_nmf
+dataset_kwargs: {kind: nmf}

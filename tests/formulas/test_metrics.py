@@ -1,0 +1,50 @@
+from random import Random
+
+import numpy as np
+import pytest
+from sklearn import metrics as sklearn
+
+from hardmath_lm_eval.formulas import metrics
+from hardmath_lm_eval.formulas.metrics import Scored
+from hardmath_lm_eval.stats import precision_at_k
+
+
+@pytest.mark.parametrize("digits", [0, 1, 9])  # few digits make ties
+def test_metrics_match_scikit_learn(digits):
+    rng = Random(digits)
+    labels = np.array([[k == 0 or rng.random() < 0.2 for k in range(40)] for _ in range(5)])
+    scores = np.array([[round(rng.gauss(label - 0.5, 1), digits) for label in row] for row in labels])
+    found = metrics.measure(
+        [Scored(str(q), "", bool(labels[q, k]), scores[q, k]) for q, k in np.ndindex(5, 40)]
+    )
+    true, said = labels.ravel(), scores.ravel() > 0
+    expected = {
+        "acc": sklearn.accuracy_score(true, said),
+        "precision": sklearn.precision_score(true, said),
+        "recall": sklearn.recall_score(true, said),
+        "f1": sklearn.f1_score(true, said),
+        "ap": np.mean(list(map(sklearn.average_precision_score, labels, scores))),
+        "ndcg": sklearn.ndcg_score(labels, scores),
+        "p_at_1": np.mean(
+            [sklearn.dcg_score([a], [b], k=1) for a, b in zip(labels * 1, scores, strict=True)]
+        ),
+    }
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+
+
+def test_precision_at_k_shares_out_a_tie():
+    assert precision_at_k([True, False, True, False, False], [3, 2, 1, 1, 0], 3) == 1.5 / 3
+
+
+def test_baselines():
+    pairs = [Scored(str(k % 3), "", k < 30, 5.0) for k in range(330)]
+    no, chance = metrics.always_no(pairs), metrics.at_random(pairs)
+    assert (no["acc"], no["f1"], no["ap"]) == pytest.approx((10 / 11, 0, 1 / 11))
+    assert chance["recall"] == pytest.approx(0.5, abs=0.05) and 1 / 11 < chance["ap"] < 0.16
+    assert metrics.at_random(pairs[::-1]) == chance
+
+
+def test_a_strategy_is_measured_on_the_identities_that_it_applies_to():
+    a, b = Scored("a", "none", True, 1), Scored("b", "none", True, 1)
+    both, swap = Scored("a", "swap+constants", False, 2), Scored("b", "swap", False, 0)
+    assert metrics.by_strategy([a, b, both, swap]) == {"constants": [both, a], "swap": [both, swap, a, b]}

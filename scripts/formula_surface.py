@@ -12,7 +12,7 @@ from hardmath_lm_eval.formulas.generation import generate
 
 
 def surface_auc(rows):
-    """Over all rows, and by strategy. Each of five folds is scored by a classifier of the other identities."""
+    """Overall and by strategy. Each of five folds is scored by a classifier of the other identities."""
     labels, groups, strategies = (
         np.array([row[name] for row in rows]) for name in ("label", "formula_name_id", "strategy")
     )
@@ -31,8 +31,15 @@ def surface_auc(rows):
     return found | {"mean within an identity": np.mean(within)}
 
 
+def with_tell(rows):
+    """A control: every false formula ends alike, which the classifier must find."""
+    return [row | {"formula": row["formula"] + " + 7" * (not row["label"])} for row in rows]
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    for name, auc in surface_auc(generate("nmf", parser.parse_args().seed, (0, 0, 37))["test"]).items():
+    rows = generate("nmf", parser.parse_args().seed, (0, 0, 37))["test"]
+    print(f"{len(rows):,} formulas")
+    for name, auc in (surface_auc(rows) | {"control": surface_auc(with_tell(rows))["all"]}).items():
         print(f"{name:24} {auc:.3f}")

@@ -113,7 +113,7 @@ def attention(
     scores = [(score, k, j) for k, row in enumerate(found.scores, 1) for j, score in enumerate(row, 1)]
     best, layer, head = max(scores)
     say(
-        f"{found.symbols:,} symbols of {found.formulas:,} formulas; {found.cut} formulas cut at the token limit.",
+        f"{found.symbols:,} symbols of {found.formulas:,} formulas; {found.cut} cut at the token limit.",
         f"Best: {best:.1%}, in layer {layer}, head {head}. "
         f"Mean: {sum(score for score, _, _ in scores) / len(scores):.1%}. Chance: {found.chance:.1%}.",
         f"The heat map is in {output}",

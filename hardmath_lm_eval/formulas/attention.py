@@ -21,9 +21,10 @@ class StructureScores(NamedTuple):
 
 
 def tally(attention: Any, offsets: Sequence[Sequence[int]], parts: list[Symbol]) -> tuple[Any, float, int]:
-    """Hits by layer and head, hits by chance, and symbols scored. `attention` is layers x heads x tokens x tokens.
+    """Hits by layer and head, hits by chance, and symbols scored.
 
-    Attention to a symbol is summed over its tokens. Special tokens and the symbol itself are no targets.
+    `attention` is layers x heads x tokens x tokens. Attention to a symbol is summed over its tokens.
+    Special tokens and the symbol itself are no targets.
     """
     member = np.array([[start < part.end and part.start < end for start, end in offsets] for part in parts])
     seen = np.flatnonzero(member.any(axis=1))

@@ -1,4 +1,4 @@
-"""The pairs that a model sees: generated, or sampled from a stream in the columns of the authors' datasets."""
+"""The pairs that a model sees: generated, or sampled from rows in the columns of the authors' datasets."""
 
 import hashlib
 from collections import defaultdict
@@ -71,35 +71,34 @@ def hub_streams(name: str, seed: int) -> dict[str, Rows]:
 
 
 def _sampled(streams: Mapping[str, Rows], config: Config) -> Splits:
-    """Keeps the pairs of lowest hash: a fair sample, whatever their order, in bounded memory."""
+    """Keeps the pairs of lowest hash: a fair sample, whatever their order."""
     wanted = dict(zip(SPLITS, config.positives, strict=True))
     if missing := [split for split in ("train", "test") if split not in streams and wanted[split]]:
         raise InputError(f"The data has no {' or '.join(missing)} split. It needs train and test.")
     kept: dict[tuple[str, str, bool], dict[bytes, Pair]] = defaultdict(dict)
-    for source in SPLITS:
+    owners: dict[bytes, str] = {}
+    for source in reversed(SPLITS):  # so that a pair of the test split never reaches training
         for place, row in islice(streams.get(source, ()), config.scan_rows):
             pair = _pair(config.task, place, row)
-            lent = (
-                source == "train" and "validation" not in streams and split_of(pair.formula) == "validation"
-            )
-            split = "validation" if lent else source
+            key = hashlib.sha256(repr((config.data_seed, *pair[:2])).encode()).digest()[:8]
+            if owners.setdefault(key, source) != source:
+                continue
+            lends = source == "train" and "validation" not in streams
+            split = "validation" if lends and split_of(pair.formula) == "validation" else source
             pairs = kept[split, pair.identity, pair.label]
-            pairs[hashlib.sha256(repr((config.data_seed, *pair[:2])).encode()).digest()] = pair
+            pairs[key] = pair
             if len(pairs) > 2 * (most := wanted[split] * (1 if pair.label else NEGATIVES)):
                 kept[split, pair.identity, pair.label] = dict(sorted(pairs.items())[:most])
     every = sorted({identity for _, identity, _ in kept})
     count = min(config.identities, len(every))
     splits: Splits = {split: [] for split in SPLITS}
-    taken: set[tuple[str, str]] = set()
-    for split in reversed(SPLITS):  # a pair of the test split never reaches training
+    for split in SPLITS:
         for identity in (every[k * len(every) // count] for k in range(count)):
             true, false = (
-                [pair for _, pair in sorted(kept[split, identity, label].items()) if pair[:2] not in taken]
-                for label in (True, False)
+                [p for _, p in sorted(kept[split, identity, label].items())] for label in (True, False)
             )
             true = true[: wanted[split]]
             splits[split] += true + false[: NEGATIVES * len(true)]
-        taken |= {pair[:2] for pair in splits[split]}
     return splits
 
 

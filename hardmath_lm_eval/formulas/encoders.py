@@ -34,7 +34,7 @@ def encoder_tokenizer(model: str) -> Any:
     )
     if not is_encoder:
         raise InputError(
-            f"{model} is a {config.model_type} model, not a text encoder such as google-bert/bert-base-cased. "
+            f"{model} is a {config.model_type} model, not a text encoder like google-bert/bert-base-cased. "
             "Score a generative model with: lm_eval --tasks formula_nmf,formula_mfr"
         )
     tokenizer = pretrained("AutoTokenizer", model)

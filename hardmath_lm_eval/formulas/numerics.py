@@ -33,7 +33,7 @@ _NO_VALUE = (
 
 
 class Smooth(NamedTuple):
-    """An arbitrary function, a e^(bx) - c e^(-dx) + shift. It is invertible, and its derivatives are known."""
+    """An arbitrary function, a e^(bx) - c e^(-dx) + shift. It is invertible, with known derivatives."""
 
     a: float
     b: float

@@ -1,4 +1,4 @@
-"""A statement as LaTeX, in names and a notation drawn at random. It never learns whether it prints a truth."""
+"""A statement as LaTeX, in names and a notation drawn at random. True and false ones are printed alike."""
 
 from random import Random
 

@@ -85,7 +85,8 @@ class Trainer:
 
     def scores(self, split: str, stage: str) -> list[float]:
         """The log-odds of a match, for each pair of the split."""
-        pairs, found = self.splits[split], {}
+        pairs = self.splits[split]
+        found: dict[Pair, float] = {}
         self.model.eval()
         for batch in self.track(_chunks(sorted(pairs, key=_length), 2 * self.config.batch_size), stage):
             with torch.no_grad():

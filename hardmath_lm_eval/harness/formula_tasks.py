@@ -14,8 +14,8 @@ from .tasks import TaskUnavailable
 
 _EXAMPLES = 2  # true formulas an identity, and as many false ones, for few-shot prompts
 _PROMPTS = {
-    "nmf": "Name: {query}\nFormula: ${formula}$\nQuestion: Does the formula correctly state the named identity?",
-    "mfr": "Formula 1: ${query}$\nFormula 2: ${formula}$\nQuestion: Do both formulas state the same identity?",
+    "nmf": "Name: {query}\nFormula: ${formula}$\nDoes the formula correctly state the named identity?",
+    "mfr": "Formula 1: ${query}$\nFormula 2: ${formula}$\nDo both formulas state the same identity?",
 }
 
 

@@ -15,7 +15,7 @@ def test_brackets_operands_and_variables_are_related():
     found = related(texts)
     assert found[0] == {1, 2, 3, 4, 5, 6}
     assert found[2] == {0, 9}
-    assert found[10] == {9, 11}
+    assert found[10] == {9, 11} | {7, 13}  # its operands, and the operators of its group
     assert found[8] == {7, 12, 13}
     assert found[15] == set()
     assert related(list("(-a)"))[1] == {2}

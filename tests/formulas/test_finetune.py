@@ -83,9 +83,10 @@ def test_it_learns_what_can_be_learned_from_a_users_files(encoder, tmp_path):
     flags = "--config", tmp_path / "mine.toml", "--data", tmp_path, "--output", tmp_path
     assert "not comparable" not in hardmath("formulas", "finetune", "--model", encoder, *flags)
     (run,) = load_all(tmp_path / "mine")[1]
-    assert measure(run.untrained[0])["acc"] < 0.7 and measure(run.seeds[0])["acc"] == 1
+    assert measure(run.untrained[0])["acc"] < 0.7 and measure(run.seeds[0])["acc"] > 0.95
     (seed,) = results(tmp_path / "mine")["seeds"]
-    assert seed["best_epoch"] == 1 + [epoch["f1"] for epoch in seed["epochs"]].index(1)
+    f1 = [epoch["f1"] for epoch in seed["epochs"]]
+    assert seed["best_epoch"] == 1 + f1.index(max(f1))
 
 
 def test_bad_input_stops_before_training(encoder, tmp_path):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -27,6 +28,10 @@ def _length(pair: Pair) -> int:
 
 def _chunks(items: list[Any], size: int) -> list[list[Any]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _in_sorted_runs(pairs: list[Pair], size: int) -> list[Pair]:
+    return [pair for run in _chunks(pairs, _SORTED_BATCHES * size) for pair in sorted(run, key=_length)]
 
 
 def scored(pairs: Sequence[Pair], scores: Sequence[float]) -> list[Scored]:
@@ -67,8 +72,11 @@ class Trainer:
         rng, size = Random(f"{self.seed} {epoch}"), self.config.batch_size
         pairs = epoch_pairs(self.splits["train"], self.config.negatives, self.seed, epoch)
         rng.shuffle(pairs)
-        runs = _chunks(pairs, _SORTED_BATCHES * size)
-        batches = [batch for run in runs for batch in _chunks(sorted(run, key=_length), size)]
+        # Sorted together, short false formulas would fill batches of one label.
+        true, false = (
+            _in_sorted_runs([p for p in pairs if p.label == label], size) for label in (True, False)
+        )
+        batches = _chunks([pair for both in zip_longest(true, false) for pair in both if pair], size)
         rng.shuffle(batches)
         return batches
 
@@ -126,10 +134,13 @@ class Trainer:
             found = measure(
                 scored(self.splits["validation"], self.scores("validation", f"{stage}, validation"))
             )
-            if all(found["f1"] > earlier["f1"] for earlier in state["epochs"]):
+            if all((found["f1"], found["ap"]) > (old["f1"], old["ap"]) for old in state["epochs"]):
                 weights = {name: weight.cpu().clone() for name, weight in self.model.state_dict().items()}
                 state |= {"best": weights, "best_epoch": epoch + 1}
             state["epochs"].append({"loss": loss, "f1": found["f1"], "ap": found["ap"]})
+            print(
+                f"{stage}: loss {loss:.3f}, validation F1 {found['f1']:.1%}, AP {found['ap']:.1%}", flush=True
+            )
             with replacing(checkpoint) as scratch:
                 torch.save(state | {name: part.state_dict() for name, part in parts.items()}, scratch)
         self.model.load_state_dict(state["best"])

@@ -85,7 +85,7 @@ def test_it_learns_what_can_be_learned_from_a_users_files(encoder, tmp_path):
     (run,) = load_all(tmp_path / "mine")[1]
     assert measure(run.untrained[0])["acc"] < 0.7 and measure(run.seeds[0])["acc"] > 0.95
     (seed,) = results(tmp_path / "mine")["seeds"]
-    f1 = [epoch["f1"] for epoch in seed["epochs"]]
+    f1 = [(epoch["f1"], epoch["ap"]) for epoch in seed["epochs"]]
     assert seed["best_epoch"] == 1 + f1.index(max(f1))
 
 

@@ -27,6 +27,10 @@ class Pair(NamedTuple):
 Splits = dict[str, list[Pair]]
 
 
+def _text(cell: object) -> str:
+    return str(cell).strip().removesuffix(".0")  # a spreadsheet may write 1 as 1.0
+
+
 def _pair(task: str, place: str, row: Mapping[str, Any]) -> Pair:
     first, second, which = needed = COLUMNS[task]
     if missing := [name for name in (*needed, "label") if row.get(name) in (None, "")]:
@@ -34,19 +38,19 @@ def _pair(task: str, place: str, row: Mapping[str, Any]) -> Pair:
             f"{place} has no {', '.join(missing)}. Rows for {task} need {', '.join(needed)} and label; "
             "give data of that task, or choose another preset."
         )
-    if str(row.get("format_version") or 1).strip() not in map(str, range(1, FORMAT_VERSION + 1)):
+    if _text(row.get("format_version") or 1) not in map(str, range(1, FORMAT_VERSION + 1)):
         raise InputError(f"{place} was written by a later release. Upgrade hardmath-lm-eval.")
-    if (label := _LABELS.get(str(row["label"]).strip().lower())) is None:
+    if (label := _LABELS.get(_text(row["label"]).lower())) is None:
         raise InputError(f"{place} has the label {row['label']!r}. Make it true or false, or 1 or 0.")
     flags = [
         name.removeprefix("strategy_")
         for name, flag in row.items()
-        if name.startswith("strategy_") and name != "strategy_count" and _LABELS.get(str(flag).lower())
+        if name.startswith("strategy_") and name != "strategy_count" and _LABELS.get(_text(flag).lower())
     ]
     strategy = "none" if label else str(row.get("strategy") or "+".join(flags) or "unknown").strip()
     # Our rows name the identity. The authors' only number it, or have several names for one.
     identity = row["name"] if row.get("format_version") and row.get("name") else row[which]
-    return Pair(str(row[first]).strip(), str(row[second]).strip(), label, str(identity).strip(), strategy)
+    return Pair(str(row[first]).strip(), str(row[second]).strip(), label, _text(identity), strategy)
 
 
 def hub_streams(name: str, seed: int) -> dict[str, Rows]:

@@ -64,8 +64,9 @@ def test_a_sample_lends_validation_drops_leaks_and_ignores_order_and_format(tmp_
     assert [sum(pair.label for pair in pairs) for pairs in splits.values()] == [8, 4, 4]
     assert {pair.strategy for pair in everything} == {"none", "swap+constants", "constants"}
     (tmp_path / "train.jsonl").unlink()
+    resaved = [row | {name: float(row[name]) for name in ("label", "formula_name_id")} for row in rows[::-1]]
     with (tmp_path / "train.csv").open("w", newline="") as file:
-        csv.writer(file, delimiter=";").writerows([rows[0], *(row.values() for row in rows[::-1])])
+        csv.writer(file, delimiter=";").writerows([rows[0], *(row.values() for row in resaved)])
     assert load(tmp_path) == splits
 
 

@@ -36,6 +36,7 @@ _PARTS = {
     "hardmath_fresh": list(FAMILIES),
     "math_level5": list(SUBJECTS),
 }
+FOUND = "hardmath_found_"  # starts the name of a task that a search exported
 GROUPS = {name: [f"{name}_{part}" for part in parts] for name, parts in _PARTS.items()}
 TASKS = {
     f"{name}_{part}" if part else name: rows._replace(part=part)

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from ..benchmarks.catalogue import FOUND
 from ..benchmarks.prompts import STOP, prompt, question_of
 from ..benchmarks.scoring import verdict_for
 from ..files import replacing
@@ -95,7 +96,7 @@ def _task(settings: SpaceSettings, kinds: list[str]) -> str:
     shared = re.sub(r"\A#.*\n|^metadata:\n(?: .*\n)+", "", base, flags=re.MULTILINE)
     template = "_exact_yaml" if settings.name == "stories" else "_fresh_yaml"
     own = {
-        "task": f"hardmath_found_{settings.name}",
+        "task": FOUND + settings.name,
         "dataset_kwargs": {"benchmark": "found", "subset": asdict(settings), "part": kinds},
         "metric_list": yaml.safe_load((tasks_folder() / template).read_text(encoding="utf-8"))["metric_list"],
         "metadata": {"version": 1, "format_version": FORMAT_VERSION, "seed": 0, "size": _EXPORTED_SIZE},

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -132,6 +133,8 @@ def model_settings(preset: str | None, arguments: str | None, **flags: Any) -> M
         del chosen["batch_size"]
     if chosen.get("quantize") not in (None, "nf4"):
         raise InputError("--quantize takes nf4. An AWQ or GPTQ model needs no flag: name it with --model.")
+    if chosen.get("backend") == "api":
+        chosen.setdefault("base_url", os.environ.get("OPENAI_BASE_URL") or None)
     if url := chosen.get("base_url"):
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or "@" in parts.netloc or parts.query:

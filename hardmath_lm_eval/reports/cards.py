@@ -7,7 +7,7 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCardData
 
 from ..benchmarks import catalogue
-from .runs import Run
+from .runs import Run, grouped
 from .summary import estimate, tables
 from .tables import Cell, Table, cell_text
 
@@ -60,9 +60,10 @@ def eval_results(figures: dict[str, dict[str, Any]], namespace: str) -> list[Eva
 
 
 def model_card(run: Run, results: list[EvalResult] | None = None) -> str:
-    """Without `results`, the index has an entry for each set, with the number of problems that were run."""
+    """Without `results`, the index has an entry for each task; for a partial run or a search it has none."""
     if results is None:
-        scores = {name: estimate(responses) for name, responses in run.sets().items() if not run.search}
+        tasks = {} if run.search or run.settings.get("limit") else grouped(run.responses, "task")
+        scores = {name: estimate(responses) for name, responses in tasks.items()}
         figures = {name: {"score": score.value, "problems": score.problems} for name, score in scores.items()}
         results = eval_results(figures, DEFAULT_NAMESPACE)
     # On one line, so that no name can end the front matter.

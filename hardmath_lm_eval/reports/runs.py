@@ -88,9 +88,12 @@ def graded(
     task: str, row: Mapping[str, Any], verdict: Mapping[str, Any], response: str, ended: Any
 ) -> Graded:
     row_id, problem = str(row["id"]), row["problem"]
-    known = catalogue.set_of(row_id)
+    # What a search picked is no fair sample of the set that it came from.
+    known = None if task.startswith(catalogue.FOUND) else catalogue.set_of(row_id)
     if not 0 <= (score := float(verdict["score"])) <= 1:
-        raise ValueError(score)
+        raise ValueError(f"{row_id} has the score {score}")
+    if verdict["status"] not in {0: ("wrong", "no_answer"), 1: ("right",)}.get(score, ("partial",)):
+        raise ValueError(f"{row_id} has the status {verdict['status']!r} beside the score {score}")
     return Graded(
         known or task,
         task,
@@ -234,7 +237,7 @@ def _verdict_rows(path: Path) -> Iterator[dict[str, Any]]:
         return
     for record in chain([first], records):
         row = record.fields
-        if int(row["format_version"]) > regrade.FORMAT_VERSION:
+        if float(row["format_version"]) > regrade.FORMAT_VERSION:
             raise InputError(f"{path} was written by a later release. Upgrade hardmath-lm-eval.")
         yield row | {name: json.loads(row[name]) for name in ("parts", "other") if isinstance(row[name], str)}
 
@@ -274,7 +277,13 @@ def _from_search(path: Path) -> Run:
     for row in search["confirmation"]:
         described = row | {"answer": row["truth"], "subject": row["kind"]}
         responses.append(
-            graded(settings["space"]["name"], described, row, row["response"], row["finish_reason"])
+            graded(
+                catalogue.FOUND + settings["space"]["name"],
+                described,
+                row,
+                row["response"],
+                row["finish_reason"],
+            )
         )
     shown = {
         name: settings[name] for name in ("backend", "revision", "method", "budget", "seed", "max_tokens")

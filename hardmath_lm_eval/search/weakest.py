@@ -90,12 +90,14 @@ def _halving(tally: _Tally, arms: list[int], queries: int, top: int) -> list[int
     """A wide first round, then fewer and fewer arms with equal shares of what is left."""
     first = int(queries * _FIRST_ROUND_SHARE)
     tally.spread(arms, first)
-    shrink = min(1.0, 1.6 * top / len(arms)) ** (1 / _LATER_ROUNDS)
+    shrink = min(1.0, 2 * top / len(arms)) ** (1 / _LATER_ROUNDS)
     size = float(len(arms))
-    for _ in range(_LATER_ROUNDS):
+    for turn in range(_LATER_ROUNDS):
         size *= shrink
         arms = tally.by_mean(arms)[: round(size)]
-        tally.spread(arms, (queries - first) // _LATER_ROUNDS)
+        # Late on, the leaders' places are safe, and queries do more at the edge of the top.
+        safe = 2 * top // 5 if turn >= _LATER_ROUNDS // 2 else 0
+        tally.spread(arms[safe:], (queries - first) // _LATER_ROUNDS)
     return tally.by_mean(arms)[:top]
 
 

@@ -93,6 +93,25 @@ def test_a_failed_request_is_never_scored_and_only_it_is_repeated(tmp_path):
     assert len(asked) == 7
 
 
+def test_the_server_may_come_from_the_environment(monkeypatch):
+    with model_server(solver) as url:
+        monkeypatch.setenv("OPENAI_BASE_URL", url)
+        hardmath(
+            "run",
+            "--model",
+            "m",
+            "--backend",
+            "api",
+            "--tasks",
+            TASK,
+            "--metadata",
+            "size=4",
+            "--output",
+            "out",
+        )
+    assert results_of("out")["results"][TASK]["acc,none"] == 1
+
+
 def test_a_refused_key_stops_at_once():
     with model_server(lambda *_: (401, KEY[:12].encode())) as url, pytest.raises(InputError) as error:
         run(url)

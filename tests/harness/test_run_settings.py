@@ -18,6 +18,7 @@ DUMMY = "run --model dummy --tasks hardmath_fresh_roots --metadata size=2 --outp
 def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
 
 
 @pytest.mark.parametrize(

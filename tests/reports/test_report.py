@@ -38,6 +38,14 @@ def test_a_regraded_file_reports_as_its_run_does(good_run, tmp_path, suffix):
         assert row.items() <= figures(good_run, "Scores")[name].items() and "cut off" in row
 
 
+def test_an_edited_verdict_is_named(good_run, tmp_path):
+    hardmath("grade", good_run, "--output", "again.csv")
+    path = tmp_path / "again.csv"
+    path.write_text(path.read_text().replace('"wrong"', '"right"', 1))
+    with pytest.raises(InputError, match="damaged.*has the status 'right' beside the score 0"):
+        hardmath("report", path)
+
+
 def test_samples_are_clustered_by_problem(tmp_path):
     rows = [{"problem": f"Echo {n}.", "gold": n, "response": boxed(n * (n % 2))} for n in range(1, 21)]
     once, often = (

@@ -67,7 +67,7 @@ def test_a_family_with_no_weak_kind_says_so_and_exports_a_task():
         printed = search(url, "--space", "roots", "--level", "easy", "--budget", 100, "--method", "thompson")
     assert "No kind stands out as weak" in printed
     hardmath("run", "--model", "dummy", "--tasks", "found/task.yaml", "--limit", 2, "--output", "again")
-    assert "hardmath_fresh" in hardmath("report", "again")
+    assert "hardmath_found_roots" in hardmath("report", "again")
 
 
 def test_a_real_search_with_the_small_model(tmp_path):

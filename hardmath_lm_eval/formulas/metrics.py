@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from random import Random
 from statistics import fmean
 from typing import NamedTuple
 
@@ -15,7 +14,6 @@ _RANKING: dict[str, Callable[[Sequence[bool], Sequence[float]], float]] = {
     "ndcg": ndcg,
 }
 METRICS = ("acc", "precision", "recall", "f1", *_RANKING)
-_RANDOM_DRAWS = 20
 Metrics = dict[str, float]
 
 
@@ -66,9 +64,22 @@ def always_no(pairs: Sequence[Scored]) -> Metrics:
     return measure([pair._replace(score=-1.0) for pair in pairs])
 
 
+def _expected_ap(count: int, true: int) -> float:
+    """Over all orders of `count` formulas."""
+    others = (true - 1) / max(count - 1, 1)  # the chance that a given other formula is true too
+    return fmean((1 + others * (rank - 1)) / rank for rank in range(1, count + 1))
+
+
 def at_random(pairs: Sequence[Scored]) -> Metrics:
-    """A fair coin and a random order, averaged over fixed draws."""
-    rng, ordered = Random(0), sorted(pairs, key=lambda pair: pair[:3])
-    return mean_of(
-        [measure([Scored(*pair[:3], rng.random() - 0.5) for pair in ordered]) for _ in range(_RANDOM_DRAWS)]
-    )
+    """The expected counts of a fair coin, and the expected ranking metrics of a random order."""
+    share = fmean(pair.label for pair in pairs)
+    sizes = [(len(group), sum(pair.label for pair in group)) for group in by_identity(pairs).values()]
+    ap = fmean([_expected_ap(count, true) for count, true in sizes if true] or [0])
+    # P@k and nDCG average over ties, so those of always no are already the expected ones.
+    return always_no(pairs) | {
+        "acc": 0.5,
+        "precision": share,
+        "recall": 0.5,
+        "f1": share / (share + 0.5),
+        "ap": ap,
+    }

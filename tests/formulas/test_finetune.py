@@ -73,7 +73,7 @@ def test_an_interrupted_run_ends_as_a_whole_one(encoder, runs, tmp_path, monkeyp
 
 
 def test_it_learns_what_can_be_learned_from_a_users_files(encoder, tmp_path):
-    for start, split in enumerate(("train", "validation", "test")):
+    for start, split in enumerate(("train", "validation", "test"), 1):
         rows = [
             {"name": "N", "formula_name_id": 0, "formula": f"{k} {'+' if k % 2 else '-'} x", "label": k % 2}
             for k in range(100 * start, 100 * start + 100)

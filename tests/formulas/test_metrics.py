@@ -1,3 +1,4 @@
+from itertools import permutations
 from random import Random
 
 import numpy as np
@@ -40,8 +41,18 @@ def test_baselines():
     pairs = [Scored(str(k % 3), "", k < 30, 5.0) for k in range(330)]
     no, chance = metrics.always_no(pairs), metrics.at_random(pairs)
     assert (no["acc"], no["f1"], no["ap"]) == pytest.approx((10 / 11, 0, 1 / 11))
-    assert chance["recall"] == pytest.approx(0.5, abs=0.05) and 1 / 11 < chance["ap"] < 0.16
-    assert metrics.at_random(pairs[::-1]) == chance
+    said = [k % 2 for k in range(330)]
+    assert chance["f1"] == pytest.approx(sklearn.f1_score([pair.label for pair in pairs], said))
+
+
+def test_the_random_baseline_is_the_mean_over_every_order():
+    pairs = [Scored("a", "", k < 2, 0) for k in range(6)]
+    orders = [
+        [p._replace(score=s) for p, s in zip(pairs, order, strict=True)] for order in permutations(range(6))
+    ]
+    mean, chance = metrics.mean_of(list(map(metrics.measure, orders))), metrics.at_random(pairs)
+    for name in ("p_at_1", "p_at_5", "p_at_10", "ap", "ndcg"):
+        assert chance[name] == pytest.approx(mean[name])
 
 
 def test_a_strategy_is_measured_on_the_identities_that_it_applies_to():

@@ -17,7 +17,7 @@ demo: install
 		--tasks hardmath_fresh --metadata size=2 --max-tokens 192 --output runs/demo
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -92,7 +92,7 @@ def graded(
     known = None if task.startswith(catalogue.FOUND) else catalogue.set_of(row_id)
     if not 0 <= (score := float(verdict["score"])) <= 1:
         raise ValueError(f"{row_id} has the score {score}")
-    if verdict["status"] not in {0: ("wrong", "no_answer"), 1: ("right",)}.get(score, ("partial",)):
+    if verdict["status"] not in {0.0: ("wrong", "no_answer"), 1.0: ("right",)}.get(score, ("partial",)):
         raise ValueError(f"{row_id} has the status {verdict['status']!r} beside the score {score}")
     return Graded(
         known or task,

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 from .answers import Verdict, answer_check, equivalent, grade, majority, to_sympy
 from .harness.discovery import register, tasks_folder
 from .rewards import compute_score, format_reward, reward, strict_reward
-from .stats import pass_at_k
+from .util.statistics import pass_at_k
 from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .benchmarks.loading import load
+    from .evaluation.evaluate import evaluate
     from .families import UnknownQuestion, grade_hardmath
     from .families.generation import generate
-    from .runs.opening import open_run
+    from .importers.opening import open_run
     from .training.callback import EvaluationCallback as EvaluationCallback
-    from .training.evaluation import evaluate
     from .training.sets import training_set
 
 __all__ = [
@@ -47,8 +47,8 @@ _ON_FIRST_USE = {
     "grade_hardmath": ".families",
     "generate": ".families.generation",
     "load": ".benchmarks.loading",
-    "open_run": ".runs.opening",
-    "evaluate": ".training.evaluation",
+    "open_run": ".importers.opening",
+    "evaluate": ".evaluation.evaluate",
     "EvaluationCallback": ".training.callback",  # not in __all__: it needs transformers, an extra
     "training_set": ".training.sets",
 }

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from . import answers
 from .answers import Verdict
-from .answers.gold import Gold
-from .answers.grading import checked_tolerance
+from .answers.exact.gold import Gold
+from .answers.exact.grading import checked_tolerance
 
 if TYPE_CHECKING:
     from .families import Problem

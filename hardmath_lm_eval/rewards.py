@@ -6,12 +6,13 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .answers import LimitExceeded, Verdict, traces
-from .answers.boxed import boxes
-from .answers.limits import NoAnswer
-from .errors import InputError
-from .files.columns import USUAL_NAMES, message_text
+from .answers import LimitExceeded, Verdict
+from .answers.latex.limits import NoAnswer
+from .answers.reading import traces
+from .answers.reading.boxed import boxes
 from .grading import Item, exact_within, is_deep, make_item
+from .util.errors import InputError
+from .util.tables.columns import USUAL_NAMES, message_text
 
 GOLD_COLUMNS = ("gold", "answer", "ground_truth", "final_answer", "gt", "solution", "target")
 PROBLEM_COLUMNS = ("problem", "question")

@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from hardmath_lm_eval.harness.backends import backend_for
-from hardmath_lm_eval.harness.backends.base import Request
-from hardmath_lm_eval.harness.options import ModelOptions
+from hardmath_lm_eval.models.backends import backend_for
+from hardmath_lm_eval.models.completion import Request
+from hardmath_lm_eval.models.options import ModelOptions
 
 DELAY, ROUNDS = 0.5, 12
 MESSAGE = {"reasoning_content": "So \\frac{a}{b} ≈ 1.\n" * 4000, "content": "\\boxed{1}"}

@@ -21,10 +21,10 @@ from typing import Any
 
 from huggingface_hub import snapshot_download
 
-from hardmath_lm_eval.errors import InputError
-from hardmath_lm_eval.harness.backends import backend_for
-from hardmath_lm_eval.harness.backends.base import Completion, Request
-from hardmath_lm_eval.harness.options import ModelOptions
+from hardmath_lm_eval.models.backends import backend_for
+from hardmath_lm_eval.models.completion import Completion, Request
+from hardmath_lm_eval.models.options import ModelOptions
+from hardmath_lm_eval.util.errors import InputError
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODELFILE = '''FROM ./weights

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from scipy import special, stats
 
-from hardmath_lm_eval.stats import mean_interval, mean_of, paired_difference, pass_at_k
+from hardmath_lm_eval.util.statistics import mean_interval, mean_of, paired_difference, pass_at_k
 
 SAMPLES = 16
 RUNS = 2000

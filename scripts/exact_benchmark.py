@@ -20,8 +20,8 @@ from pathlib import Path
 
 from hardmath_lm_eval import grade
 from hardmath_lm_eval.answers import LimitExceeded
-from hardmath_lm_eval.answers.extract import NoAnswer, final_answer
 from hardmath_lm_eval.answers.peer import MathVerify, SympyEqual, verdict_here
+from hardmath_lm_eval.answers.reading.extract import NoAnswer, final_answer
 
 TESTS = Path(__file__).parents[1] / "tests" / "answers"
 PEER_SECONDS = 3.0  # for one hostile row
@@ -36,7 +36,9 @@ def theirs(row):
 
 
 def sympy_here(answer, gold):
-    from hardmath_lm_eval.answers.sympy_equality import equal_here  # late, to stay out of our peak memory
+    from hardmath_lm_eval.answers.exact.sympy_equality import (
+        equal_here,  # late, to stay out of our peak memory
+    )
 
     return equal_here(answer, gold)
 

@@ -15,8 +15,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["hardmath_lm_eval"]):
-    from hardmath_lm_eval.answers import LimitExceeded, Unreadable, grade, notation, read, to_sympy
-    from hardmath_lm_eval.answers.tokens import ASYMPTOTIC
+    from hardmath_lm_eval.answers import LimitExceeded, Unreadable, grade, read, to_sympy
+    from hardmath_lm_eval.answers.latex import notation
+    from hardmath_lm_eval.answers.latex.tokens import ASYMPTOTIC
 
 CASES = Path(__file__).parents[1] / "tests" / "answers" / "exact_answers.jsonl"
 HANG_SECONDS = 5  # instrumented code is many times slower

@@ -13,11 +13,12 @@ import threading
 import time
 
 from hardmath_lm_eval import load
-from hardmath_lm_eval.errors import InputError
-from hardmath_lm_eval.harness.backends import backend_for
-from hardmath_lm_eval.harness.backends.base import Backend, Request
-from hardmath_lm_eval.harness.options import model_options
 from hardmath_lm_eval.harness.tasks import prompt
+from hardmath_lm_eval.models.backends import backend_for
+from hardmath_lm_eval.models.backends.base import Backend
+from hardmath_lm_eval.models.completion import Request
+from hardmath_lm_eval.models.options import model_options
+from hardmath_lm_eval.util.errors import InputError
 
 
 def watch_memory(readings: list[int]) -> None:

@@ -18,9 +18,10 @@ import time
 from pathlib import Path
 
 from hardmath_lm_eval import load
-from hardmath_lm_eval.harness import runner
-from hardmath_lm_eval.harness.backends.base import Completion, Dummy
-from hardmath_lm_eval.harness.options import ModelOptions
+from hardmath_lm_eval.evaluation import runner
+from hardmath_lm_eval.models.backends.base import Dummy
+from hardmath_lm_eval.models.completion import Completion
+from hardmath_lm_eval.models.options import ModelOptions
 
 FAMILIES = ("nondim_numeric", "nondim_symbolic")
 STEP = re.compile(r"Then \$x = ")

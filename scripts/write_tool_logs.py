@@ -1,4 +1,4 @@
-"""Has other tools write their logs of the same four responses, into tests/cli/written/.
+"""Has other tools write their logs of the same four responses, into tests/importers/written/.
 
     python scripts/write_tool_logs.py inspect lighteval trl verl
 
@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
-WRITTEN = TESTS / "cli" / "written"
+WRITTEN = TESTS / "importers" / "written"
 # Problem, gold and response. We find them right, wrong, right and without an answer.
 ROWS = [
     ("Halve 1, café style.", r"\frac{1}{2}", r"It's $\boxed{0.5}$"),

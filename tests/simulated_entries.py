@@ -8,10 +8,10 @@ from helpers import boxed, rows_of
 
 from hardmath_lm_eval.benchmarks import catalogue
 from hardmath_lm_eval.benchmarks.benchmark import item_of
+from hardmath_lm_eval.leaderboard.submitting import write_bundle
 from hardmath_lm_eval.reports import cards
 from hardmath_lm_eval.runs.attempts import Attempt
 from hardmath_lm_eval.runs.run import Run, keyed
-from hardmath_lm_eval.runs.submitting import write_bundle
 
 PLAIN = {"prompt": "standard", "chat_template": True, "shots": 0, "max_gen_toks": 4096, "temperature": 0.0}
 

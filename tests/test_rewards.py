@@ -17,8 +17,8 @@ from hardmath_lm_eval import (
     reward,
     strict_reward,
 )
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.harness.tasks import prompt
+from hardmath_lm_eval.util.errors import InputError
 
 
 @pytest.fixture(scope="module")

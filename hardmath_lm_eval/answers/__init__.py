@@ -4,12 +4,12 @@ The path of one response is traces -> extract -> matching -> tokens -> parser ->
 driven by `grading`.
 """
 
-from .grading import answer_check, equivalent, grade
-from .limits import LimitExceeded, Unreadable
-from .parser import read
-from .symbolic import to_sympy
+from .exact.grading import answer_check, equivalent, grade
+from .exact.voting import majority
+from .latex.limits import LimitExceeded, Unreadable
+from .latex.parser import read
+from .latex.symbolic import to_sympy
 from .verdict import Verdict
-from .voting import majority
 
 __all__ = [
     "LimitExceeded",

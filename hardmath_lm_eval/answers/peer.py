@@ -6,7 +6,7 @@ that can be stopped. The process starts on first use.
 
 import signal
 
-from . import traces
+from .reading import traces
 from .worker import SECONDS, NoReply, Worker
 
 
@@ -39,7 +39,7 @@ class MathVerify(Worker):
 
 class SympyEqual(Worker):
     def __init__(self, seconds: float = SECONDS) -> None:
-        super().__init__(f"{__package__}.sympy_equality:equal_here", "sympy", seconds)
+        super().__init__(f"{__package__}.exact.sympy_equality:equal_here", "sympy", seconds)
 
     def __call__(self, answer: str, gold: str) -> tuple[bool, str]:
         """Whether SymPy finds two answers equal, and why. False after a time-out, or if one is unreadable."""

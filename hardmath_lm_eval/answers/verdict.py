@@ -2,11 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any, Literal
 
 Fault = Literal["gold", "question"]
 GAVE_DECOY = "gave_decoy"  # a key that is stored only where it is true
 _FAULTS: dict[str, Fault] = {"bad_gold": "gold", "ill_posed": "question"}
+
+
+class Cause(StrEnum):
+    """Why a verdict is what it is, for programs. `Verdict.reason` says the same to people."""
+
+    REQUEST_FAILED = "request_failed"
+    TRACE_OPEN = "trace_open"
+
+
+def _stored_cause(stored: Mapping[str, Any]) -> Cause | None:
+    """Verdicts of format 1 have no cause. Two of their reasons had fixed words, which stand for one."""
+    if stored.get("cause"):
+        return Cause(stored["cause"])
+    if stored["reason"].endswith("the reasoning trace is never closed, so the response was cut off"):
+        return Cause.TRACE_OPEN
+    return Cause.REQUEST_FAILED if stored["reason"].startswith("no answer: the request failed") else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +41,7 @@ class Verdict:
     fault: Fault | None = None
     parts: Mapping[str, float] = field(default_factory=dict, hash=False)
     gave_decoy: bool = False
+    cause: Cause | None = None
 
     @property
     def correct(self) -> bool:
@@ -50,7 +68,15 @@ class Verdict:
         answer = None if status == "no_answer" or stored["answer"] is None else str(stored["answer"])
         parts = {str(regime): float(part) for regime, part in stored["parts"].items()}
         score = 0.0 if fault else float(stored["score"])
-        found = cls(score, answer, stored["reason"], fault, parts, stored.get(GAVE_DECOY) is True)
+        found = cls(
+            score,
+            answer,
+            stored["reason"],
+            fault,
+            parts,
+            stored.get(GAVE_DECOY) is True,
+            _stored_cause(stored),
+        )
         if found.status != status or not 0 <= found.score <= 1 or (found.score and answer is None):
             raise ValueError(f"it has the status {status!r} beside the score {found.score}")
         return found
@@ -62,6 +88,7 @@ class Verdict:
             "status": self.status,
             "answer": self.answer,
             "reason": self.reason,
+            "cause": self.cause and self.cause.value,
             "parts": dict(self.parts),
             **({GAVE_DECOY: True} if self.gave_decoy else {}),
         }

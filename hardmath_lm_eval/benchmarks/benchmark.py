@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..answers.peer import math_verify
-from ..files.columns import tags_of
 from ..grading import COMPUTED, EXACT, GRADERS, LEADING_TERM, Item, exact_within, is_deep
+from ..util.tables.columns import tags_of
 from .cache import Row
 
 FLOORS = Path(__file__).with_name("data") / "floors.json"  # written by scripts/no_work.py

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..files import replacing
+from ..util.files import replacing
 
 Row = dict[str, Any]
 _PACKAGE = Path(__file__).parent.parent

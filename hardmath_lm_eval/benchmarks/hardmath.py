@@ -16,7 +16,7 @@ from .benchmark import Benchmark, Repository, strings
 from .cache import Row, cached
 
 FRESH_SIZE = 50  # problems a family
-VERSION_COLUMN = "task_version"  # in a task's row, for its examples; version 1 has none
+
 _EXAMPLE_POOL = 24  # generated examples a family, unless more are asked for
 _AUTHORS = "sarahmart/HARDMath/9ade062a80b7d475666b11ae13a2fb0d7b7f0341"
 _PROCESSED = "pafitis/HARDMath/1f6529f218613fc450ea0b3f511cc386b79886e3/data/HARDMath_processed.csv"
@@ -108,7 +108,7 @@ def _example_pool(family: str, size: int, version: int) -> list[Row]:
 
 
 def examples(row: Row, count: int) -> list[Row]:
-    return _example_pool(row["family"], max(count, _EXAMPLE_POOL), row.get(VERSION_COLUMN, 1))
+    return _example_pool(row["family"], max(count, _EXAMPLE_POOL), VERSION)
 
 
 REPOSITORY = Repository("hardmath", "HARDMath with computed answers", "mit", "family", tuple(FAMILIES))

@@ -8,23 +8,24 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from ..answers import extract
-from ..answers.evaluate import Evaluator
-from ..answers.limits import Budget
-from ..answers.tree import Node
-from ..families import Problem, laplace, read_question
+from ..answers.latex.evaluate import Evaluator
+from ..answers.latex.limits import Budget
+from ..answers.latex.tree import Node
+from ..answers.reading import extract
+from ..answers.reading.formulas.closing import read_offers
+from ..answers.reading.formulas.form import Form
+from ..answers.reading.formulas.offers import Offer
+from ..families import Problem, read_question
 from ..families.grading import grade_against, ill_posed_reason
-from ..families.integral import Integral, Law
-from ..families.nondim import NondimNumeric
 from ..families.numerics.asymptotics import LARGE, SMALL, Formula, is_near, leading_term, series
-from ..families.ode import Ode
-from ..families.ode.rule import OdeTruth, singularities
-from ..families.reading.closing import read_offers
-from ..families.reading.form import Form
-from ..families.reading.offers import Offer
-from ..families.root_corrections import RootCorrections
-from ..families.roots import Roots
-from ..families.roots.rule import POINTS, Root, series_along
+from ..families.published import laplace
+from ..families.published.integral import Integral, Law
+from ..families.published.nondim import NondimNumeric
+from ..families.published.ode import Ode
+from ..families.published.ode.rule import OdeTruth, singularities
+from ..families.published.root_corrections import RootCorrections
+from ..families.published.roots import Roots
+from ..families.published.roots.rule import POINTS, Root, series_along
 
 DEFECTS = {
     "wrong_value": "the key is not the truth",

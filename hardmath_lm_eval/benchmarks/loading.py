@@ -4,8 +4,8 @@ from typing import Any
 
 from datasets import Dataset, Features, List, Value
 
-from ..errors import InputError
 from ..families.generation import VERSION
+from ..util.errors import InputError
 from . import catalogue
 from .hardmath import FRESH_SIZE
 

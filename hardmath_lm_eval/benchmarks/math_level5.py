@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from ..answers.extract import NoAnswer
-from ..answers.gold import gold_of_solution
-from ..errors import InputError
+from ..answers.exact.gold import gold_of_solution
+from ..answers.reading.extract import NoAnswer
+from ..util.errors import InputError
 from . import sources
 from .benchmark import MATH_VERIFY, Benchmark, Repository, strings
 from .cache import Row

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from ..answers import LimitExceeded, Unreadable
-from ..answers.extract import NoAnswer
-from ..answers.gold import gold_text
-from ..errors import InputError
-from ..files import printable
-from ..files.columns import USUAL_NAMES, column_key, flattened, gold_cell, message_text
-from ..files.finding import NO_COLUMN, find_column
-from ..files.reading import Record, read_rows
+from ..answers.exact.gold import gold_text
+from ..answers.reading.extract import NoAnswer
 from ..grading import COMPUTED, EXACT, Grader, Item, exact_within, hardmath_family, is_deep, make_item
+from ..util.errors import InputError
+from ..util.files import printable
+from ..util.tables.columns import USUAL_NAMES, column_key, flattened, gold_cell, message_text
+from ..util.tables.finding import NO_COLUMN, find_column
+from ..util.tables.reading import Record, read_rows
 from . import catalogue, hub
 from .cache import Row
 from .gold_doubts import GOLD_DOUBTS

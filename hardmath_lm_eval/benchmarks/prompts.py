@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from ..errors import InputError
 from ..grading import Item
+from ..util.errors import InputError
 
 _FIELD = re.compile(r"\{(problem|question|instruction)\}")
 STOP = ("\n\nProblem:\n",)  # as in the task files

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from tqdm.auto import tqdm
 
-from ..errors import InputError
-from ..files import replacing
+from ..util.errors import InputError
+from ..util.files import replacing
 from .cache import Row, cache_folder
 
 GITHUB = "https://raw.githubusercontent.com"

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from ..util.errors import InputError
 from ..version import __version__
 from .compare import compare
 from .copies import copies

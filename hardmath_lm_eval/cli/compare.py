@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import InputError
+from ..util.errors import InputError
 
 
 def compare(
@@ -16,10 +16,10 @@ def compare(
     flips: Annotated[int, Option(min=0, help="How many of the problems that flipped to list.")] = 30,
 ) -> None:
     """Compare runs with a baseline problem by problem, with intervals and tests."""
+    from ..importers.opening import open_run, open_runs
     from ..reports import comparison
     from ..runs.comparison import warnings
     from ..runs.lineup import in_order, is_same, named_apart
-    from ..runs.opening import open_run, open_runs
     from .terminal import print_figures, say
 
     first = [open_run(base)] if paths else in_order(open_runs(base))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import InputError
+from ..util.errors import InputError
 
 _COLUMNS = {"file": str, "place": str, "row": int, "kind": str, "task": str, "id": str, "share": float}
 _SHOWN = 10
@@ -24,9 +24,9 @@ def copies(
     ] = None,
 ) -> None:
     """Look for copies of test problems in training files. Exits with 1 if there are any."""
-    from ..files.shards import shards_of
-    from ..files.writing import write_rows
     from ..training.copies import KINDS, KnownProblems, training_rows
+    from ..util.tables.shards import shards_of
+    from ..util.tables.writing import write_rows
     from .terminal import print_table, say, tracked
 
     files = [shard for path in files for shard in shards_of(path)]
@@ -47,7 +47,7 @@ def copies(
                     yield found[-1]
 
     if output:  # a bad name is refused before the long reading
-        write_rows(output, scan(), _COLUMNS)
+        write_rows(output, scan(), _COLUMNS, "copies")
     else:
         list(scan())
     copied = defaultdict(set)

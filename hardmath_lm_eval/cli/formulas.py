@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 from typer.core import TyperCommand
 
-from ..errors import InputError
+from ..util.errors import InputError
 
 formulas = Typer(
     help="Formula retrieval: does a model tell a true formula from a near miss?",
@@ -46,13 +46,13 @@ def generate(
     ] = (175, 37, 37),
 ) -> None:
     """Write true formulas, and ten false ones for each with the evidence against them."""
-    from ..files.writing import write_rows
     from ..formulas import generation
+    from ..util.tables.writing import write_rows
 
     if min(positives) < 1:
         raise InputError("--positives takes three numbers from 1, as --positives 175,37,37.")
     for split, rows in generation.generate(task, seed, positives, identities).items():
-        write_rows(output / f"{split}.jsonl", rows, {})
+        write_rows(output / f"{split}.jsonl", rows, {}, "formulas generate")
         print(f"{output / split}.jsonl: {len(rows):,} rows, {sum(row['label'] for row in rows):,} true")
 
 
@@ -77,8 +77,8 @@ def finetune(
     from ..formulas.encoders import encoder_tokenizer
     from ..formulas.experiment import Experiment
     from ..formulas.splits import open_splits
+    from ..importers.formula_runs import open_all
     from ..reports.formulas import tables
-    from ..runs.formula_runs import open_all
     from .terminal import print_figures, say, tracked
 
     if preset and config:
@@ -118,10 +118,10 @@ def attention(
     seed: int = 0,
 ) -> None:
     """Draw how often each head attends to a structurally related symbol, as a heat map."""
-    from ..files import replacing
     from ..formulas.attention import FORMAT_VERSION, structure_scores
     from ..formulas.generation import true_formulas
     from ..reports.formulas import write_heat_map
+    from ..util.files import replacing
     from .terminal import say, tracked
 
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import InputError
+from ..util.errors import InputError
 
 
 def _refuse(flags: str, given: Iterable[object], advice: str) -> None:
@@ -93,9 +93,9 @@ def generate(
     from ..families import generation, read_question
     from ..families.deep import DEEP_FAMILIES
     from ..families.generation.deep import DeepRows
-    from ..files.writing import write_rows
-    from ..parallel import usable_cores
     from ..reports import generated
+    from ..util.parallel import usable_cores
+    from ..util.tables.writing import write_rows
     from .terminal import tracked
 
     if layout:
@@ -135,9 +135,9 @@ def generate(
     first = next(rows)
     rows = tracked(chain([first], rows), "Generating", count)
     if hardmath_columns:
-        write_rows(output, map(generated.in_hardmath_columns, rows), generated.HARDMATH_COLUMNS)
+        write_rows(output, map(generated.in_hardmath_columns, rows), generated.HARDMATH_COLUMNS, "generate")
     else:
-        write_rows(output, rows, generated.DEEP_COLUMNS if is_deep else generated.FRESH_COLUMNS)
+        write_rows(output, rows, generated.DEEP_COLUMNS if is_deep else generated.FRESH_COLUMNS, "generate")
     print(f"{count:,} {family} problems of the {split} split are in {output}")
     if twins and count % 2:
         print("The last has no twin, since --count counts both. An even one keeps whole pairs.")

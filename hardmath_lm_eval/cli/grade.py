@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import InputError
+from ..util.errors import InputError
 from .own import DecimalComma, Tolerance
 
 if TYPE_CHECKING:
+    from ..importers.flips import Flips
     from ..runs.attempts import Response
-    from ..runs.flips import Flips
     from ..runs.scores import Shares
 
 _LISTED = 50  # disagreements shown; the output file has them all
@@ -28,7 +28,7 @@ def _column(help: str) -> Any:
 
 
 def _default_output(sources: list[Path]) -> Path:
-    from ..files.shards import plain_name
+    from ..util.tables.shards import plain_name
 
     is_one = len(sources) == 1 and (sources[0].is_file() or sources[0].is_dir())
     return Path(f"{plain_name(sources[0].resolve()).stem if is_one else 'responses'}.graded.jsonl")
@@ -120,17 +120,17 @@ def grade(
     workers: Annotated[int | None, typer.Option(min=1, help="Processes. [default: all cores]")] = None,
 ) -> None:
     """Regrade an lm-eval run, another tool's log or your own file of responses, without a model."""
-    from ..answers.traces import closed_unopened
+    from ..answers.reading.traces import closed_unopened
     from ..benchmarks.gold_doubts import GOLD_DOUBTS
-    from ..files.writing import write_rows
-    from ..parallel import usable_cores
-    from ..runs.choices import Choices
-    from ..runs.flips import Flips
-    from ..runs.inputs import input_files, without_copies
-    from ..runs.joining import open_golds
+    from ..importers.choices import Choices
+    from ..importers.flips import Flips
+    from ..importers.inputs import input_files, without_copies
+    from ..importers.joining import open_golds
+    from ..importers.responses import read_files
     from ..runs.regrade import COLUMNS, as_row, regrade
-    from ..runs.responses import read_files
     from ..runs.scores import Shares
+    from ..util.parallel import usable_cores
+    from ..util.tables.writing import write_rows
     from .terminal import print_table, say, tracked
 
     if requests and not golds:
@@ -192,7 +192,7 @@ def grade(
     first = next(responses)
     say(told.pop())
     rows = regrade(chain([first], responses), workers or usable_cores(), math_verify)
-    write_rows(output, tracked(counted(rows), "Grading"), COLUMNS)
+    write_rows(output, tracked(counted(rows), "Grading"), COLUMNS, "grade")
 
     say(*told, *([choices.golds.summary()] if choices.golds else []))
     _print_flips(flips)

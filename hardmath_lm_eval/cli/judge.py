@@ -3,8 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import InputError
-from ..harness.options import ModelOptions
+from ..models.options import ModelOptions
+from ..util.errors import InputError
 from .options import asks_a_model
 
 _LISTED = 50
@@ -20,14 +20,14 @@ def judge(
     """Ask a model for a second opinion, and list where it differs. No score changes."""
     from itertools import islice
 
-    from ..files.writing import write_rows
-    from ..harness.backends import backend_for
-    from ..harness.judge import COLUMNS, opinions
-    from ..harness.responder import Responder
-    from ..harness.run_folder import occupied
-    from ..runs.inputs import input_files
+    from ..evaluation.judge import COLUMNS, opinions
+    from ..evaluation.responder import Responder
+    from ..importers.inputs import input_files
+    from ..importers.responses import read_files
+    from ..models.backends import backend_for
+    from ..runs.folder import occupied
     from ..runs.regrade import regrade
-    from ..runs.responses import read_files
+    from ..util.tables.writing import write_rows
     from .terminal import print_table, say
 
     files = input_files(run, tell=say)
@@ -40,7 +40,7 @@ def judge(
         rows = opinions(graded, Responder(engine, folder))
     if engine.rank:
         return
-    write_rows(folder / "opinions.jsonl", rows, COLUMNS)
+    write_rows(folder / "opinions.jsonl", rows, COLUMNS, "judge")
     differing = [row for row in rows if row["disagrees"]]
     if differing:
         print_table(

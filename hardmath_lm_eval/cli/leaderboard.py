@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from ..errors import InputError
+from ..util.errors import InputError
 
 
 def leaderboard(
@@ -40,9 +40,10 @@ def leaderboard(
 ) -> None:
     """Regrade every bundle and build a static site. The exit status is 1 if any was rejected."""
     from ..benchmarks import hub
-    from ..reports.leaderboard import hosting, site, words
-    from ..runs import entries
-    from ..runs.board import board_of, require_sets
+    from ..leaderboard import entries
+    from ..leaderboard.board import board_of, require_sets
+    from ..leaderboard.site import hosting, words
+    from ..leaderboard.site import pages as site
     from .terminal import print_figures, say
 
     require_sets(sets := average.replace(",", " ").split())

@@ -13,8 +13,8 @@ from typing import Annotated, Any, get_args
 
 from typer import Option
 
-from ..harness.options import ModelOptions, model_options
-from ..parallel import exit_at_once
+from ..models.options import ModelOptions, model_options
+from ..util.parallel import exit_at_once
 
 _QUIET = {
     "TQDM_DISABLE": "1",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ..errors import InputError
+from ..util.errors import InputError
 
 if TYPE_CHECKING:
     from ..benchmarks.own import OwnProblems

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import InputError
+from ..util.errors import InputError
 
 
 def report(
@@ -23,11 +23,11 @@ def report(
     ] = None,
 ) -> None:
     """Put runs side by side with intervals, as a page with their responses, or as tables and charts."""
-    from ..files.columns import column_key
+    from ..importers.formula_runs import open_all
     from ..reports import cards as model_cards
     from ..reports import formulas, outputs, overview, summary
-    from ..runs.formula_runs import open_all
     from ..runs.lineup import in_order, named_apart
+    from ..util.tables.columns import column_key
     from .terminal import print_figures, say
 
     gc.set_threshold(100_000)  # attempts all stay, so looking among them for garbage is time lost

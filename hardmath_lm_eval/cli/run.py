@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ..errors import InputError
-from ..harness.options import ModelOptions, parse_arguments
+from ..models.options import ModelOptions, parse_arguments
+from ..util.errors import InputError
 from . import own
 from .options import asks_a_model
 
 if TYPE_CHECKING:
-    from ..harness.backends.base import Backend
-    from ..harness.runner import Job
+    from ..evaluation.runner import Job
+    from ..models.backends.base import Backend
 
 
 @asks_a_model
@@ -50,8 +50,8 @@ def run(
 ) -> None:
     """Evaluate a model, and write lm-eval's result files."""
     from ..benchmarks.prompts import read_template
-    from ..harness.backends import backend_for
     from ..harness.exported import named_tasks
+    from ..models.backends import backend_for
 
     options = options.for_samples(samples)
     if output is None and not dry_run:
@@ -65,7 +65,7 @@ def run(
         ),
     )
 
-    from ..harness import runner
+    from ..evaluation import runner
 
     template = read_template(prompt_file) if prompt_file else None
     job = runner.Job(
@@ -93,7 +93,7 @@ def run(
 
 def _print_plan(job: "Job", backend: "Backend", output: Path) -> None:
     """A plan is useful on a machine that cannot run it, so what is missing here is only noted."""
-    from ..harness.plain_command import lm_eval_command
+    from ..evaluation.plain_command import lm_eval_command
 
     notes, chat = [], backend.options.chat is not False
     print(backend.plan() or "There is no memory plan: no device is in sight. For a card, give --memory-gb.")
@@ -114,7 +114,7 @@ def _print_plan(job: "Job", backend: "Backend", output: Path) -> None:
 
 
 def _print_results(results: dict[str, Any]) -> None:
-    from ..harness.runner import tasks_in
+    from ..evaluation.runner import tasks_in
     from .terminal import print_table
 
     scores: dict[tuple[str, str], dict[str, Any]] = {}

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..harness.options import ModelOptions
+from ..models.options import ModelOptions
 from .options import asks_a_model
 
 
@@ -29,11 +29,11 @@ def search(
     pulls_per_batch: Annotated[int, Option(min=1, help="Thompson sampling's pulls at once.")] = 1,
 ) -> None:
     """Find the kinds of problem that a model is worst at, and export them as a task."""
-    from ..harness import searcher
-    from ..harness.backends import backend_for
-    from ..harness.run_folder import occupied
+    from ..evaluation import searcher
+    from ..importers.opening import open_runs
+    from ..models.backends import backend_for
     from ..reports import cards, pages, searches
-    from ..runs.opening import open_runs
+    from ..runs.folder import occupied
     from ..search.spaces import SpaceSettings
     from ..search.themes import load_themes
     from .terminal import print_figures, say

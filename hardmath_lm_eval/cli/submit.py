@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import InputError
+from ..util.errors import InputError
 
 
 def submit(
@@ -20,13 +20,13 @@ def submit(
     """Write a bundle for a leaderboard: figures, a model card, settings and responses."""
     from dataclasses import replace
 
+    from ..importers.opening import open_run
+    from ..leaderboard import submitting
+    from ..leaderboard.conditions import conditions
     from ..reports import cards
     from ..reports.summary import score_table
-    from ..runs import submitting
     from ..runs.attempts import by_task
-    from ..runs.conditions import conditions
     from ..runs.lineup import headline_tasks
-    from ..runs.opening import open_run
     from .terminal import print_figures, say
 
     if push and not namespace:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from ..errors import InputError
 from ..harness.discovery import tasks_folder
+from ..util.errors import InputError
 from . import own
 
 
@@ -28,8 +28,8 @@ def tasks(
     if path:
         print(tasks_folder())
     elif export:
-        from ..files import replacing
         from ..harness.exported import own_task_names, own_task_text
+        from ..util.files import replacing
 
         name = own_task_names([export])[export]
         output = output or Path(f"{name}.yaml")

@@ -5,19 +5,19 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from ..answers.extract import NoAnswer, final_answer
-from ..answers.limits import Budget, LimitExceeded, Undefined, Unreadable
+from ..answers.latex.limits import Budget, LimitExceeded, Undefined, Unreadable
+from ..answers.reading.extract import NoAnswer, final_answer
+from ..answers.reading.formulas.form import Form
+from ..answers.reading.formulas.indices import LETTERS
+from ..answers.reading.formulas.offers import Offer, with_exact_exponents, with_first_values
 from ..answers.verdict import Verdict
-from .integral import Integral
-from .laplace import Laplace
-from .nondim import NondimNumeric, NondimSymbolic
-from .ode import Ode
 from .problem import IllPosed, Problem, Rule, UnknownQuestion
-from .reading.form import Form
-from .reading.indices import LETTERS
-from .reading.offers import Offer, with_exact_exponents, with_first_values
-from .root_corrections import RootCorrections
-from .roots import Roots
+from .published.integral import Integral
+from .published.laplace import Laplace
+from .published.nondim import NondimNumeric, NondimSymbolic
+from .published.ode import Ode
+from .published.root_corrections import RootCorrections
+from .published.roots import Roots
 
 FAMILIES: dict[str, type[Problem[Any]]] = {
     kind.family: kind

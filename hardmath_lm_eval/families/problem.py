@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
-from ..answers.limits import Budget
-from ..errors import InputError
+from ..answers.latex.limits import Budget
+from ..answers.reading.formulas.closing import read_offers
+from ..answers.reading.formulas.form import Form
+from ..answers.reading.formulas.offers import Offer
+from ..util.errors import InputError
 from .numerics.measures import Measure
-from .reading.closing import read_offers
-from .reading.form import Form
-from .reading.offers import Offer
 
 Truth = TypeVar("Truth")
 Stratum = Sequence[Sequence[Any]]  # axes: one pick from each makes a problem

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-from ..answers.limits import LimitExceeded
+from ..answers.latex.limits import LimitExceeded
+from ..answers.reading.formulas.closing import read_answer
 from .grading import budget_for, read_unsolved, readings
 from .numerics.measures import Measure, agree
 from .problem import Rule
-from .reading.closing import read_answer
 
 
 class _Ballot(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
+from ..util.errors import InputError
 from .encoders import encoder_tokenizer, pretrained
 from .structure import Symbol, related, symbols
 

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from random import Random
 
-from ..answers.tree import Node
+from ..answers.latex.tree import Node
 from . import points
 from .numerics import Point, holds
 from .syntax import free_names, parse

@@ -7,7 +7,7 @@ from itertools import islice
 from random import Random
 from typing import Any, NamedTuple
 
-from ..errors import InputError
+from ..util.errors import InputError
 from .config import Config
 from .generation import COLUMNS, FORMAT_VERSION, NEGATIVES, SPLITS, generate, split_of
 

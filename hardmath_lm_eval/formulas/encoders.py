@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from typing import Any
 
-from ..errors import InputError
+from ..util.errors import InputError
 
 
 def pretrained(kind: str, model: str, **options: Any) -> Any:

@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError
-from ..files import replacing
+from ..util.errors import InputError
+from ..util.files import replacing
 from .config import Config
 from .data import Splits
 

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import permutations
 from typing import NamedTuple
 
-from ..answers.tree import INFINITY, PI, Node, negative, number, walk
+from ..answers.latex.tree import INFINITY, PI, Node, negative, number, walk
 from .catalogue import Identity, identities
 from .numerics import holds
 from .points import describe

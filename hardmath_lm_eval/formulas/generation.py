@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
-from ..errors import InputError
+from ..util.errors import InputError
 from .catalogue import Identity, identities
 from .falsify import falsehoods
 from .printing import Version

@@ -6,7 +6,7 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from ..stats import average_precision, ndcg, precision_at_k
+from ..util.statistics import average_precision, ndcg, precision_at_k
 
 _RANKING: dict[str, Callable[[Sequence[bool], Sequence[float]], float]] = {
     **{f"p_at_{k}": partial(precision_at_k, k=k) for k in (1, 5, 10)},

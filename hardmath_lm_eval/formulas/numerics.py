@@ -16,7 +16,7 @@ import numpy as np
 from scipy.integrate import quad
 from scipy.optimize import brentq
 
-from ..answers.tree import Node, expand_signs
+from ..answers.latex.tree import Node, expand_signs
 
 Point = Mapping[str, Any]
 WEIGHTS = "#weights"  # among the values of a point: the probability of each outcome

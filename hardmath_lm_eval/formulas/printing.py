@@ -2,7 +2,7 @@
 
 from random import Random
 
-from ..answers.tree import Node
+from ..answers.latex.tree import Node
 from .syntax import GROUP_OF, GROUPS, names, turned
 
 # How tightly a printed part holds together. It is bracketed where a tighter one is needed.

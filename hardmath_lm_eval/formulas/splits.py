@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..files.columns import column_key
-from ..files.reading import read_rows
+from ..util.errors import InputError
+from ..util.tables.columns import column_key
+from ..util.tables.reading import read_rows
 from .data import Rows, hub_streams
 from .generation import COLUMNS, SPLITS
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..util.errors import InputError
 from .syntax import GROUPS
 
 _SYMBOL = re.compile(

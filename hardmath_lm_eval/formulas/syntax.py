@@ -13,7 +13,7 @@
 import ast
 from collections.abc import Iterator, Mapping
 
-from ..answers.tree import INFINITY, PI, Node, minus, negative, number, rewrite, symbol, walk
+from ..answers.latex.tree import INFINITY, PI, Node, minus, negative, number, rewrite, symbol, walk
 
 BINDERS = ("sum", "prod", "integral", "lim", "diff")
 OF_FUNCTION = ("apply", "prime", "inverse", "nth")

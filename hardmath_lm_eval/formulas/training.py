@@ -11,8 +11,8 @@ import torch
 from accelerate import Accelerator
 from transformers import get_linear_schedule_with_warmup
 
-from ..errors import InputError
-from ..files import replacing
+from ..util.errors import InputError
+from ..util.files import replacing
 from .config import Config
 from .data import Pair, Splits, epoch_pairs
 from .encoders import pretrained

@@ -1,1 +1,1 @@
-"""The only importer of lm_eval: discovery, task functions and filters."""
+"""The lm-eval plugin, and the export of a run as lm-eval's files."""

@@ -11,7 +11,7 @@ import yaml
 
 from ..benchmarks import catalogue
 from ..benchmarks.own import OwnProblems, is_source
-from ..errors import InputError
+from ..util.errors import InputError
 from .discovery import tasks_folder
 
 FORMAT_VERSION = 1

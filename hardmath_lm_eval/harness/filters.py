@@ -10,13 +10,13 @@ from typing import Any
 from lm_eval.api.filter import Filter
 
 from ..answers import LimitExceeded, Verdict
-from ..answers.extract import NoAnswer, final_answer
+from ..answers.reading.extract import NoAnswer, final_answer
 from ..benchmarks.cache import Row
 from ..benchmarks.own import checked_item, own_rows
-from ..errors import InputError
-from ..files.columns import message_text, tags_of
-from ..files.finding import find_column
 from ..grading import EXACT, SYMPY, Grader, Item, exact_within
+from ..util.errors import InputError
+from ..util.tables.columns import message_text, tags_of
+from ..util.tables.finding import find_column
 from .tasks import ending_lm_eval, metrics, with_open_traces
 
 __all__ = ["Boxed", "Equivalent", "metrics"]

@@ -6,27 +6,23 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import datasets
 from lm_eval.api.filter import Filter
 from lm_eval.api.samplers import ContextSampler
 
-from ..answers import traces
+from ..answers.reading import traces
 from ..benchmarks import catalogue, hardmath, math_level5, prompts
 from ..benchmarks.benchmark import item_of
 from ..benchmarks.cache import Row
 from ..benchmarks.loading import load
 from ..benchmarks.own import Origin, own_rows, read_problems
-from ..errors import InputError
-from ..families import generation
-from ..runs.responses import filtered_attempts
+from ..runs.logged import filtered_attempts
 from ..runs.scores import TWIN_ACC, problem_value, vote_metrics
 from ..search.spaces import SpaceSettings, rows_of_kinds
 from ..search.stories import story_dataset, story_rows
-from .discovery import tasks_folder
-from .live_grading import Graded, judged
+from ..util.errors import InputError
 
 __all__ = ["Examples", "Grade", "dataset", "metrics", "prompt", "worked_solution"]
 
@@ -53,14 +49,7 @@ def _own(origin: dict[str, Any]) -> list[Row]:
     return own_rows(problems.items)
 
 
-def _fresh_version(benchmark: str, metadata: dict[str, Any]) -> int:
-    """Of the generated problems and examples. In a user's own file, `version` is theirs and chooses none."""
-    is_ours = benchmark == "found" or Path(metadata.get("config_source", "")).is_relative_to(tasks_folder())
-    usual = 1 if is_ours and metadata.get("version") == 1 else generation.VERSION
-    return generation.require_version(metadata.get("fresh_version", usual))
-
-
-def _load(benchmark: str, subset: Any, part: Any, version: int, metadata: dict[str, Any]) -> datasets.Dataset:
+def _load(benchmark: str, subset: Any, part: Any, metadata: dict[str, Any]) -> datasets.Dataset:
     def given(*names: str) -> dict[str, Any]:
         values = {name: metadata.get(f"fresh_{name}", metadata.get(name)) for name in names}
         return {name: value for name, value in values.items() if value is not None}
@@ -71,9 +60,9 @@ def _load(benchmark: str, subset: Any, part: Any, version: int, metadata: dict[s
         return datasets.Dataset.from_list(_own(subset))
     if benchmark == "found":  # a task that a search exported
         return datasets.Dataset.from_list(
-            rows_of_kinds(SpaceSettings(**subset), part, version=version, **given("size", "seed"))
+            rows_of_kinds(SpaceSettings(**subset), part, **given("size", "seed"))
         )
-    return load(benchmark, subset, part, version=version, **given("size", "seed", "level", "words"))
+    return load(benchmark, subset, part, **given("size", "seed", "level", "words"))
 
 
 def dataset(
@@ -81,11 +70,7 @@ def dataset(
 ) -> dict[str, datasets.Dataset]:
     """lm-eval passes the task's metadata and the model's arguments together."""
     with ending_lm_eval():
-        version = _fresh_version(benchmark, metadata)
-        rows = _load(benchmark, subset, part, version, metadata)
-    # The sampler of examples is shown nothing but a row.
-    if version > 1 and any(item_of(row).family for row in rows):
-        rows = rows.add_column(hardmath.VERSION_COLUMN, [version] * len(rows))
+        rows = _load(benchmark, subset, part, metadata)
     if "ill_posed" in rows.features and (left_out := sum(map(bool, rows["ill_posed"]))):
         _logger.warning("%s %s: %d of %d rows are ill-posed and left out", subset, part, left_out, len(rows))
         rows = rows.select([place for place, reason in enumerate(rows["ill_posed"]) if not reason])
@@ -144,6 +129,20 @@ def with_open_traces(resps: Iterable[Sequence[str | None]]) -> list[list[str]]:
         [traces.closed_unopened(response) for repeats in texts for response in repeats]
     )
     return [[traces.reopened(response, opening) for response in repeats] for repeats in texts]
+
+
+class Graded(str):
+    """What lm-eval gets in place of a response, so that it holds no text. Our filter passes it on."""
+
+    verdict: dict[str, Any]
+
+
+def judged(response: str, row: Row, without: Sequence[str] = ()) -> dict[str, Any]:
+    """Our verdict as plain data, with the figures that are reported beside it."""
+    extras = {
+        name: extra(response, row) for name, extra in catalogue.extras_of(row).items() if name not in without
+    }
+    return item_of(row).grade(response).as_dict() | extras
 
 
 class Grade(Filter):  # type: ignore[misc]

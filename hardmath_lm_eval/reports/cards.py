@@ -5,10 +5,10 @@ import re
 from huggingface_hub import EvalResult, ModelCardData
 
 from ..benchmarks import catalogue
-from ..files import printable
 from ..runs.attempts import by_problem, by_task
-from ..runs.bundles import Figures, figures_of
 from ..runs.run import Run
+from ..runs.scores import Figures, figures_of
+from ..util.files import printable
 from .formats import as_text, markdown
 from .summary import tables
 from .tables import Table

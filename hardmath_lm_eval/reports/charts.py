@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..files import printable
 from ..runs import scores
 from ..runs.run import Run
-from ..stats import Estimate
+from ..util.files import printable
+from ..util.statistics import Estimate
 from . import overview, searches
 from .tables import Table
 

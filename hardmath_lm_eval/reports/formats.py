@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Any
 
-from ..files import printable
-from ..files.writing import write_csv
 from ..runs.run import Run
-from ..stats import Change, Estimate
+from ..util.files import printable
+from ..util.statistics import Change, Estimate
+from ..util.tables.writing import write_csv
 from .overview import scored
 from .tables import INDENT, Cell, Leading, Table, cell_text, percent
 

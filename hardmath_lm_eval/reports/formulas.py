@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ..files import printable, replacing
 from ..formulas import metrics
 from ..formulas.attention import StructureScores
-from ..runs.formula_runs import FormulaRun
+from ..importers.formula_runs import FormulaRun
+from ..util.files import printable, replacing
 from .tables import Cell, Table, without_empty_columns
 
 _HEADERS = ("accuracy", "precision", "recall", "F1", "P@1", "P@5", "P@10", "AP", "nDCG")

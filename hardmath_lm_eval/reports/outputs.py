@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..errors import InputError
-from ..files import replacing
-from ..runs.formula_runs import FormulaRun
+from ..importers.formula_runs import FormulaRun
 from ..runs.run import Run
+from ..util.errors import InputError
+from ..util.files import replacing
 from . import formats, overview, pages
 from .charts import charts
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from ..benchmarks import catalogue
+from ..importers.formula_runs import FormulaRun
 from ..runs import lengths, lineup, robustness, scores
 from ..runs.attempts import Attempt, by_part
 from ..runs.comparison import standings
-from ..runs.formula_runs import FormulaRun
 from ..runs.run import PARTIAL, Run
-from ..stats import Estimate
+from ..util.statistics import Estimate
 from . import formulas
 from .summary import MEANINGS, caveats, detail_tables
 from .tables import Cell, Leading, Table, cell_text, listed, percent, without_empty_columns

@@ -14,11 +14,11 @@ from typing import Any
 
 from isal import isal_zlib
 
-from ..files import printable, replacing
-from ..parallel import batches, usable_cores
+from ..importers.flips import flip
 from ..runs.attempts import Attempt, grouped, part_of
-from ..runs.flips import flip
 from ..runs.run import Run
+from ..util.files import printable, replacing
+from ..util.parallel import batches, usable_cores
 
 MARKS = ("right", "partial", "wrong", "no_answer", "cut_off", "failed", "gained", "lost")
 MOST_INLINE = 20_000_000  # bytes of packed text; a larger page is slow to open and too large to send

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
-from ..files import printable
 from ..runs.run import Run
+from ..util.files import printable
 from .page_data import MARKS, tag_label
 from .tables import INDENT, Table
 

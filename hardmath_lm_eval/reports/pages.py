@@ -11,12 +11,12 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from ..errors import InputError
-from ..files import printable, replacing
-from ..runs.flips import flip
-from ..runs.formula_runs import FormulaRun
+from ..importers.flips import flip
+from ..importers.formula_runs import FormulaRun
 from ..runs.run import Run
-from ..stats import Change, Estimate
+from ..util.errors import InputError
+from ..util.files import printable, replacing
+from ..util.statistics import Change, Estimate
 from . import formats, formulas, overview, page_data, summary
 from .charts import Chart, charts
 from .page_links import Links

@@ -4,7 +4,7 @@ import textwrap
 from collections import Counter
 from typing import Any
 
-from ..stats import Estimate
+from ..util.statistics import Estimate
 from .tables import Cell, Table, cell_text
 
 

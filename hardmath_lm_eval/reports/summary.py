@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..runs import robustness, scores
 from ..runs.attempts import Attempt, by_family, by_part
 from ..runs.run import Run
-from ..stats import Estimate
+from ..util.statistics import Estimate
 from .searches import findings_table
 from .tables import INDENT, Cell, Table, without_empty_columns
 

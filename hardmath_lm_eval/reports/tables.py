@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..stats import Change, Estimate, Leading
+from ..util.statistics import Change, Estimate, Leading
 
 __all__ = ["INDENT", "Cell", "Leading", "Table", "cell_text", "listed", "percent", "without_empty_columns"]
 

@@ -1,1 +1,1 @@
-"""A model's attempts: every stored layout comes in here, and the one set of metrics goes out."""
+"""A run's records, the folder and journal that store them, and its scores."""

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
-from ..answers import Verdict, traces
+from ..answers import Verdict
+from ..answers.reading import traces
 from ..benchmarks import catalogue
 from ..benchmarks.benchmark import Benchmark
-from ..files.columns import column_key
 from ..grading import Item
+from ..util.tables.columns import column_key
 
 Key = TypeVar("Key")
 UNGRADED = Verdict(0.0, None, "not graded yet")

@@ -6,9 +6,9 @@ from itertools import combinations, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from .. import stats
-from ..errors import InputError
-from ..stats import SIGNIFICANCE, Change, Estimate, Leading
+from ..util import statistics as stats
+from ..util.errors import InputError
+from ..util.statistics import SIGNIFICANCE, Change, Estimate, Leading
 from .attempts import Attempt, by_part, by_problem
 from .run import Run
 from .scores import problem_value, problem_values

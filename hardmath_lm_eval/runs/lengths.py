@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean, median_low
 from typing import NamedTuple
 
-from ..stats import Estimate, mean_interval
+from ..util.statistics import Estimate, mean_interval
 from .attempts import Attempt, by_problem
 from .scores import counted
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..benchmarks import catalogue
-from ..files.columns import column_key
+from ..util.tables.columns import column_key
 from .attempts import by_problem
 from .run import Run
 

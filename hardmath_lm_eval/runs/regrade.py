@@ -11,9 +11,9 @@ from typing import Any
 from ..answers import Verdict
 from ..answers.peer import math_verify
 from ..answers.verdict import GAVE_DECOY
-from ..errors import InputError
 from ..grading import COMPUTED, Item, exact_within, is_deep, make_item
-from ..parallel import ordered_map, usable_cores
+from ..util.errors import InputError
+from ..util.parallel import ordered_map, usable_cores
 from .attempts import UNGRADED, Attempt, Response
 
 FORMAT_VERSION = 1

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from ..answers import equivalent
 from ..benchmarks import catalogue
-from ..errors import InputError
 from ..grading import LEADING_TERM
-from ..stats import (
+from ..util.errors import InputError
+from ..util.statistics import (
     SIGNIFICANCE,
     Change,
     Estimate,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..benchmarks import catalogue
 from ..benchmarks.sources import text_digest
-from ..stats import Estimate
+from ..util.statistics import Estimate
 from .attempts import Attempt, Response, by_task, grouped
 from .scores import every_measure, measure
 

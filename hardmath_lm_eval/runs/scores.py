@@ -9,11 +9,11 @@ from statistics import fmean
 from typing import Any
 
 from ..families import FAMILIES, read_unsolved
-from ..families.generation import is_revised
 from ..grading import Item
-from ..stats import Estimate, mean_interval, pass_at_k
+from ..util.statistics import Estimate, mean_interval, pass_at_k
 from .attempts import Attempt, by_problem, grouped, part_of
 
+Figures = dict[str, dict[str, Any]]
 MANY_CUT_OFF = 0.05  # the share of responses above which a score is said to be too low
 
 # What one response counts for, under lm-eval's name; None where it does not count.
@@ -85,6 +85,17 @@ def measure(attempts: Iterable[Attempt], metric: str = "score") -> Estimate:
     return mean_interval(list(problem_values(attempts, metric).values()))
 
 
+def figures_of(entries: Mapping[str, list[Attempt]]) -> Figures:
+    return {
+        name: {
+            "problems": measure(attempts).problems,
+            "responses": len(attempts),
+            **{metric: round(measure(attempts, metric).value, 6) for metric in ("score", "acc")},
+        }
+        for name, attempts in entries.items()
+    }
+
+
 class Shares:
     """Each metric's mean over responses, taken from a stream. Faulty problems are counted apart."""
 
@@ -144,9 +155,8 @@ def guessing_floor(attempts: Sequence[Attempt], settings: Mapping[str, Any]) -> 
     benchmark = attempts[0].benchmark
     if not benchmark or settings.get("fresh_level") != benchmark.settings.get("level") is not None:
         return None
-    if settings.get("fresh_version") != benchmark.settings.get("version") is not None:
-        if any(is_revised(one.item.family) for one in attempts):  # floors are measured on today's problems
-            return None
+    if settings.get("fresh_version") == 1:  # The floors are measured on later problems.
+        return None
     problems = by_problem(attempts).values()
     floors = [benchmark.floors.get(part_of(samples[0]) or "") for samples in problems]
     return None if None in floors else fmean([floor or 0 for floor in floors], list(map(len, problems)))

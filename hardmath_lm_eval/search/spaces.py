@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import InputError
 from ..families import FAMILIES, generation, read_question
 from ..families.deep import DEEP_FAMILIES
 from ..families.generation.deep import DeepRows
+from ..util.errors import InputError
 from .stories import stories_of
 from .structures import Structures, feasible
 from .themes import Theme, load_themes
@@ -99,11 +99,9 @@ def open_space(
     return _family_space(settings, seed, split, version)
 
 
-def rows_of_kinds(
-    settings: SpaceSettings, kinds: Sequence[str], size: int, seed: int, version: int
-) -> list[Row]:
+def rows_of_kinds(settings: SpaceSettings, kinds: Sequence[str], size: int, seed: int) -> list[Row]:
     """`size` new problems of each kind."""
-    space = open_space(settings, seed, "test", version)
+    space = open_space(settings, seed, "test")
     if unknown := [kind for kind in kinds if kind not in space.kinds]:
         raise InputError(f"{settings.name} has no kind {json.dumps(unknown[0])}. Export the task again.")
     return [space.draw(space.kinds.index(kind)) | {"kind": kind} for _ in range(size) for kind in kinds]

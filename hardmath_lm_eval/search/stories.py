@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError
+from ..util.errors import InputError
 from .structures import Step, Structure, Structures, feasible, fill
 from .themes import FIELD, Theme, load_themes
 

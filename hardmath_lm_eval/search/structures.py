@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..util.errors import InputError
 
 VALUES = range(2, 100)  # every number in a story, and every result on the way
 MAX_DEPTH = 6

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
-from ..errors import InputError
-from ..stats import Estimate, Z, mean_interval, unpaired_difference
+from ..util.errors import InputError
+from ..util.statistics import Estimate, Z, mean_interval, unpaired_difference
 
 Evaluate = Callable[[list[int]], Sequence[float]]
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from transformers import TrainerCallback
 
-from ..errors import InputError
-from ..harness.backends.in_memory import in_eval_mode
+from ..evaluation.evaluate import Tasks, job_and_options, loaded_backend, run_in
+from ..models.backends.in_memory import in_eval_mode
 from ..runs.run import Run
 from ..runs.scores import measure
-from .evaluation import Tasks, job_and_options, loaded_backend, run_in
+from ..util.errors import InputError
 
 _LOGGED = ("score", "acc", "no_answer", "cut_off")
 

@@ -10,16 +10,16 @@ from ..benchmarks import catalogue
 from ..benchmarks.benchmark import item_of
 from ..benchmarks.hardmath import FRESH
 from ..benchmarks.own import Origin, is_source, read_problems
-from ..errors import InputError
 from ..families import FAMILIES, Problem, read_unsolved
 from ..families.generation import split_of
 from ..families.grading import MAX_QUESTION
-from ..files.columns import USUAL_NAMES, column_key
-from ..files.literals import NESTED, parsed
-from ..files.reading import Record, read_rows
 from ..grading import Item
-from ..harness.options import unknown
+from ..models.options import unknown
 from ..search.stories import DEFAULT_TASK, STORIES_TASK, story_rows
+from ..util.errors import InputError
+from ..util.tables.columns import USUAL_NAMES, column_key
+from ..util.tables.literals import NESTED, parsed
+from ..util.tables.reading import Record, read_rows
 from .passages import Passages
 
 KINDS = EXACT, SAME_PARAMETERS, NEAR, TEST_SPLIT = "exact", "same parameters", "near", "test split"

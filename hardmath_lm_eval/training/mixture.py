@@ -10,13 +10,13 @@ from numbers import Real
 from typing import NamedTuple
 
 from ..benchmarks.cache import Row
-from ..errors import InputError
 from ..families import FAMILIES, generation
 from ..families.deep import DEEP_FAMILIES
 from ..families.deep.problem import DEPTHS
 from ..families.generation.deep import DeepRows
 from ..families.problem import LEVELS
 from ..search.stories import training_stories
+from ..util.errors import InputError
 
 STORIES = "stories"
 Weights = str | Sequence[str] | Mapping[str, float]  # one name, several of equal weight, or each one's weight

@@ -11,11 +11,11 @@ from datasets import Dataset, IterableDataset
 from ..benchmarks import prompts
 from ..benchmarks.benchmark import item_of
 from ..benchmarks.cache import Row
-from ..errors import InputError
 from ..families.deep.problem import DEPTHS
-from ..files import replacing
-from ..files.writing import write_rows
 from ..search.stories import STORIES_TASK
+from ..util.errors import InputError
+from ..util.files import replacing
+from ..util.tables.writing import write_rows
 from .mixture import STORIES, Depths, Mixture, Weights, distinct_rows, endless_rows, mixture_of
 
 LAYOUTS = ("trl", "sft", "verl")
@@ -127,7 +127,7 @@ def require_nesting(path: Path) -> None:
 def write_training_set(dataset: Dataset, path: Path) -> None:
     """In Parquet a chat stays a list, which is how verl reads it."""
     if path.suffix.lower() != ".parquet":
-        write_rows(path, dataset, {})
+        write_rows(path, dataset, {}, "generate")
         return
     import pyarrow.parquet
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from hardmath_lm_eval.families.integral import Integral
-from hardmath_lm_eval.families.laplace import Laplace
-from hardmath_lm_eval.families.nondim import NondimNumeric, NondimSymbolic
-from hardmath_lm_eval.families.ode import Ode
-from hardmath_lm_eval.families.roots import Roots
+from hardmath_lm_eval.families.published.integral import Integral
+from hardmath_lm_eval.families.published.laplace import Laplace
+from hardmath_lm_eval.families.published.nondim import NondimNumeric, NondimSymbolic
+from hardmath_lm_eval.families.published.ode import Ode
+from hardmath_lm_eval.families.published.roots import Roots
 
 from .common import Responses, box, boxes, formulas_of, substituted
 

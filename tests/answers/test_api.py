@@ -228,6 +228,8 @@ def test_an_option_votes_with_its_value():
 )
 def test_a_vote_compares_few_of_many_distinct_answers(pattern, monkeypatch):
     compared = []
-    monkeypatch.setattr("hardmath_lm_eval.answers.voting.equivalent", lambda *pair: compared.append(pair))
+    monkeypatch.setattr(
+        "hardmath_lm_eval.answers.exact.voting.equivalent", lambda *pair: compared.append(pair)
+    )
     assert majority([pattern.replace("K", str(k)) for k in range(11, 75)]) == 0
     assert len(compared) < 64

@@ -8,8 +8,8 @@ import sympy
 
 from hardmath_lm_eval import grade, to_sympy
 from hardmath_lm_eval.answers import LimitExceeded, Unreadable
+from hardmath_lm_eval.answers.latex.sympy_objects import Held
 from hardmath_lm_eval.answers.peer import MathVerify
-from hardmath_lm_eval.answers.sympy_objects import Held
 
 
 def box(answer):

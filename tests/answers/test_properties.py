@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hardmath_lm_eval import grade, to_sympy
-from hardmath_lm_eval.answers import notation
+from hardmath_lm_eval.answers.latex import notation
 
 fractions = st.fractions(-(10**6), 10**6, max_denominator=60)
 small = st.integers(-30, 30)

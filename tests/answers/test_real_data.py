@@ -6,8 +6,9 @@ import re
 import pytest
 
 from hardmath_lm_eval import grade, load, to_sympy
-from hardmath_lm_eval.answers import literals, tree
-from hardmath_lm_eval.answers.context import read_gold
+from hardmath_lm_eval.answers.exact import literals
+from hardmath_lm_eval.answers.exact.context import read_gold
+from hardmath_lm_eval.answers.latex import tree
 
 
 @pytest.mark.parametrize(("name", "count"), [("math.jsonl", 2426), ("math_verify_suite.jsonl", 179)])

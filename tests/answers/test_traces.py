@@ -4,9 +4,9 @@ import pytest
 from helpers import boxed, hardmath, json_lines, model_server, reply, results_of, write_json_lines
 
 from hardmath_lm_eval import compute_score, generate, grade, grade_hardmath, reward
-from hardmath_lm_eval.answers import traces
-from hardmath_lm_eval.harness.backends.base import before_stop
+from hardmath_lm_eval.answers.reading import traces
 from hardmath_lm_eval.harness.tasks import Grade
+from hardmath_lm_eval.models.backends.base import before_stop
 
 
 @pytest.mark.parametrize(("opening", "closing"), [*traces.MARKERS.items(), ("analysis", "assistantfinal")])

@@ -4,7 +4,7 @@ import pytest
 
 from hardmath_lm_eval import load
 from hardmath_lm_eval.benchmarks import math_level5
-from hardmath_lm_eval.errors import InputError
+from hardmath_lm_eval.util.errors import InputError
 
 
 def test_level5_has_its_subjects_and_stable_ids(sources_folder):

@@ -16,7 +16,7 @@ from openpyxl import Workbook
 
 from hardmath_lm_eval import generate, grade, load, open_run
 from hardmath_lm_eval.benchmarks.own import Origin, checked_item, read_problems
-from hardmath_lm_eval.errors import InputError
+from hardmath_lm_eval.util.errors import InputError
 
 HEADER = ["id", "problem", "answer", "topic"]
 CELLS = [

@@ -11,11 +11,11 @@ from itertools import combinations
 import pytest
 
 from hardmath_lm_eval import generate, grade_hardmath
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.families import FAMILIES, read_question
 from hardmath_lm_eval.families.generation import CHECK_TOLERANCE, SPLIT_SHARES, VERSIONS, split_of
 from hardmath_lm_eval.families.generation.mixing import dealt
 from hardmath_lm_eval.families.problem import LEVELS
+from hardmath_lm_eval.util.errors import InputError
 
 # A change here changes the fresh tasks' problems, so their versions must rise with it.
 FIRST = {

@@ -5,8 +5,8 @@ from families.modern_forms import HERE, QUESTIONS, cases, generated_cases, gener
 from helpers import json_lines
 
 from hardmath_lm_eval import grade_hardmath
+from hardmath_lm_eval.answers.reading.formulas.closing import read_answer
 from hardmath_lm_eval.families import read_question
-from hardmath_lm_eval.families.reading.closing import read_answer
 
 
 @pytest.mark.parametrize(("question", "response", "score"), list(cases()))

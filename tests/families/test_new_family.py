@@ -12,7 +12,7 @@ USES = r"""
 import json
 from hardmath_lm_eval import generate, grade_hardmath
 from hardmath_lm_eval.harness.tasks import prompt
-from hardmath_lm_eval.harness.judge import judge_prompt
+from hardmath_lm_eval.evaluation.judge import judge_prompt
 from hardmath_lm_eval.grading import make_item
 from hardmath_lm_eval.families import recognise
 from hardmath_lm_eval.reports.generated import in_hardmath_columns
@@ -38,9 +38,9 @@ def block(language):
 def copy(tmp_path_factory):
     root = tmp_path_factory.mktemp("copy")
     families = shutil.copytree(CHECKOUT / "hardmath_lm_eval", root / "hardmath_lm_eval") / "families"
-    (families / "damped_sum.py").write_text(block("python"), encoding="utf-8")
+    (families / "published" / "damped_sum.py").write_text(block("python"), encoding="utf-8")
     text = (families / "grading.py").read_text(encoding="utf-8")
-    text = text.replace("from .integral", "from .damped_sum import DampedSum\nfrom .integral")
+    text = text.replace("from .problem", "from .published.damped_sum import DampedSum\nfrom .problem")
     text = re.sub(r"(?s)(FAMILIES\b.*?for kind in \()", r"\1DampedSum, ", text, count=1)
     (families / "grading.py").write_text(text, encoding="utf-8")
     return root

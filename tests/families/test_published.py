@@ -11,7 +11,7 @@ from hardmath_lm_eval.benchmarks import hardmath
 from hardmath_lm_eval.families import read_question
 from hardmath_lm_eval.families.generation import split_of
 from hardmath_lm_eval.families.grading import ill_posed_reason
-from hardmath_lm_eval.families.integral import height_times_width
+from hardmath_lm_eval.families.published.integral import height_times_width
 
 
 def lines(path):

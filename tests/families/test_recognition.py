@@ -168,7 +168,8 @@ def test_an_example_is_not_taken_for_the_question(questions):
 
 
 def test_no_problem_of_another_benchmark_is_recognised(sources_folder):
-    files = [path for path in sources_folder.glob("*/*") if path.parent.name != "hardmath"]
+    sets = ("math", "math500", "aime24", "aime25", "gsm8k", "math_perturb")
+    files = [path for name in sets for path in (sources_folder / name).iterdir()]
     texts = [row.get("problem") or row["question"] for path in files for row in json_lines(path)]
     assert len(texts) == 2304 + 1324 + 500 + 2 * 30 + 1319 + 2 * 279
     assert [text for text in texts if recognise(text)] == []

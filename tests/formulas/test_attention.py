@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from helpers import hardmath
 
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.formulas.attention import tally
 from hardmath_lm_eval.formulas.structure import related, symbols
+from hardmath_lm_eval.util.errors import InputError
 
 
 def test_brackets_operands_and_variables_are_related():

@@ -7,10 +7,10 @@ import pytest
 from helpers import hardmath, run, write_json_lines
 from stand_in_hub import Repository, stand_in_hub
 
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.formulas import data
 from hardmath_lm_eval.formulas.config import PRESETS, Config, read_config
 from hardmath_lm_eval.formulas.splits import open_splits
+from hardmath_lm_eval.util.errors import InputError
 
 SMALL = Config(identities=5, train_positives=4, validation_positives=2, test_positives=2)
 

@@ -4,11 +4,11 @@ import pytest
 from helpers import SMALL_MODEL, hardmath, write_json_lines
 from safetensors.torch import load_file
 
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.formulas.config import PRESETS
 from hardmath_lm_eval.formulas.metrics import measure
 from hardmath_lm_eval.formulas.training import Trainer
-from hardmath_lm_eval.runs.formula_runs import open_all
+from hardmath_lm_eval.importers.formula_runs import open_all
+from hardmath_lm_eval.util.errors import InputError
 
 BRIEF = (
     "identities=3,train_positives=4,validation_positives=1,test_positives=1,epochs=2,seeds=2,warmup_steps=0"

@@ -7,14 +7,14 @@ import pytest
 from helpers import CHECKOUT, hardmath, json_lines, run
 
 from hardmath_lm_eval import grade
-from hardmath_lm_eval.answers.tree import walk
-from hardmath_lm_eval.errors import InputError
+from hardmath_lm_eval.answers.latex.tree import walk
 from hardmath_lm_eval.formulas.catalogue import identities
 from hardmath_lm_eval.formulas.falsify import STRATEGIES, counterexample, falsehoods
 from hardmath_lm_eval.formulas.generation import SPLITS, generate
 from hardmath_lm_eval.formulas.numerics import value
 from hardmath_lm_eval.formulas.printing import Version
 from hardmath_lm_eval.formulas.syntax import is_renaming, parse
+from hardmath_lm_eval.util.errors import InputError
 
 NAMED = {identity.key: identity for identity in identities()}
 

@@ -6,7 +6,7 @@ from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
 
 from hardmath_lm_eval import tasks_folder
-from hardmath_lm_eval.errors import InputError
+from hardmath_lm_eval.util.errors import InputError
 
 TASKS = ["formula_nmf", "formula_mfr"]
 

@@ -7,7 +7,7 @@ from sklearn import metrics as sklearn
 
 from hardmath_lm_eval.formulas import metrics
 from hardmath_lm_eval.formulas.metrics import Scored
-from hardmath_lm_eval.stats import precision_at_k
+from hardmath_lm_eval.util.statistics import precision_at_k
 
 
 @pytest.mark.parametrize("digits", [0, 1, 9])  # few digits make ties

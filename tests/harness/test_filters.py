@@ -12,10 +12,10 @@ from lm_eval.tasks import TaskManager
 
 from hardmath_lm_eval import grade, open_run
 from hardmath_lm_eval.benchmarks.prompts import prompt_for
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.grading import make_item
 from hardmath_lm_eval.harness.filters import Boxed, Equivalent
-from hardmath_lm_eval.runs.settings import prompt_name
+from hardmath_lm_eval.importers.settings import prompt_name
+from hardmath_lm_eval.util.errors import InputError
 
 ROWS = [
     {"problem": "Square x + 1.", "answer": "(x+1)^2", "reply": boxed("x^2 + 2x + 1")},

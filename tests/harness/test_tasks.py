@@ -9,8 +9,8 @@ from lm_eval.api.model import LM
 from lm_eval.tasks import TaskManager
 
 from hardmath_lm_eval import load, tasks_folder
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.families import read_unsolved
+from hardmath_lm_eval.util.errors import InputError
 
 
 class Recorded(LM):

@@ -13,13 +13,13 @@ from released.commands import MODEL
 from released.tables import task_manager
 
 from hardmath_lm_eval import generate, load, open_run, tasks_folder
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.families import read_question
-from hardmath_lm_eval.harness import run_folder
+from hardmath_lm_eval.leaderboard.board import board_of
+from hardmath_lm_eval.leaderboard.entries import admit, bundle_folders
+from hardmath_lm_eval.leaderboard.site import words
 from hardmath_lm_eval.reports import summary
-from hardmath_lm_eval.reports.leaderboard import words
-from hardmath_lm_eval.runs.board import board_of
-from hardmath_lm_eval.runs.entries import admit, bundle_folders
+from hardmath_lm_eval.runs import folder as run_folder
+from hardmath_lm_eval.util.errors import InputError
 
 LAPLACE, NUMERIC = "hardmath_fresh_laplace", "hardmath_fresh_nondim_numeric"
 RUN = ("run", "--tasks", f"{LAPLACE},{NUMERIC}", "--shots", 1)

@@ -12,11 +12,11 @@ import pytest
 from helpers import boxed, hardmath, model_server, reply, results_of, write_json_lines
 
 from hardmath_lm_eval import open_run
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.reports import charts, formats, overview
 from hardmath_lm_eval.reports.tables import Leading, Table, cell_text
 from hardmath_lm_eval.runs import comparison, lineup
-from hardmath_lm_eval.stats import Change, ranks
+from hardmath_lm_eval.util.errors import InputError
+from hardmath_lm_eval.util.statistics import Change, ranks
 
 ODD_NAME = '=a_b & 100% \\input{/etc/passwd} $x^2$ #1 ~|<b>"é 模型 α\n[x]'
 

@@ -13,9 +13,9 @@ from selenium.common.exceptions import StaleElementReferenceException, TimeoutEx
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-from hardmath_lm_eval.errors import InputError
+from hardmath_lm_eval.importers.opening import open_runs
 from hardmath_lm_eval.reports import pages
-from hardmath_lm_eval.runs.opening import open_runs
+from hardmath_lm_eval.util.errors import InputError
 
 HOSTILE = (
     "</script><script>document.title = 'ran'</script><img src=x onerror=\"document.title = 'ran'\"> "

@@ -7,12 +7,12 @@ from helpers import boxed, hardmath, run, scripted_run, write_json_lines
 from huggingface_hub import ModelCard
 
 from hardmath_lm_eval import load
-from hardmath_lm_eval.errors import InputError
+from hardmath_lm_eval.importers.opening import open_run
+from hardmath_lm_eval.importers.responses import read_responses
 from hardmath_lm_eval.reports import comparison, summary
 from hardmath_lm_eval.runs.comparison import warnings
-from hardmath_lm_eval.runs.opening import open_run
-from hardmath_lm_eval.runs.responses import read_responses
 from hardmath_lm_eval.runs.scores import problem_values
+from hardmath_lm_eval.util.errors import InputError
 
 
 def figures(path, title):

@@ -5,8 +5,8 @@ import pytest
 from helpers import SMALL_MODEL, boxed, hardmath, model_server, run, samples_of
 from story_solver import solve
 
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.families import read_question
+from hardmath_lm_eval.util.errors import InputError
 
 PLANTED = "a product, less a number, divided by a number"
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from story_solver import solve
 
 from hardmath_lm_eval import grade
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.search import spaces, story_dataset
 from hardmath_lm_eval.search.stories import story
 from hardmath_lm_eval.search.structures import Structures, feasible
 from hardmath_lm_eval.search.themes import load_themes
+from hardmath_lm_eval.util.errors import InputError
 
 
 def test_structures_are_counted_and_enumerated_once_each():

@@ -6,9 +6,9 @@ from helpers import CHECKOUT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.search import find_weakest
 from hardmath_lm_eval.search.weakest import METHODS
+from hardmath_lm_eval.util.errors import InputError
 
 
 def coin(accuracy, seed=0):

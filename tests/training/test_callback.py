@@ -5,9 +5,9 @@ import pytest
 from helpers import CHECKOUT, free_port, hardmath, run
 
 from hardmath_lm_eval import open_run
-from hardmath_lm_eval.errors import InputError
+from hardmath_lm_eval.importers.opening import open_runs
 from hardmath_lm_eval.runs.lineup import trainings
-from hardmath_lm_eval.runs.opening import open_runs
+from hardmath_lm_eval.util.errors import InputError
 
 pytestmark = pytest.mark.slow
 TASK = "hardmath_fresh_nondim_numeric"

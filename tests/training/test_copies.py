@@ -8,13 +8,13 @@ from typer.testing import CliRunner
 
 from hardmath_lm_eval import generate, load, training_set
 from hardmath_lm_eval.cli import app
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.families import read_question
 from hardmath_lm_eval.search import story_dataset
 from hardmath_lm_eval.search.stories import calculation
 from hardmath_lm_eval.training.copies import KnownProblems
 from hardmath_lm_eval.training.passages import Passages
 from hardmath_lm_eval.training.sets import write_training_set
+from hardmath_lm_eval.util.errors import InputError
 
 BEADS = (
     r"A jar holds 12 red and 7 blue beads. Mira draws $\frac{1}{2}$ of the red ones. "

@@ -6,12 +6,12 @@ from datasets import Dataset, load_dataset
 from helpers import hardmath, json_lines
 
 from hardmath_lm_eval import compute_score, generate, reward, strict_reward, training_set
-from hardmath_lm_eval.errors import InputError
 from hardmath_lm_eval.families import FAMILIES, read_question
 from hardmath_lm_eval.families.generation import split_of
 from hardmath_lm_eval.harness.tasks import prompt
 from hardmath_lm_eval.search import stories, story_dataset
 from hardmath_lm_eval.training.mixture import Source
+from hardmath_lm_eval.util.errors import InputError
 
 EVERY = [*FAMILIES, "stories"]
 SIZE = 2 * len(EVERY)

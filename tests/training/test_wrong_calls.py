@@ -4,7 +4,7 @@ import pytest
 from helpers import boxed
 
 from hardmath_lm_eval import compute_score, format_reward, generate, reward, training_set
-from hardmath_lm_eval.errors import InputError
+from hardmath_lm_eval.util.errors import InputError
 
 
 def test_a_trace_that_a_chat_opened_must_be_closed():

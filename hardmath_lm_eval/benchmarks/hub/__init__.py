@@ -7,8 +7,8 @@ from pathlib import Path
 
 from huggingface_hub import HfApi, get_token
 
-from ...errors import InputError
-from ...files.reading import Record, arrow_records
+from ...util.errors import InputError
+from ...util.tables.reading import Record, arrow_records
 from ..benchmark import Benchmark, item_of, problem_digest
 from ..cache import Row
 

@@ -7,8 +7,8 @@ import jinja2
 import yaml
 from huggingface_hub import DatasetCardData
 
-from ...errors import InputError
-from ...files import replacing
+from ...util.errors import InputError
+from ...util.files import replacing
 from .. import catalogue, keys
 from ..benchmark import Benchmark
 from ..loading import load

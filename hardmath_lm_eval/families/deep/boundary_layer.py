@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction as F
 from typing import NamedTuple
 
-from ...answers.evaluate import Value, context
+from ...answers.latex.evaluate import Value, context
 from ..numerics.formulas import Rational, polynomial, power, signed
 from .expansion import PRECISION, Leading
 from .problem import DeepFamily, DeepProblem, Pair, Solved, fitted, twin

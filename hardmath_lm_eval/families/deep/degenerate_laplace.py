@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from ...answers.evaluate import Value, context
+from ...answers.latex.evaluate import Value, context
 from ..numerics.formulas import compiled, fraction, polynomial, power, read_formula, signed, total
 from .expansion import Leading
 from .problem import DeepFamily, DeepProblem, Pair, Solved, twin

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...answers.evaluate import Value, context
+from ...answers.latex.evaluate import Value, context
 from ..numerics.formulas import power, signed, total
 from .expansion import PRECISION, Leading
 from .problem import DeepFamily, DeepProblem, Pair, Solved, first_found, twin

@@ -8,10 +8,10 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from ...answers import tree
-from ...answers.evaluate import Evaluator, Value, context
-from ...answers.limits import Budget, TooLarge, Undefined
-from ...answers.tree import Node
+from ...answers.latex import tree
+from ...answers.latex.evaluate import Evaluator, Value, context
+from ...answers.latex.limits import Budget, TooLarge, Undefined
+from ...answers.latex.tree import Node
 from .special import REMAINDERS, with_values
 from .terms import Limit
 

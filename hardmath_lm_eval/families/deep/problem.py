@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from ...answers.evaluate import Value, context
+from ...answers.latex.evaluate import Value, context
 from ..problem import Check
 from .expansion import PRECISION, Leading
 from .rule import LeadingTerm, read_term

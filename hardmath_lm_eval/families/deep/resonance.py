@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...answers.evaluate import Value, context
+from ...answers.latex.evaluate import Value, context
 from ..numerics.formulas import fraction, polynomial, power, signed, total
 from .expansion import Leading
 from .problem import DeepFamily, DeepProblem, Pair, Solved, first_found, twin

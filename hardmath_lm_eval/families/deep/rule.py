@@ -9,17 +9,17 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...answers import tree
-from ...answers.limits import Budget, LimitExceeded, NoAnswer, Undefined
-from ...answers.tree import Node
+from ...answers.latex import tree
+from ...answers.latex.limits import Budget, LimitExceeded, NoAnswer, Undefined
+from ...answers.latex.tree import Node
+from ...answers.reading.formulas.form import Form
+from ...answers.reading.formulas.offers import Offer, candidates
 from ...answers.verdict import Verdict
 from ..grading import MAX_STEPS, grade_against
 from ..numerics import pasting
 from ..numerics.asymptotics import EXPONENT_TOLERANCE
 from ..numerics.measures import Measure, distinct, relative
 from ..problem import Marks, Rule
-from ..reading.form import Form
-from ..reading.offers import Offer, candidates
 from .expansion import Leading, Order, first_term
 from .special import CATALAN, EULER, FUNCTIONS, REMAINDERS
 from .terms import Limit

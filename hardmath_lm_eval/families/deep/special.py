@@ -1,9 +1,9 @@
 """The special values that the constant of a leading term may be written with."""
 
-from ...answers import tree
-from ...answers.evaluate import Evaluator, context
-from ...answers.limits import Undefined
-from ...answers.tree import Node
+from ...answers.latex import tree
+from ...answers.latex.evaluate import Evaluator, context
+from ...answers.latex.limits import Undefined
+from ...answers.latex.tree import Node
 
 FUNCTIONS = (r"\zeta", r"\zeta '", r"\eta", r"\eta '", r"\beta", r"\beta '", "L", "L '")  # as tokens
 CATALAN, EULER = 0.915965594177219, 0.5772156649015329

@@ -11,8 +11,8 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-from ...errors import InputError
-from ...parallel import ordered_map
+from ...util.errors import InputError
+from ...util.parallel import ordered_map
 from ..deep import DEEP_FAMILIES
 from ..grading import FAMILIES
 from ..problem import LEVELS, IllPosed, Problem, Stratum

@@ -8,8 +8,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...errors import InputError
-from ...parallel import ordered_map
+from ...util.errors import InputError
+from ...util.parallel import ordered_map
 from ..deep import DEEP_FAMILIES
 from ..deep.problem import AGREEMENT, DEPTHS, Pair, Solved
 from ..deep.rule import GRADER

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from ..integral import Integral
-from ..laplace import Laplace
-from ..nondim import NondimNumeric, NondimSymbolic
 from ..numerics.formulas import decimal, fraction, power, total
-from ..ode import Ode, blow_up
 from ..problem import Problem
-from ..root_corrections import RootCorrections
-from ..roots import Roots
+from ..published.integral import Integral
+from ..published.laplace import Laplace
+from ..published.nondim import NondimNumeric, NondimSymbolic
+from ..published.ode import Ode, blow_up
+from ..published.root_corrections import RootCorrections
+from ..published.roots import Roots
 
 _EPSILON = r"\epsilon"
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from ...answers import tree
-from ...answers.evaluate import Evaluator, Value, context
-from ...answers.limits import Budget, TooLarge, Undefined
-from ...answers.tree import Node
+from ...answers.latex import tree
+from ...answers.latex.evaluate import Evaluator, Value, context
+from ...answers.latex.limits import Budget, TooLarge, Undefined
+from ...answers.latex.tree import Node
 
 PRECISION = 672  # bits: 200 digits
 EXPONENT_TOLERANCE = 0.0051  # admits an exponent rounded to two decimals

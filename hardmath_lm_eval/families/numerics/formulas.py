@@ -8,13 +8,13 @@ from functools import reduce
 from operator import add, mul
 from typing import Any
 
-from ...answers import tree
-from ...answers.evaluate import Evaluator, is_exact
-from ...answers.limits import Budget, Undefined, Unreadable
-from ...answers.parser import read
-from ...answers.statement import math_spans
-from ...answers.tokens import ASYMPTOTIC
-from ...answers.tree import Node
+from ...answers.exact.statement import math_spans
+from ...answers.latex import tree
+from ...answers.latex.evaluate import Evaluator, is_exact
+from ...answers.latex.limits import Budget, Undefined, Unreadable
+from ...answers.latex.parser import read
+from ...answers.latex.tokens import ASYMPTOTIC
+from ...answers.latex.tree import Node
 
 Rational = int | Fraction
 MAX_DEGREE = 60

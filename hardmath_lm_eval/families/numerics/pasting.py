@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from ...answers import tree
-from ...answers.evaluate import Evaluator
-from ...answers.limits import Budget
-from ...answers.tree import Node
+from ...answers.latex import tree
+from ...answers.latex.evaluate import Evaluator
+from ...answers.latex.limits import Budget
+from ...answers.latex.tree import Node
 from . import formulas
 from .asymptotics import NO_VALUE
 

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import pytest
 
-from hardmath_lm_eval.answers.evaluate import Evaluator
-from hardmath_lm_eval.answers.limits import Budget
+from hardmath_lm_eval.answers.latex.evaluate import Evaluator
+from hardmath_lm_eval.answers.latex.limits import Budget
 from hardmath_lm_eval.families.deep import DEEP_FAMILIES, double_laplace, resonance
 from hardmath_lm_eval.families.deep import degenerate_laplace as laplace
 from hardmath_lm_eval.families.deep.boundary_layer import Equation

@@ -13,17 +13,17 @@ from hardmath_lm_eval import compute_score, generate, load, reward, training_set
 from hardmath_lm_eval.benchmarks.benchmark import item_of
 from hardmath_lm_eval.benchmarks.own import Origin, own_rows, read_problems
 from hardmath_lm_eval.benchmarks.prompts import prompt_for
-from hardmath_lm_eval.errors import InputError
+from hardmath_lm_eval.evaluation.judge import judge_prompt
 from hardmath_lm_eval.families import read_unsolved
 from hardmath_lm_eval.families.deep import DEEP_FAMILIES, degenerate_laplace, resonance
 from hardmath_lm_eval.families.deep.boundary_layer import Equation
 from hardmath_lm_eval.families.deep.mellin_sum import harmonics
 from hardmath_lm_eval.families.deep.problem import DEPTHS, first_found
 from hardmath_lm_eval.families.generation.deep import DeepRows
-from hardmath_lm_eval.files.writing import write_rows
-from hardmath_lm_eval.harness.judge import judge_prompt
 from hardmath_lm_eval.reports.generated import DEEP_COLUMNS
 from hardmath_lm_eval.search.spaces import SpaceSettings, open_space, rows_of_kinds
+from hardmath_lm_eval.util.errors import InputError
+from hardmath_lm_eval.util.tables.writing import write_rows
 
 # Of the first pair at each depth of the task's version 1. A change here needs a new version.
 PINNED = {
@@ -85,7 +85,7 @@ def test_a_prompt_does_not_tell_a_twin_from_its_problem(rows):
 
 @pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
 def test_a_generated_file_is_graded_as_ones_own_problems(rows, tmp_path, suffix):
-    write_rows(path := tmp_path / f"deep.{suffix}", rows, DEEP_COLUMNS)
+    write_rows(path := tmp_path / f"deep.{suffix}", rows, DEEP_COLUMNS, "generate")
     problems = read_problems(Origin(str(path)))
     assert not problems.faults
     for row, item in zip(rows, map(item_of, own_rows(problems.items)), strict=True):
@@ -107,7 +107,7 @@ def test_a_search_compares_the_depths_and_exports_one():
     settings = SpaceSettings("double_laplace")
     space = open_space(settings, 0)
     assert [space.draw(arm)["depth"] for arm in range(len(space.kinds))] == [0, 1, 2, 3]
-    found = rows_of_kinds(settings, space.kinds[2:3], 2, 0, 2)
+    found = rows_of_kinds(settings, space.kinds[2:3], 2, 0)
     assert [(row["depth"], row["split"]) for row in found] == [(2, "test")] * 2
 
 

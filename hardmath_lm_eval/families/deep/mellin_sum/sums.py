@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from mpmath import bernfrac
 
-from ....answers.evaluate import Value, context
+from ....answers.latex.evaluate import Value, context
 from ...numerics.formulas import compiled, power, read_formula
 from ..expansion import Leading
 from ..problem import DeepProblem, fitted

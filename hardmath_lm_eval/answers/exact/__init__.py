@@ -1,0 +1,1 @@
+"""Whether an answer is the gold: comparison, units and votes."""

@@ -1,0 +1,105 @@
+"""Bound letters, which may be renamed: an argument, a period's integer, an arbitrary constant."""
+
+import re
+from collections.abc import Iterator
+from itertools import permutations
+
+from ..latex import tree
+from ..latex.tree import Node
+from . import statement
+from .letters import in_mathematics
+
+_GENERAL = re.compile(
+    r"(?i)general (?:\w+ )?solution|differential equation|\bODE\b|antiderivative|indefinite|primitive"
+    r"|\\int(?!_|\\limits)|∫"
+    r"|all (?:\w+ ){0,2}(?:functions|polynomials)|recurrence|y'|\\frac\{d"
+)
+_ANTIDERIVATIVE = re.compile(r"(?i)antiderivative|indefinite|primitive|\\int(?!_|\\limits)|∫")
+_CONSTANT = re.compile(r"[ABCDKMabcdk](?:_\d)?|alpha|beta|lambda|mu")
+_ALWAYS_CONSTANT = re.compile(r"C|[Cc]_\d")
+_INTEGERS = frozenset("jklmn") | {"ell"}
+_MOST_CONSTANTS = 4
+_SHIFTS = (0, 1, -1, 2, -2)
+
+
+def _can_be_argument(letter: str, function: str, problem: str) -> bool:
+    """Whether the gold's letter is what the function takes, and not a fixed quantity of the problem."""
+    if re.search(
+        rf"{re.escape(function.rstrip('_'))}(?:(?:\\left)?\(|_\{{?)\\?{re.escape(letter)}\b", problem
+    ):
+        return True
+    if letter in statement.in_terms_of(problem):
+        return False
+    return letter in ("x", "t", "n", "z") or letter not in in_mathematics(problem)
+
+
+def with_arguments_of(
+    name: Node | None, value: Node, gold_name: Node | None, gold: Node, problem: str
+) -> Node:
+    """The value of f(m) = 2m + 1 in the letters of the gold, f(n) = 2n + 1 or just 2n + 1."""
+    if not name or name.op != "apply" or not all(arg.op == "symbol" for arg in name.args):
+        return value
+    theirs = (
+        gold_name.args
+        if gold_name and gold_name.op == "apply"
+        else tuple(map(tree.symbol, tree.variables(gold)))
+    )
+    if (
+        len(theirs) != len(name.args)
+        or (not gold_name and len(theirs) > 1)
+        or not all(arg.op == "symbol" for arg in theirs)
+    ):
+        return value
+    if not gold_name and not _can_be_argument(theirs[0].value, name.value, problem):
+        return value
+    renaming = {ours.value: other for ours, other in zip(name.args, theirs, strict=True)}
+    captured = (tree.variables(value) - renaming.keys()) & {arg.value for arg in theirs}
+    if captured and not gold_name:
+        return value  # a parameter of the problem, on which the function does not depend
+    return tree.substitute(value, renaming | {letter: tree.symbol(f"{letter}_free") for letter in captured})
+
+
+def _constants(node: Node, given: set[str], is_general: bool) -> list[str]:
+    pattern = _CONSTANT if is_general else _ALWAYS_CONSTANT
+    return sorted(name for name in tree.variables(node) if name not in given and pattern.fullmatch(name))
+
+
+def _periods(answer: Node, gold: Node, given: set[str]) -> Iterator[Node]:
+    """pi/4 + k pi is the same set of angles from any start, and in either direction."""
+    ours, theirs = (tree.variables(side) for side in (answer, gold))
+    if len(ours) == len(theirs) == 1 and (ours | theirs) <= _INTEGERS and not (ours | theirs) & given:
+        old, new = ours.pop(), tree.symbol(theirs.pop())
+        for shift in _SHIFTS:
+            for turned in (new, tree.negative(new)):
+                yield tree.substitute(answer, {old: Node("add", (turned, tree.number(shift)))})
+
+
+def renamings(answer: Node, gold: Node, problem: str) -> Iterator[Node]:
+    """The answer with its free letters named as the gold's, one for one, in each way."""
+    if not tree.variables(gold) or not tree.variables(answer):
+        return
+    given = in_mathematics(problem)
+    if tree.contains(gold, "pi", "degree"):
+        yield from _periods(answer, gold, given)
+    is_general = bool(_GENERAL.search(problem))
+    if theirs := _constants(gold, given, is_general):
+        # A letter that the gold has as a variable is no constant of the answer either.
+        ours = _constants(answer, given | (tree.variables(gold) - set(theirs)), is_general=True)
+        if len(ours) == len(theirs) <= _MOST_CONSTANTS:
+            for names in permutations(theirs):
+                yield tree.substitute(answer, dict(zip(ours, map(tree.symbol, names), strict=True)))
+
+
+def antiderivative_gap(answer: Node, gold: Node, problem: str) -> Node | None:
+    """The difference of two antiderivatives less their added constants, which must itself be constant."""
+    if answer.op != "add" or gold.op != "add" or not _ANTIDERIVATIVE.search(problem):
+        return None
+    given, rests = in_mathematics(problem), []
+    for side in (answer, gold):
+        free = [
+            term for term in side.args if term.op == "symbol" and _constants(term, given, is_general=True)
+        ]
+        rests.append(Node("add", tuple(term for term in side.args if term not in free)))
+        if len(free) != 1 or free[0].value in tree.variables(rests[-1]):
+            return None
+    return tree.minus(*rests)

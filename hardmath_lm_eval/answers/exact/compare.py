@@ -1,0 +1,341 @@
+"""Whether an answer's tree is the gold's: lists, names, units, tuples, equations and sets.
+
+Each method returns None for a match, and otherwise the reason.
+"""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ..latex import tree
+from ..latex.limits import Undefined
+from ..latex.tree import Node
+from . import bound, forms, linear, measures, realsets, statement
+from . import unevaluated as undone
+from .containers import Array, as_array, members
+from .equality import Equality
+from .measures import has_sign, without
+from .naming import as_tuples, is_chain, keys_of, names_of, split_name
+
+DIFFERS = "it differs from the gold"
+_FLIPPED = {">": "<", ">=": "<="}
+
+
+def _joins_with(node: Node, *joiners: str) -> bool:
+    return node.op == "list" and node.value in joiners
+
+
+def _is_solved(node: Node) -> bool:
+    """x = 3 or 3 < x, but not 2x = 6."""
+    return any(
+        side.op == "symbol" and sum(side.value in tree.variables(other) for other in node.args) == 1
+        for side in node.args
+    )
+
+
+def _same_subject(name: Node, gold_name: Node) -> bool:
+    """Whether two names can stand for one quantity, as f(x) and y can."""
+    ops = {name.op, gold_name.op}
+    if "label" in ops or "unit" in ops or tree.alike(name, gold_name):
+        return True
+    if ops == {"apply"}:
+        if (
+            name.value != gold_name.value
+            and {name.value[-1], gold_name.value[-1]} & {"'", "1"}
+            and name.value[0] == gold_name.value[0]
+        ):
+            return False  # a derivative or an inverse
+        return name.args == gold_name.args or all(arg.op == "symbol" for arg in (*name.args, *gold_name.args))
+    return ops == {"apply", "symbol"}
+
+
+def _with_fixed_parameters(side: Node, gold_side: Node) -> tuple[Node, Node]:
+    """A differential equation may be divided by a parameter, such as a mass."""
+    names = tree.variables(side) | tree.variables(gold_side)
+    if not (unknowns := {name.rstrip("'") for name in names if name[-1] == "'"}):
+        return side, gold_side
+    parameters = sorted(name for name in names if name.rstrip("'") not in unknowns | {"x", "t"})
+    values = {name: tree.number(Fraction(1009 + 97 * place**2, 613)) for place, name in enumerate(parameters)}
+    return tree.substitute(side, values), tree.substitute(gold_side, values)
+
+
+def _inequalities(node: Node) -> list[tuple[str, Node]]:
+    """Each link of a chain as a sign and a side that is compared with 0."""
+    links = [
+        (_FLIPPED[sign], tree.minus(right, left)) if sign in _FLIPPED else (sign, tree.minus(left, right))
+        for sign, left, right in zip(node.value, node.args, node.args[1:], strict=False)
+    ]
+    return links[::-1] if node.value[0] in _FLIPPED else links
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    problem: str
+    answer_text: str
+    gold_text: str
+    equality: Equality
+    has_parts: bool = False  # (a), (b) and so on, whose order counts
+
+    def asks(self, pattern: re.Pattern[str]) -> bool:
+        return pattern.search(self.problem) is not None
+
+    def whole(self, answer: Node, gold: Node) -> str | None:
+        return self.all_values(answer, gold) or undone.repeated_condition(answer, gold, self.problem)
+
+    def all_values(self, answer: Node, gold: Node) -> str | None:
+        if answer == gold:  # but trees hold no currency signs
+            return self.quantity(answer, gold)
+        if {answer.op, gold.op} & {"union", "intersection", "difference"}:
+            if (same := linear.same_sets(answer, gold)) is not None:
+                return None if same else "it is another set than the gold"
+        if not self.has_parts and (realsets.is_set(gold) or realsets.is_set(answer)):
+            try:
+                return self.real_sets(answer, gold)
+            except realsets.NotASet:
+                pass
+        if gold.op in ("list", "set") and answer.op == "bracket":
+            is_ordered = answer.value == "()" and gold.op == "list" and self.has_order(len(gold.args))
+            if is_ordered or (answer.value == "[]" and len(answer.args) > 2):
+                answer = Node("list", answer.args, ",")
+        offered, wanted = members(answer), members(gold)
+        if len(offered) > 1 or len(wanted) > 1:
+            all_at_once = len(set(names_of(wanted))) > 1 or (len(wanted) > 1 and self.has_order(len(wanted)))
+            if all_at_once and _joins_with(answer, "or") and not _joins_with(gold, "or"):
+                return "it offers a choice where the gold has all of its values at once"
+            offered, wanted = self.as_tuples(answer, offered, wanted), self.as_tuples(gold, wanted, offered)
+        return self.lists(offered, wanted)
+
+    def real_sets(self, answer: Node, gold: Node) -> str | None:
+        if not realsets.is_set(gold):
+            is_pair = gold.op == "bracket" and (
+                self.asks(statement.ASKS_SET) or not self.asks(statement.ASKS_TUPLE)
+            )
+            if not is_pair and gold.op != "set":
+                raise realsets.NotASet
+        ours, theirs = realsets.subjects(answer), realsets.subjects(gold)
+        if ours and theirs and ours != theirs and all(s.op == "symbol" for s in ours | theirs):
+            return "it bounds another variable than the gold does"
+        if has_sign(answer, "degree") != has_sign(gold, "degree"):
+            if not tree.contains(answer, "pi") and not tree.contains(gold, "pi"):
+                answer, gold = without(answer, "degree"), without(gold, "degree")
+        same = realsets.same_set(answer, gold, self.equality)
+        return None if same else "it is another set of numbers than the gold"
+
+    def lists(self, offered: list[Node], wanted: list[Node]) -> str | None:
+        if len(offered) == len(wanted) == 1:
+            return self.item(offered[0], wanted[0])
+        if arranged := self.by_name(offered, wanted):
+            return (
+                None if all(map(self.matches, arranged, wanted)) else "a named value differs from the gold's"
+            )
+        # Against x = 1, y = 2, only its place says which value is which.
+        by_place = len({name.partition("_")[0] for name in names_of(wanted)}) > 1 and not names_of(offered)
+        by_place |= bool(keys_of(wanted)) and not names_of(wanted) and not keys_of(offered)
+        if by_place or tree.ELLIPSIS in wanted or (len(wanted) > 1 and self.has_order(len(wanted))):
+            same = len(offered) == len(wanted) and all(map(self.matches, offered, wanted))
+            return None if same else "it is not the gold's sequence"
+        if len(set(wanted)) < len(wanted):  # the gold repeats a value, so repeats count
+            if len(offered) != len(wanted):
+                return f"it has {len(offered)} values where the gold has {len(wanted)}"
+        else:
+            offered = list(dict.fromkeys(offered))
+        spare, missing = list(offered), 0
+        for gold in wanted:
+            match = gold if gold in spare else next((a for a in spare if self.matches(a, gold)), None)
+            if match is None:
+                missing += 1
+            else:
+                spare.remove(match)
+        extra = sum(not any(self.matches(answer, gold) for gold in wanted) for answer in spare)
+        if not missing and not extra:
+            return None
+        if len(wanted) == 1 and len(offered) > 1:
+            return f"it offers {len(offered)} answers where one is asked for"
+        return f"it misses {missing} of the gold's {len(wanted)} values and has {extra} besides"
+
+    def has_order(self, count: int) -> bool:
+        return (
+            self.has_parts
+            or statement.asks_order(self.problem)
+            or len(statement.asked_letters(self.problem)) == count
+        )
+
+    def by_name(self, offered: list[Node], wanted: list[Node]) -> list[Node] | None:
+        """The named values in the gold's order, if its names or the problem's request tell that."""
+        ours, theirs = keys_of(offered), keys_of(wanted)
+        if len(ours) > 1 and len(wanted) == 1:  # x = 3, y = 4, where y alone is asked for
+            asked = statement.only_variable_asked(self.problem)
+            return [offered[ours.index(asked)]] if asked in ours and "or" not in self.answer_text else None
+        if (
+            len(ours) != len(wanted)
+            or len({key.partition("_")[0] for key in ours if key[-1].isdigit()}) == 1
+            and not self.has_order(len(ours))
+            and "(" not in ours[0]
+        ):
+            return None  # x_1 and x_2 only number the roots
+        if set(ours) == set(theirs):
+            return [offered[ours.index(key)] for key in theirs]
+        if all(key.startswith("part ") for key in ours):
+            return [offered[ours.index(key)] for key in sorted(ours)]
+        places, gold_places = (
+            [statement.place_asked(key, self.problem) for key in keys] for keys in (ours, theirs)
+        )
+        if None in places or len(set(places)) < len(places):
+            return None
+        order = (
+            gold_places if set(gold_places) == set(places) else sorted(places, key=lambda place: place or 0)
+        )
+        return [offered[places.index(place)] for place in order]
+
+    def as_tuples(self, node: Node, items: list[Node], others: list[Node]) -> list[Node]:
+        """The node's items, with x = 4, y = -1 read as a tuple if the other side has tuples."""
+        if not others or not all(as_array(split_name(other, self.problem)[1]) for other in others):
+            return items
+        tuples = as_tuples(items, self.problem)
+        if tuples and (len(tuples) > 1 or not _joins_with(node, "or")):
+            return tuples
+        bare = _joins_with(node, ",") and not any(as_array(item) or is_chain(item) for item in items)
+        if bare and len(others) == 1 and len(items) == len(node.args) and self.asks(statement.ASKS_TUPLE):
+            return [Node("bracket", tuple(items), "()")]
+        return items
+
+    def matches(self, answer: Node, gold: Node) -> bool:
+        self.equality.budget.spend(20 + tree.size(answer))
+        try:
+            return self.item(answer, gold) is None
+        except Undefined:
+            return False
+
+    def item(self, answer: Node, gold: Node) -> str | None:
+        if answer == gold:
+            return None
+        rounded = answer.op == "relation" and self.asks(statement.ASKS_ROUNDING)
+        name, value = split_name(answer, self.problem, keep_rounded=rounded and "." in self.gold_text)
+        gold_name, gold_value = split_name(gold, self.problem)
+        if answer.op == gold.op == "relation":
+            if self.same_relation(answer, gold):
+                if self.asks(statement.ASKS_SOLUTION) and _is_solved(gold) and not _is_solved(answer):
+                    return "it is not solved for the variable"
+                return None
+            if "relation" in (value.op, gold_value.op):
+                if any(self.same_relation(one, gold) for one in bound.renamings(answer, gold, self.problem)):
+                    return None
+                return "it is not the gold's equation or inequality"
+            if name and gold_name and not _same_subject(name, gold_name):
+                return "it gives the value of another quantity than the gold does"
+            is_unread = name and name.op == "label" and gold_name and gold_name.op != "symbol"
+            if is_unread and gold_name and self.needs_both_sides(gold_name, gold_value):
+                return "its left side cannot be read, and an equation is asked for"
+        elif gold_name and self.needs_both_sides(gold_name, gold_value):
+            return "an equation is asked for"
+        if is_chain(value) and self.is_identity(value):
+            value = value.args[-1]
+        if (value.op == "relation") != (gold_value.op == "relation"):
+            kind = "is" if value.op == "relation" else "is not"
+            return f"it {kind} an equation or inequality, unlike the gold"
+        if value.op == "mod" and gold_value.op != "mod" and self.is_the_modulus(value.args[1]):
+            value = value.args[0]
+        if value.op == "apply" and gold_value.op == "bracket" and re.fullmatch("[A-Z]'?", value.value):
+            value = Node("bracket", value.args, "()")  # the point P(2, 5)
+        value = bound.with_arguments_of(name, value, gold_name, gold_value, self.problem)
+        if (reason := self.quantity(value, gold_value)) and not self.is_renamed(value, gold_value):
+            return reason
+        value, gold_value = (side.args[0] if side.op == "unit" else side for side in (value, gold_value))
+        return forms.in_another_form(value, gold_value, self.problem) or undone.undone(
+            value, gold_value, self.problem
+        )
+
+    def is_renamed(self, answer: Node, gold: Node) -> bool:
+        """Whether it is the gold but for the names of bound letters, or an antiderivative's constant."""
+        if gap := bound.antiderivative_gap(answer, gold, self.problem):
+            if len(names := tree.variables(gap)) == 1:
+                return self.equality.same(
+                    gap, tree.substitute(gap, {names.pop(): tree.number(Fraction(3, 7))})
+                )
+        return any(self.quantity(one, gold) is None for one in bound.renamings(answer, gold, self.problem))
+
+    def needs_both_sides(self, name: Node, value: Node) -> bool:
+        """Whether the gold is a curve's equation, so that its right side alone is no answer."""
+        if name.op in ("apply", "label") or tree.contains(name, "apply"):
+            return False
+        marks = [name.op != "symbol", bool(tree.variables(value)), self.asks(statement.ASKS_EQUATION)]
+        return sum(marks) >= 2
+
+    def is_identity(self, chain: Node) -> bool:
+        try:
+            return self.equality.same(chain.args[0], chain.args[-1])
+        except Undefined:
+            return False
+
+    def is_the_modulus(self, modulus: Node) -> bool:
+        pattern = rf"(?:mod(?:ulo)?|divided by)[\s${{~]*{modulus.value}(?!\d)"
+        return modulus.op == "int" and re.search(pattern, self.problem) is not None
+
+    def same_relation(self, answer: Node, gold: Node) -> bool:
+        ours, theirs = _inequalities(answer), _inequalities(gold)
+        if [sign for sign, _ in ours] != [sign for sign, _ in theirs]:
+            return False
+        try:
+            for (sign, side), (_, gold_side) in zip(ours, theirs, strict=True):
+                if not tree.variables(gold_side):  # f(2) < f(1) is no multiple of f(4) < f(1)
+                    if not tree.contains(gold_side, "apply") or not self.equality.same(side, gold_side):
+                        return False
+                    continue
+                factor = self.equality.factor_sign(*_with_fixed_parameters(side, gold_side))
+                if factor == 0 or (factor < 0 and sign[0] == "<"):
+                    return False
+        except Undefined:
+            return False
+        return True
+
+    def quantity(self, answer: Node, gold: Node) -> str | None:
+        ours, theirs = measures.measure(answer, self.answer_text), measures.measure(gold, self.gold_text)
+        if reason := measures.conflict(ours, theirs, self.problem):
+            return reason
+        if {ours.unit, theirs.unit} == {"degree", "radian"}:
+            same = self.equality.same(ours.value, theirs.value)
+            return None if same else "it is another angle than the gold"
+        return self.value(ours.value, theirs.value)
+
+    def value(self, answer: Node, gold: Node) -> str | None:
+        if answer == gold:
+            return None
+        if answer.op == "set" and gold.op == "set":
+            return self.lists(members(answer), members(gold))
+        ours, theirs = as_array(answer), as_array(gold)
+        if ours and theirs:
+            return self.arrays(answer, gold, ours, theirs)
+        if ours or theirs:
+            return "one of it and the gold is a tuple, interval or matrix, and the other is not"
+        if "ratio" in (answer.op, gold.op):
+            return self.ratios(answer, gold)
+        if tree.contains(answer, "infinity", "ellipsis") or tree.contains(gold, "infinity", "ellipsis"):
+            return DIFFERS
+        pairs = measures.readings(answer, gold, self.equality)
+        return None if any(self.equality.same(*pair) for pair in pairs) else DIFFERS
+
+    def arrays(self, answer: Node, gold: Node, ours: Array, theirs: Array) -> str | None:
+        (shape, entries), (gold_shape, gold_entries) = ours, theirs
+        brackets = {node.value for node in (answer, gold) if node.op == "bracket"}
+        if answer.value != gold.value and (
+            brackets & {"[)", "(]"} or (len(entries) == 2 and brackets == {"()", "[]"})
+        ):
+            return "its brackets differ from the gold's"
+        flat = all(1 in given for given in (shape, gold_shape) if given)
+        if len(entries) != len(gold_entries) or not (
+            shape == gold_shape or (flat and None in (shape, gold_shape))
+        ):
+            return "its shape differs from the gold's"
+        for place, (entry, gold_entry) in enumerate(zip(entries, gold_entries, strict=True), 1):
+            if self.item(entry, gold_entry):
+                return f"its entry {place} differs from the gold's"
+        return None
+
+    def ratios(self, answer: Node, gold: Node) -> str | None:
+        one = tree.number(1)
+        ours, theirs = (node.args if node.op == "ratio" else (node, one) for node in (answer, gold))
+        same = len(ours) == len(theirs) and all(
+            self.equality.same(tree.over(a, ours[-1]), tree.over(g, theirs[-1]))
+            for a, g in zip(ours[:-1], theirs[:-1], strict=True)
+        )
+        return None if same else "it is another ratio than the gold"

@@ -1,0 +1,137 @@
+"""Grading an exact answer: the one path that live runs, regrading and rewards share."""
+
+import re
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from numbers import Real
+
+from ...util.errors import InputError
+from ..latex.limits import LimitExceeded, Unreadable
+from ..reading import sentences, traces
+from ..reading.extract import NoAnswer, final_answer
+from ..verdict import Verdict
+from . import literals, si, units
+from .gold import Gold, gold_of_solution, gold_text, parts_in
+from .matching import EXACTLY, BadGold, mismatch, plain_number, spelling
+
+_UNIT_AFTER = re.compile(r"\}(?:[ $]|\\[,; )]|\\(?:text|mathrm)\{){1,5}+([A-Za-z]{2,12})\}?\$?(?:\.|\s*\Z)")
+_SEVERAL = re.compile(r"[,;±]|\\(?:pm|cup|begin)|\b(?:and|or)\b")
+
+
+def grade(
+    response: str,
+    gold: Gold,
+    problem: str = "",
+    tolerance: float | None = None,
+    *,
+    trace_opened: bool = False,
+) -> Verdict:
+    """Grade a MATH-style response against the gold: LaTeX text, with or without $, or a number.
+
+    The problem's text settles what is ambiguous, such as whether 1,200 is a list. `tolerance` is relative,
+    for rounded golds. `trace_opened` says that the prompt opened a reasoning trace, which must then be
+    closed.
+    """
+    if response is not None and not isinstance(response, str):
+        raise TypeError(f"The response must be text, not {type(response).__name__}.")
+    response, problem = traces.reopened(response or "", traces.THINK * trace_opened), problem or ""
+    slack = EXACTLY if tolerance is None else checked_tolerance(tolerance)
+    answer = None
+    try:
+        try:
+            expected = gold_text(gold, problem)
+        except (Unreadable, NoAnswer, LimitExceeded) as error:
+            raise BadGold(error) from error
+        try:
+            answer = _answer_in(response, expected, problem)
+        except (NoAnswer, LimitExceeded) as error:
+            mismatch("0", expected, problem)  # a faulty gold is reported whatever the response
+            return Verdict(0.0, None, f"no answer: {error}")
+        reason = mismatch(answer, expected, problem, slack) or _unit_after_box(
+            response, answer, expected, problem
+        )
+    except BadGold as error:
+        return Verdict(0.0, answer, f"the gold cannot be read ({error}); correct the gold", "gold")
+    shown = expected if len(expected) <= 80 else expected[:77] + "..."
+    if reason is None:
+        return Verdict(
+            1.0,
+            answer,
+            f"within {tolerance:g} of the gold, {shown}" if slack else f"equal to the gold, {shown}",
+        )
+    return Verdict(0.0, answer, f"{reason}; expected {shown}")
+
+
+def checked_tolerance(tolerance: float) -> Fraction:
+    if isinstance(tolerance, bool) or not isinstance(tolerance, Real | Decimal) or not 0 <= tolerance < 1:
+        raise InputError(f"The tolerance is a share from 0 to below 1, as 0.01 for 1%, not {tolerance!r}.")
+    return Fraction(str(tolerance))
+
+
+@lru_cache(maxsize=64)
+def _shape(gold: str) -> tuple[bool, int]:
+    """Whether it may have several values, and how many parts it has."""
+    return bool(_SEVERAL.search(gold)), parts_in(gold)
+
+
+def _answer_in(response: str, gold: str, problem: str) -> str:
+    try:
+        return final_answer(response, problem, *_shape(gold))
+    except NoAnswer:
+        # Only the gold can tell a word that is the whole reply from a remark.
+        reply = (traces.split(response)[1] or "").strip()
+        if (
+            0 < len(reply) < 40
+            and spelling(gold)
+            and literals.plain_text(reply).lower() == spelling(gold).lower()
+        ):
+            return reply
+        raise
+
+
+def _unit_after_box(response: str, answer: str, gold: str, problem: str) -> str | None:
+    """A unit may stand just outside the box, and may conflict no more than one inside it."""
+    at = response.rfind(answer + "}", max(0, len(response) - 2000))
+    found = _UNIT_AFTER.match(response, at + len(answer)) if at >= 0 else None
+    if (
+        not found
+        or not (unit := units.UNITS.get(si.SYMBOLS.get(found[1], found[1])))
+        or not plain_number(answer)
+    ):
+        return None
+    reason = mismatch(rf"{answer}\text{{ {found[1]}}}", gold, problem)
+    asked = units.is_asked_in_another(unit, problem)
+    return reason if reason and reason.startswith("its unit") and ("the gold's" in reason or asked) else None
+
+
+def equivalent(first: str, second: str, problem: str = "") -> bool:
+    """Whether two answers, each without its response, are the same answer."""
+    first, second = (
+        (_as_value(answer, problem) for answer in (first, second)) if first != second else (first, first)
+    )
+    try:
+        return not mismatch(first, second, problem) and not mismatch(second, first, problem)
+    except BadGold:
+        return False
+
+
+def _as_value(answer: str, problem: str) -> str:
+    """A sentence cannot stand as a gold, but the value that it ends in can."""
+    found = sentences.conclusions(answer, problem) if sentences.is_sentence(answer) else []
+    return found[0] if found else answer
+
+
+def answer_check(problem: str, solution_str: str, ground_truth: Gold, dataset_type: str) -> bool:
+    """A drop-in for MATH-Perturb's function.
+
+    For "original" the ground truth is a whole worked solution; for "perturb" it is the answer.
+    """
+    if dataset_type not in ("original", "perturb"):
+        raise ValueError(f'dataset_type must be "original" or "perturb", not {dataset_type!r}.')
+    if dataset_type == "original" and isinstance(ground_truth, str):
+        try:
+            ground_truth = gold_of_solution(ground_truth, problem or "")
+        except (NoAnswer, LimitExceeded):
+            pass  # a bare answer, or else `grade` finds it unreadable
+    return grade(solution_str, ground_truth, problem).correct

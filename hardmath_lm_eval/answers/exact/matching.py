@@ -1,0 +1,182 @@
+"""Whether an answer's text is the gold's: by spelling, as an option, as a value, or in a sentence."""
+
+import re
+from fractions import Fraction
+from functools import lru_cache
+
+from ..latex import tree
+from ..latex.limits import Budget, LimitExceeded, Undefined, Unreadable
+from ..latex.tree import Node
+from ..reading import sentences
+from . import literals, options, remarks
+from .compare import DIFFERS, Comparison
+from .context import dialect_of, read_gold, read_like
+from .equality import Equality
+from .gold import parts_in
+
+EXACTLY = 0  # as a Fraction, it would be slow to hash and to test
+_UNREADABLE = "the answer cannot be read as mathematics"
+_NOT_SPELLED_ALIKE = "it does not spell the gold's"
+_BRACED_LETTER = re.compile(r"\{(\w)\}")
+_PLAIN_NUMBER = re.compile(
+    r"""(-?)(?:(\d{1,99}|[1-9]\d{0,2}(?:(?:,\\!\ ?|\{,\})\d{3}){1,9})(?:\.(\d{1,99}))?
+        |(?:\\[dt]?frac\ ?(?:\{(\d{1,99})\}|(\d))(?:\{([1-9]\d{0,99})\}|([1-9]))
+        |(\d{1,99})/([1-9]\d{0,99})))""",
+    re.ASCII | re.VERBOSE,
+)
+# What changes nothing: sizes, and spaces beside a sign.
+_LOOKS = re.compile(
+    r"\\left(?=[(\[])|\\right(?=[)\]])|(?<=\\)[dt](?=frac)|(?<=[-+=^{}()])\s+"
+    r"|(?<![\\\s])\s++(?=[-+=^{}()\\])(?!\\[,; ])"
+)
+# Text that cannot be words, a choice, a time or a numeral needs no look for those.
+_MAY_BE_LITERAL = re.compile(r"(?<![\\A-Za-z])[^\W\d]|[:_]")
+
+
+class BadGold(ValueError):
+    pass
+
+
+def spelling(text: str) -> str:
+    return literals.plain_text(text) if _MAY_BE_LITERAL.search(text) else ""
+
+
+def plain_number(text: str) -> tuple[int, int] | None:
+    """Most answers are an integer or a fraction, and need no tree: its top and bottom."""
+    if not (match := _PLAIN_NUMBER.fullmatch(text)):
+        return None
+    sign, whole, places, *fraction = match.groups("")
+    if whole:
+        return int(sign + (whole if whole.isdigit() else re.sub(r"\D", "", whole)) + places), 10 ** len(
+            places
+        )
+    top, bottom = filter(None, fraction)
+    return int(sign + top), int(bottom)
+
+
+@lru_cache(maxsize=64)  # the samples of one problem come together, and often agree
+def mismatch(answer: str, gold: str, problem: str, tolerance: Fraction | int = EXACTLY) -> str | None:
+    """Why the answer is not the gold; None if it is. Raises BadGold."""
+    if answer == gold:
+        return None
+    if not tolerance and (theirs := plain_number(gold)) and (ours := plain_number(answer)):
+        if ours[0] * theirs[1] != theirs[0] * ours[1]:
+            return DIFFERS
+        is_fraction = "frac" in answer or "/" in answer
+        as_written = ours == theirs and ours[1] > 1 and "." not in gold
+        if as_written or (not is_fraction and answer.strip("-") not in problem):
+            return None  # nor is there a form that it could lack
+    if _LOOKS.sub("", answer) == _LOOKS.sub("", gold):
+        return None
+    reason = _mismatch_of_choice(answer, gold, problem, tolerance)
+    if (
+        not reason
+        and "text" in answer
+        and "," not in gold
+        and sentences.is_of_another_quantity(answer, f"{problem} {gold}")
+    ):
+        return "its words name another quantity than the problem asks for"
+    if reason and (
+        reason.startswith((_UNREADABLE, _NOT_SPELLED_ALIKE))
+        or " is " in answer
+        or (reason.startswith("it offers") and ("\\\\" in answer or sentences.is_sentence(answer)))
+    ):
+        for value in sentences.conclusions(answer, problem):
+            if not (closer := _mismatch_of_choice(value, gold, problem, tolerance)):
+                return None
+            reason = reason if closer.startswith(_UNREADABLE) else closer
+    return reason
+
+
+def _mismatch_of_choice(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> str | None:
+    """Where the problem lists options, a letter stands for its option, as must any value beside it."""
+    if answer.count("(") != 1 and not options.listed(problem):  # no letter could stand for an option
+        return _mismatch_of_value(answer, gold, problem, tolerance)
+    ours, theirs = (options.chosen(text) if _MAY_BE_LITERAL.search(text) else None for text in (answer, gold))
+    if parts_in(gold) > 1:
+        ours = theirs = None
+    if not (ours or theirs) or not (listed := options.listed(problem)):
+        if ours and ours[1] and not theirs and answer.count("(") == 1 and "(" + ours[0] in answer:
+            answer = ours[1]  # the letter is from a list that the problem no longer shows
+        return _mismatch_of_value(answer, gold, problem, tolerance)
+
+    def differs(text: str, other: str) -> str | None:
+        try:
+            return (
+                None
+                if text.lower() == other.lower() and " " in text
+                else _mismatch_of_value(text, other, problem, tolerance)
+            )
+        except BadGold:
+            return DIFFERS
+
+    if any(choice and choice[0] not in listed for choice in (ours, theirs)):
+        return _mismatch_of_value(answer, gold, problem, tolerance)
+    if ours and ours[1] and differs(ours[1], listed[ours[0]]):
+        others = (text for letter, text in listed.items() if letter != ours[0])
+        if not options.rewords(*ours, listed) or any(not differs(ours[1], one) for one in others):
+            return f"its letter {ours[0]} and its value are different options"
+    if ours and theirs:
+        return None if ours[0] == theirs[0] else f"{_NOT_SPELLED_ALIKE} choice"
+    return (
+        _mismatch_of_value(listed[ours[0]], gold, problem, tolerance)
+        if ours
+        else differs(answer, listed[theirs[0]] if theirs else gold)
+    )
+
+
+def _mismatch_of_value(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> str | None:
+    if answer == gold:
+        return None
+    try:
+        if parts_in(gold) == 1 and (plain_gold := spelling(gold)):
+            spelled = literals.as_mathematics(gold, plain_gold)
+            if spelled == gold and (literal := literals.matcher(gold, plain_gold, problem)):
+                kind, matches = literal
+                return None if _spelled_alike(answer, matches) else f"{_NOT_SPELLED_ALIKE} {kind}"
+            gold = spelled
+        wanted = read_gold(gold, problem)
+    except (Unreadable, LimitExceeded) as error:
+        if _BRACED_LETTER.sub(r"\1", "".join(answer.split())) == _BRACED_LETTER.sub(
+            r"\1", "".join(gold.split())
+        ):
+            return None
+        raise BadGold(error) from error
+    try:
+        if plain := spelling(answer):
+            answer = literals.as_mathematics(answer, plain)
+            if numeral := literals.numeral(plain):
+                if numeral[1] != 10 and not literals.asks_base(numeral[1], problem):
+                    return f"it is written in base {numeral[1]}, which the problem does not ask for"
+                answer = numeral[0]
+        dialect = dialect_of(answer, gold, problem)
+        comparison = Comparison(
+            problem, answer, gold, Equality(problem, Budget(), dialect, tolerance), parts_in(gold) > 1
+        )
+        reason = comparison.whole(read_like(answer, wanted, problem, dialect), wanted)
+        if not reason and tree.variables(wanted) and remarks.contradicts(answer, gold, problem):
+            return "its letter ranges over other values than the gold's"
+        return reason
+    except Unreadable as error:
+        return f"{_UNREADABLE}: {error}"
+    except LimitExceeded as error:
+        return f"the answer is {error}"
+    except Undefined as error:
+        _require_value(wanted)
+        return f"the answer cannot be compared: {error}"
+
+
+def _spelled_alike(answer: str, matches: literals.Test) -> bool:
+    try:
+        return matches(literals.plain_text(answer))
+    except LimitExceeded:
+        return False
+
+
+def _require_value(gold: Node) -> None:
+    """Blame the gold if it is plain arithmetic with no value, such as 1/0."""
+    if all(part.op in ("int", "decimal", "add", "mul", "neg", "inv") for part in tree.walk(gold)):
+        try:
+            Equality("", Budget()).order(gold, gold)
+        except (Undefined, LimitExceeded) as error:
+            raise BadGold(error) from error

@@ -1,0 +1,221 @@
+"""Intervals, unions, inequalities and set-builder forms, compared as sets of real numbers."""
+
+from functools import cmp_to_key
+from itertools import combinations
+from typing import NamedTuple
+
+from ..latex import tree
+from ..latex.limits import Undefined
+from ..latex.tree import Node
+from .equality import Equality
+
+_BOTTOM = tree.negative(tree.INFINITY)
+_MIRROR = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "=": "=", r"\ne": r"\ne"}
+_COMBINATIONS = ("union", "intersection", "difference")
+
+
+class NotASet(Undefined):
+    def __init__(self) -> None:
+        super().__init__("it is not a set of real numbers")
+
+
+class _Span(NamedTuple):
+    low: Node
+    high: Node
+    brackets: str
+
+
+def _span(low: Node, high: Node, brackets: str) -> Node:
+    """Infinity is never a member, whichever bracket stands beside it."""
+    left = "(" if low == _BOTTOM else brackets[0]
+    right = ")" if high == tree.INFINITY else brackets[1]
+    return Node("span", (), _Span(low, high, left + right))
+
+
+_LINE = _span(_BOTTOM, tree.INFINITY, "()")
+
+
+def is_set(node: Node) -> bool:
+    """Whether the node can only be a set of reals. (2, 5) may also be a point."""
+    if node.op == "bracket" and len(node.args) == 2:
+        return node.value in ("[]", "[)", "(]") or tree.contains(node, "infinity")
+    if node.op == "relation":
+        if node.value[0] in ("=", r"\approx"):
+            return is_set(node.args[-1])
+        return node.args[0].op != "bracket" if node.value == (r"\in",) else _subject(node) is not None
+    if node.op == "list":
+        return any(map(is_set, node.args))
+    if node.op == "add":
+        first, *rest = node.args
+        removes_sets = all(term.op == "neg" and term.args[0].op in ("set", "bracket") for term in rest)
+        return removes_sets and (
+            first == tree.REALS or (first.op == "bracket" and rest[0].args[0].op == "set")
+        )
+    return node.op in ("reals", "builder", *_COMBINATIONS)
+
+
+def is_plain_subject(node: Node) -> bool:
+    """Whether `node in S` or `node = S` gives S as the answer: x does, 2x and x^2 do not."""
+    if node.op == "bracket":
+        return all(map(is_plain_subject, node.args))
+    return node.op in ("symbol", "apply", "label")
+
+
+def _subject(relation: Node) -> int | None:
+    """The place of the member that the inequality bounds."""
+    if not all(sign in _MIRROR for sign in relation.value) or len(relation.args) > 3:
+        return None
+    places = [1] if len(relation.args) == 3 else [0, 1]
+    for place in places:
+        member = relation.args[place]
+        if member.op == "call" and member.value == "abs" and len(relation.args) == 2:
+            member = member.args[0]
+        others = [other for k, other in enumerate(relation.args) if k != place]
+        if member.op == "symbol" and member.value not in tree.CONSTANT_LETTERS:
+            if not any(member.value in tree.variables(other) for other in others):
+                return place
+        elif member.op == "apply" and not any(tree.contains(other, "apply") for other in others):
+            return place
+    return None
+
+
+def subjects(node: Node) -> set[Node]:
+    """What the node's inequalities speak of, such as x."""
+    if node.op == "list":
+        return {subject for member in node.args for subject in subjects(member)}
+    place = _subject(node) if node.op == "relation" else None
+    if place is None:
+        return set()
+    subject = node.args[place]
+    return {subject.args[0] if subject.op == "call" else subject}
+
+
+def _half_line(sign: str, bound: Node) -> Node:
+    if sign in ("=", r"\ne"):
+        points = Node("union", tuple(_span(p, p, "[]") for p in tree.expand_signs(bound)))
+        return points if sign == "=" else Node("difference", (_LINE, points))
+    if sign[0] == "<":
+        return _span(_BOTTOM, bound, "(]" if sign == "<=" else "()")
+    return _span(bound, tree.INFINITY, "[)" if sign == ">=" else "()")
+
+
+def _from_relation(node: Node) -> Node:
+    if node.value == (r"\in",) or (node.value == ("=",) and is_set(node.args[1])):
+        if not is_plain_subject(node.args[0]):
+            raise NotASet
+        return _region(node.args[1])
+    place = _subject(node)
+    if place is None:
+        raise NotASet
+    if len(node.args) == 3:
+        low, _, high = node.args
+        signs = node.value
+        if all(sign[0] == ">" for sign in signs):
+            low, high, signs = high, low, signs[::-1]
+        elif not all(sign[0] == "<" for sign in signs):
+            raise NotASet
+        return _span(low, high, "(["["=" in signs[0]] + ")]"["=" in signs[1]])
+    sign = _MIRROR[node.value[0]] if place else node.value[0]
+    bound = node.args[1 - place]
+    if node.args[place].op != "call":
+        return _half_line(sign, bound)
+    sides = (_half_line(sign, bound), _half_line(_MIRROR[sign], tree.negative(bound)))
+    return Node("union" if sign[0] in ">=" else "intersection", sides)
+
+
+def _from_list(node: Node) -> Node:
+    if len(subjects(node)) > 1:
+        raise NotASet
+    members = list(node.args)
+    for k in range(1, len(members)):  # x != 1, 2 excludes both
+        before = members[k - 1]
+        if before.value == (r"\ne",) and members[k].op != "relation":
+            members[k] = Node("relation", (before.args[0], members[k]), before.value)
+    conditions = all(member.op in ("relation", "reals") for member in members)
+    excludes = any(member.value == (r"\ne",) for member in members)
+    regions = tuple(map(_region, members))
+    if conditions and (node.value == "and" or (node.value == "," and excludes)):
+        return Node("intersection", regions)
+    return Node("conditions" if conditions and node.value == "," else "pieces", regions)
+
+
+def _region(node: Node) -> Node:
+    """The node as spans, joined by set operations."""
+    if node.op == "reals":
+        return _LINE
+    if node.op == "bracket" and len(node.args) == 2 and node.value != "<>":
+        return _span(node.args[0], node.args[1], node.value)
+    if node.op == "set":
+        return Node("union", tuple(_half_line("=", member) for member in node.args))
+    if node.op in _COMBINATIONS:
+        return Node(node.op, tuple(map(_region, node.args)))
+    if node.op == "add" and is_set(node):
+        return Node("difference", (_region(node.args[0]), *(_region(term.args[0]) for term in node.args[1:])))
+    if node.op == "builder" and subjects(node.args[0]) <= {tree.symbol(node.value)}:
+        return _region(node.args[0])
+    if node.op == "relation":
+        return _from_relation(node)
+    if node.op == "list":
+        return _from_list(node)
+    if tree.variables(node):
+        raise NotASet
+    return _half_line("=", node)
+
+
+def _spans(region: Node) -> list[_Span]:
+    return [part.value for part in tree.walk(region) if part.op == "span"]
+
+
+def same_set(a: Node, b: Node, equality: Equality) -> bool:
+    """Raises NotASet if either is something else."""
+    regions = _region(a), _region(b)
+    spans = _spans(regions[0]) + _spans(regions[1])
+    ends = list(dict.fromkeys(end for span in spans for end in (span.low, span.high)))
+    ends = [end for end in ends if end not in (_BOTTOM, tree.INFINITY)]
+    if any(tree.variables(end) or tree.contains(end, "apply") for end in ends):
+        return _same_spans(*regions, equality)
+
+    # Number the ends in order, 2 apart: the odd numbers stand for the gaps between them.
+    ends.sort(key=cmp_to_key(equality.order))
+    rank = {_BOTTOM: 0}
+    last = 0
+    for k, end in enumerate(ends):
+        last += 2 if k == 0 or equality.order(ends[k - 1], end) else 0
+        rank[end] = last
+    rank[tree.INFINITY] = last + 2
+    if any(rank[span.low] > rank[span.high] for span in spans):
+        raise Undefined("an interval ends before it starts")
+
+    def members(region: Node) -> set[int]:
+        if region.op == "span":
+            low, high, brackets = region.value
+            return set(range(rank[low] + (brackets[0] == "("), rank[high] + (brackets[1] == "]")))
+        first, *rest = [members(arg) for arg in region.args] or [set()]
+        if region.op in _COMBINATIONS:
+            return set(getattr(first, region.op)(*rest))
+        # x > 1, x < 2 holds both at once; x < 1, x > 2 cannot, so it lists pieces.
+        if region.op == "conditions" and (common := first.intersection(*rest)):
+            return common
+        pieces = set(map(frozenset, (first, *rest))) - {frozenset()}
+        if any(a <= b or b <= a or any(n % 2 for n in a & b) for a, b in combinations(pieces, 2)):
+            raise Undefined("it offers sets that overlap")
+        return first.union(*rest)
+
+    return members(regions[0]) == members(regions[1])
+
+
+def _same_spans(a: Node, b: Node, equality: Equality) -> bool:
+    """Ends that hold variables have no order, so unions are matched piece by piece."""
+    if tree.contains(a, "intersection", "difference") or tree.contains(b, "intersection", "difference"):
+        return a == b
+
+    def same_end(one: Node, other: Node) -> bool:
+        infinite = tree.contains(one, "infinity") or tree.contains(other, "infinity")
+        return one == other if infinite else equality.same(one, other)
+
+    def covered(these: list[_Span], those: list[_Span]) -> bool:
+        return all(
+            any(s.brackets == t.brackets and all(map(same_end, s[:2], t[:2])) for t in those) for s in these
+        )
+
+    return covered(_spans(a), _spans(b)) and covered(_spans(b), _spans(a))

@@ -1,0 +1,1 @@
+"""Mathematics as text, as a tree, and as a value."""

@@ -1,0 +1,319 @@
+"""LaTeX, Unicode or plain text to one spelling of each token.
+
+A token is a string: a number, a letter, a sign, a command, or an English word after a `"`.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from ..exact.units import UNIT_LETTERS, UNITS
+from . import notation
+from .limits import MAX_LENGTH, LimitExceeded
+
+WORD = '"'
+OPENING = frozenset(["(", "[", "{", r"\{", r"\langle", r"\begin"])
+CLOSING = frozenset([")", "]", "}", r"\}", r"\rangle", r"\end"])
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """How to read what is ambiguous. The gold and the problem choose it."""
+
+    thousands: bool = True  # 1,200 outside brackets is one number
+    bracketed_thousands: bool = False  # and inside them too
+    scientific: bool = True  # 2e-5 is not 2e - 5
+    ordinals: bool = True  # 2nd is not a product
+    asymptotic: bool = False  # HARDMath: I is imaginary, log is natural, f(x) is a product
+    natural_log: bool = False
+    functions: frozenset[str] = frozenset()  # letters that are called, as in p(x + 1)
+    variables: frozenset[str] = frozenset()  # letters that multiply, even in n(2)
+    products: frozenset[str] = frozenset()  # runs of letters that only look like a unit, as mg may
+    matrices: frozenset[str] = frozenset()
+    vectors: frozenset[str] = frozenset()
+    along: str = ""  # the variable that a prime differentiates by
+
+
+PLAIN = Dialect()
+ASYMPTOTIC = Dialect(thousands=False, asymptotic=True)
+
+_SUPERSCRIPTS = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]+")
+_SUBSCRIPTS = re.compile("[₀-₉]+")
+_VULGAR = re.compile("[¼-¾⅐-⅞]")
+_UNICODE = str.maketrans(notation.UNICODE)
+_LOOKS = re.compile(r"\\(?:color|hspace\*?|vspace|phantom|label|tag)\s*\{[^{}]*\}|\\(?:left|right)\s*\.")
+_THREE_DIGITS = re.compile(r"\d\d\d")
+_GROUPED = re.compile(r"(?<![\d.^_])[1-9]\d{0,2}(?:(?:\s?\{,\s?\}\s?|,\\!\s?|\\[, ]\s?| )\d{3}(?![\d/]))+")
+_COMMAS = re.compile(r"[(\[]|[)\]]|\\[{}]|\\[lr]angle|(?<![\d.^_])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)")
+_MIXED = re.compile(r"(?<![\d.^_/])(\d+)(?: |\\[, ])+(\d+)/(\d+)(?![\d.])")
+_TRAILING_OFF = re.compile(r"(\.\d{0,12}?)(?:(\d)\2{2,30}|(\d{2,6}?)\3{1,15})\s*(?:\.\.\.|\\[lc]?dots)")
+_OVERLINED = re.compile("(?:[0-9][\u0304\u0305])+")
+_ORDINAL_ENDING = re.compile("st|nd|rd|th")
+_ORDINAL = re.compile(
+    r"^([^\d+*/^-]*(?:\d*1\d(?=\D*th)|\d*1(?=\D*st)|\d*2(?=\D*nd)|\d*3(?=\D*rd)|\d*[04-9](?=\D*th)))"
+    r"\^?\{?(?:\\(?:text|mathrm)\{\s?)?(?:st|nd|rd|th)(?:\}*\s*$|\}+(?=\s*\\text)|(?= [a-z]{2}))"
+)
+_Rewrites = list[tuple[str, re.Pattern[str], str]]
+
+
+def _rewrites(*rows: tuple[str, str, str]) -> _Rewrites:
+    """Each row has a piece of text that must be present, a pattern, and the usual way to write it."""
+    return [(needle, re.compile(pattern), usual) for needle, pattern, usual in rows]
+
+
+_COMMAND_REWRITES = _rewrites(
+    ("color", r"\\(?:textcolor|colorbox)\s*\{[^{}]*\}", r"\\mathbf"),
+    ("|", r"\\(l|r)(?:eft|ight)\s*\|", r"\\\1vert "),
+    ("vert", r"\\(l|r)(?:eft|ight)\s*\\vert(?![a-z])", r"\\\1vert "),
+    ("bb", r"\\(?:mathbb|Bbb)\s*(?:\{\s*R\s*\}|R)", r"\\reals "),
+)
+_REWRITES = _rewrites(
+    # An array that holds a chain, or one value, only lays it out.
+    (
+        "array",
+        r"\A\s*\\begin\{array\}\s?\{[lcr]+\}((?=[^=]*=)(?s:.*)|(?:(?!\\\\)[^&]){0,80}?)\\end\{array\}",
+        r"\1",
+    ),
+    ("\\\\", r"\\\\(?:\[\w+\])?\s*&?\s*(?==|\\approx)", " "),  # a chain that goes on in the next row
+    ("np.", r"\bnp\.(?=[a-z])", ""),
+    ("!=", r"(?<![\d)}!])!=", r"\\ne "),  # but 3!=6 is a factorial
+    ("**", r"^\s*\*\*([^*]+)\*\*\s*$", r"\1"),
+    (".(", r"(?<![\d.])(\d+\.)\((\d+)\)", r"\1\\overline{\2}"),
+    (r"\dot", r"\\dot\{?(\d)\}?(\d*)\\dot(?:\{(\d)\}|(\d))", r"\\overline{\1\2\3\4}"),
+    (" x 10", r"(?<=\d) x (?=10\s?\^)", "*"),
+    ("approx", r"(?:\\left)?\(\s*(\\approx[^()]{1,60}?)(?:\\right)?\)\s*$", r"\1"),
+    ("C_", r"(?:\{\})?(?<!\w)[_^]\{?(\d+)\}?C_(?:\{(\d+)\}|(\d+))", r"\\binom{\1}{\2\3}"),
+    ("^o", r"(?<=\d)\^o\b", r"^\\circ "),
+    ("^{o}", r"(?<=\d)\^\{o\}", r"^\\circ "),
+    ("circ", r"(\\circ\s?\}?\s?)([CF])\s*$", r"\1\\text{\2}"),
+    ("log", r"(?<![\\a-z])log(2|10)\(", r"log_{\1}("),
+    ("text", r"\\text\{ ?\(([a-z ]{2,30})\) ?\}$", r"\\text{ \1}"),
+    ("per cent", r"per cent\b", "percent"),
+    (
+        "_",
+        r"(?<=[A-Za-z])(?<!sum)(?<!prod)(?<!int)(\^(?:\w|\{[^{}]{1,20}\}))(_(?:\w|\{[^{}]{1,20}\}))",
+        r"\2\1",
+    ),
+    ("prime", r"\^\{((?:\\prime ?){1,4})\}|\^(\\prime)", r"\1\2 "),
+    ("dot", r"\\dot[ {]([A-Za-z])(?:\}|(?![A-Za-z]))", r"\1'"),
+    ("ddot", r"\\ddot[ {]([A-Za-z])(?:\}|(?![A-Za-z]))", r"\1''"),
+    ("tr", r"\\(?:operatorname|mathrm|text)\{tr\}|\\tr\b|\btr(?=\()", r"\\trace "),
+    ("reals", r"\\reals\s*(?:[_^]\+|[_^]\{\s*(?:\+|>\s*0)\s*\})", r"(0,\\infty)"),
+    ("[", r"^([\[\]][^\[\],]+,[^\[\],]+)\[$", r"\1)"),  # French intervals
+    ("]", r"^\]([^\[\],]+,[^\[\],]+[\])])$", r"(\1"),
+)
+_D = r"(?:\\(?:mathrm|text)\{d\}|d|\\partial)\s?"
+_ORDER = r"(?:\^\{?([2-4])\}?\s?)?"
+_ONE = r"(\\[a-z]{2,7}|[A-Za-z])"
+_LEIBNIZ = re.compile(
+    rf"\\[dt]?frac\s?\{{\s?{_D}{_ORDER}{_ONE}?\s?\}}\s?\{{\s?{_D}{_ONE}\s?{_ORDER}\}}|(?<![A-Za-z\\]){_D}{_ORDER}{_ONE}/{_D}{_ONE}{_ORDER}(?![a-z])"
+)
+_MEASURE_WORD = re.compile(
+    r"(?<=[\d}])\s?(?:\\text\{\s?)?[个只本人种岁天次条张件名元块辆颗朵页位组棵项][\u4e00-\u9fff]{0,6}?(?<![或不多半万千百亿上下右])\s?\}?[。.]?\Z"
+)
+_GAP = r"\quad"
+_SIGNS = frozenset("+-=^_/,()[]") | {r"\frac", r"\sqrt", r"\pi"}  # the commonest, which stand for themselves
+_PYTHON = re.compile(r"\b(?:sympy|sp|np|numpy|math|cmath)\.(?=[A-Za-z])")
+_NUMBERED = re.compile(r"(?<![A-Za-z\\])([axtC])(\d)(?![\d.])")
+_TOKEN = re.compile(
+    r"""\d*\.\d*\s?\\(?:overline|bar|dot)\s?(?:\{\d+\}|\d)
+      | (?:\d+(?:\.\d+|\.(?!\.))?|\.\d+)(?:[eE][-+]?\d+)?
+      | \\begin\{array\}\s*\{[lcr|\ ]*\} | \\(?:begin|end)\s*\{[A-Za-z*]+\}
+      | \\not= | \\q?quad | \\[A-Za-z]+ | \\\\(?:\[\d+\w\w\])? | \\.
+      | [A-Za-z]+ | \.\.\. | \*\* | \+/- | =/= | [<>=:]= | << | >> | -> | \S""",
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_NAME_OR_LETTER = re.compile("|".join(sorted(notation.NAMES.keys() - {"oo"}, key=len, reverse=True)) + "|.")
+_EULER = re.compile(r"(0|[2-9]|\d\d+)e([-+])([1-9]\d*)")
+
+
+def _from_unicode(text: str) -> str:
+    def plain(match: re.Match[str]) -> str:
+        return unicodedata.normalize("NFKC", match[0])
+
+    text = _OVERLINED.sub(lambda match: rf"\overline{{{match[0][::2]}}}", text)
+    text = _SUPERSCRIPTS.sub(lambda match: f"^{{{plain(match)}}}", text)
+    text = _SUBSCRIPTS.sub(lambda match: f"_{{{plain(match)}}}", text)
+    text = _VULGAR.sub(lambda match: r"\frac{" + plain(match).replace("⁄", "}{") + "}", text)
+    return unicodedata.normalize("NFKC", text.translate(_UNICODE)).translate(_UNICODE)
+
+
+def _join_thousands(text: str, in_brackets_too: bool) -> str:
+    depth = 0
+
+    def join(match: re.Match[str]) -> str:
+        nonlocal depth
+        found = match[0]
+        if found[0].isdigit():
+            return found.replace(",", "") if in_brackets_too or depth <= 0 else found
+        depth += 1 if found in OPENING else -1
+        return found
+
+    return _COMMAS.sub(join, text)
+
+
+def _rewritten(text: str, rewrites: _Rewrites) -> str:
+    for needle, pattern, usual in rewrites:
+        if needle in text:
+            text = pattern.sub(usual, text)
+    return text
+
+
+def _mixed_number(match: re.Match[str]) -> str:
+    whole, top, bottom = match.groups()
+    is_proper = (len(top), top) < (len(bottom), bottom)
+    return rf"{whole}\frac{{{top}}}{{{bottom}}}" if is_proper else match[0]
+
+
+def _with_primes(text: str, along: str) -> str:
+    """dy/dx as y', so that no d is ever cancelled. One by another variable keeps that in its name."""
+
+    def primed(found: re.Match[str]) -> str:
+        order, name, variable, _ = found.groups()[:4] if found[3] else found.groups()[4:]
+        if not name:
+            return r"\derivative "  # unknown, since it is work left undone
+        is_usual = variable == (along or variable) and "partial" not in found[0]
+        return f" {name}" + f"_{{0{sum(map(ord, variable))}}}" * (not is_usual) + "'" * int(order or 1)
+
+    return _LEIBNIZ.sub(primed, text)
+
+
+def normalise(text: str, dialect: Dialect = PLAIN) -> str:
+    """Rewrite what depends on spacing or on single characters, which tokens no longer show."""
+    if len(text) > MAX_LENGTH:
+        raise LimitExceeded("length", MAX_LENGTH, "characters")
+    if not text.isascii():
+        text = _from_unicode(_MEASURE_WORD.sub(lambda m: "}" * (m[0].count("}") - m[0].count("{")), text))
+        if len(text) > 2 * MAX_LENGTH:  # one character can stand for many
+            raise LimitExceeded("length", MAX_LENGTH, "characters")
+    if "\\" in text:
+        text = _rewritten(_LOOKS.sub(" ", text), _COMMAND_REWRITES)
+    if dialect.asymptotic:
+        return _NUMBERED.sub(r"\1_\2", _PYTHON.sub("", text))
+    if ("d" in text or "partial" in text) and ("frac" in text or "/" in text):
+        text = _with_primes(text, dialect.along)
+    text = _rewritten(text, _REWRITES)
+    if _THREE_DIGITS.search(text):
+        text = _GROUPED.sub(lambda match: re.sub(r"\D", "", match[0]), text)
+    if dialect.thousands and "," in text:
+        text = _join_thousands(text, dialect.bracketed_thousands)
+    if "/" in text:
+        text = _MIXED.sub(_mixed_number, text)
+    if "dots" in text or "..." in text:
+        text = _TRAILING_OFF.sub(r"\1\\overline{\2\3}", text)
+    ordinal = dialect.ordinals and len(text) < 80 and _ORDINAL_ENDING.search(text) and _ORDINAL.match(text)
+    return ordinal[1] + text[ordinal.end() :] if ordinal else text
+
+
+def _letters(run: str, in_text: bool, previous: str, dialect: Dialect) -> list[str]:
+    """A run of letters is a name (sqrt), a word (or, inches) or a product (xy)."""
+    follows_value = previous[:1].isdigit() or previous in CLOSING or previous == r"\pi"
+    if len(run) == 1:
+        if dialect.asymptotic:
+            return [{"I": "i", "E": "e"}.get(run, run)]
+        in_unit = follows_value or previous[:1] == WORD or previous in ("/", r"\circ")
+        return [WORD + run if in_text and in_unit and run in UNIT_LETTERS else run]
+    if run in notation.NAMES and not (run in ("sec", "min") and in_text and run in UNITS):
+        return [notation.NAMES[run]]
+    lower = run.lower()
+    is_unit = follows_value and lower in UNITS and (len(run) > 2 or run.islower()) and not dialect.asymptotic
+    is_unit = is_unit and run not in dialect.products
+    if lower in ("or", "and") and (in_text or not run.isupper()):
+        return [WORD + lower]
+    if in_text or is_unit or (lower in notation.SHORT_WORDS and not run.isupper()):
+        return [WORD + run]
+    pieces = _NAME_OR_LETTER.findall(run)
+    if len(pieces) <= 3 or (run.islower() and pieces == sorted(set(pieces))):
+        return [notation.NAMES.get(piece, piece) for piece in pieces]
+    return [WORD + run]
+
+
+def _number(raw: str, dialect: Dialect) -> list[str]:
+    if "\\" in raw:  # 0.1\overline{6} becomes 0.1r6
+        head, _, tail = raw.partition("\\")
+        return ["0" + head.strip() + "r" + re.sub(r"\D", "", tail)]
+    if not dialect.scientific and (euler := _EULER.fullmatch(raw)):
+        return [euler[1], "e", euler[2], euler[3]]
+    return ["0" + raw if raw[0] == "." else raw.rstrip(".")]
+
+
+def _previous(tokens: list[str]) -> str:
+    for token in tokens[:-3:-1]:
+        if token != _GAP:
+            return token
+    return ""
+
+
+def tokenize(text: str, dialect: Dialect = PLAIN) -> list[str]:
+    tokens: list[str] = []
+    braces: list[tuple[bool, bool]] = []  # for each open brace: is it kept, were we in text
+    matrices: list[bool] = []  # for each open environment
+    in_text = False
+    style = ""
+    for raw in _TOKEN.findall(normalise(text, dialect)):
+        first = raw[0]
+        if raw == "{":
+            braces.append((not style, in_text))
+            if not style:
+                tokens.append(raw)
+            in_text = in_text or style in notation.TEXT_STYLES
+        elif raw == "}":
+            kept, in_text = braces.pop() if braces else (True, False)
+            if kept:
+                tokens.append(raw)
+        elif raw in _SIGNS:
+            tokens.append(raw)
+        elif first.isalnum() and not first.isascii():
+            tokens.append("\\" + first)  # unknown, and never taken for a digit or a variable
+        elif "0" <= first <= "9" or (first == "." and raw not in (".", "...")):
+            tokens += _number(raw, dialect)
+        elif first.isalpha() and first.isascii():
+            tokens += _letters(raw, in_text, _previous(tokens), dialect)
+        elif raw in notation.TEXT_STYLES or raw in notation.MATH_STYLES:
+            style = raw
+            continue
+        elif raw.startswith((r"\begin", r"\end")) and "{" in raw:
+            name = raw[raw.index("{") + 1 : raw.index("}")]
+            # A determinant keeps its name, so that it is never taken for its matrix.
+            if name.lower() == "vmatrix":
+                tokens.append(r"\vmatrix")
+            is_matrix = name in notation.MATRICES and not dialect.asymptotic
+            if is_matrix:
+                tokens.append(r"\begin" if raw[1] == "b" else r"\end")
+            matrices = [*matrices, is_matrix] if raw[1] == "b" else matrices[:-1]
+        elif raw.startswith("\\\\"):
+            tokens.append("\\\\")
+        elif raw in (r"\quad", r"\qquad") or (raw == "&" and not (matrices and matrices[-1])):
+            if not dialect.asymptotic:
+                tokens.append(_GAP)
+        elif raw == r"\times" and dialect.vectors:
+            tokens.append(raw)
+        elif raw not in notation.IGNORED and not raw[1:].isspace():
+            tokens.append(notation.SYNONYMS.get(raw, raw))
+        style = ""
+    return _close_gaps(tokens) if _GAP in tokens else tokens
+
+
+def _close_gaps(tokens: list[str]) -> list[str]:
+    """A wide gap between two values lists them. Anywhere else it is only layout."""
+    kept: list[str] = []
+    for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
+        if token != _GAP:
+            kept.append(token)
+        elif kept and (kept[-1][0].isalnum() or kept[-1] in CLOSING or kept[-1] == r"\pi"):
+            if following[:1].isalnum() or following in ("-", "(", r"\frac", r"\sqrt", r"\pi"):
+                kept.append(",")
+    return kept
+
+
+def split(tokens: list[str], separators: frozenset[str]) -> list[list[str]]:
+    """Cut at the separators that stand outside all brackets."""
+    pieces: list[list[str]] = [[]]
+    depth = 0
+    for token in tokens:
+        depth += (token in OPENING) - (token in CLOSING)
+        if depth <= 0 and token in separators:
+            pieces.append([])
+        else:
+            pieces[-1].append(token)
+    return pieces

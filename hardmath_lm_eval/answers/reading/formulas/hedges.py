@@ -1,0 +1,93 @@
+"""What the prose around a box says, where one value is asked for: other values, and other quantities."""
+
+import re
+
+from ...latex import tree
+from ...latex.limits import LimitExceeded
+from ...latex.tokens import WORD, split
+from ..extract import Box
+from . import syntax
+from .clauses import OR
+from .form import Form
+from .listing import read_box
+from .offers import Offer
+from .syntax import EQUALS, Tokens, words
+
+_REACH = 300  # characters on either side of a box
+_MOST_VALUES = 8
+_LAYOUT = r"(?:[\s$*,(]|\\[()\[\]]|\\q?quad)"
+_MATH = r"(?:\$\$?([^$]+)\$\$?|\\[(\[]((?:(?!\\[()\[\]]).)+)\\[)\]])"
+_OR = r"\b[Oo]r(?:,? (?:possibly|maybe|perhaps|else|alternatively|it (?:could|might) be),?)?"
+_OR_AFTER = re.compile(rf"(?:{_LAYOUT}|\.)*+{_OR}\s*{_MATH}", re.DOTALL)
+_OR_BEFORE = re.compile(rf"{_MATH}[\s,]*{_OR}{_LAYOUT}*+\\?\Z", re.DOTALL)
+_CONDITION = re.compile(rf"{_LAYOUT}*+(?:if|unless|otherwise|provided|assuming)\b")
+_MOVES_ON = re.compile(
+    r"(?i)\b(?:wrong|incorrect|mistake|slip|error|oops|wait|actually|rather|correct\w*|sorry|but|however|no"
+    r"|so|therefore|thus|hence|final\w*|answer)\b"
+)
+_ANOTHER_QUANTITY = re.compile(
+    r"(?i)\b(?:half[- ]?width|growth rate|(?:next|second|subleading)(?:[- ]order)? (?:term|correction))"
+    rf"(?: is| equals|:)(?: then| thus| therefore)?{_LAYOUT}*+\\?\Z"
+)
+_ENDS_WITH_THE_TERM = re.compile(
+    rf"\bleading(?:[- ]order)? (?:term|behaviou?r)(?: of \S+)? is:?[\s*]*{_MATH}[\s.*]*\Z", re.DOTALL
+)
+_BETWEEN_VALUES = frozenset([",", OR]) | words("possibly maybe perhaps")
+
+
+def stated_term(text: str) -> str | None:
+    """The formula of a last sentence "the leading term is ..."."""
+    found = _ENDS_WITH_THE_TERM.search(text[-_REACH:])
+    return found and (found[1] or found[2])
+
+
+def is_of_another_quantity(text: str, box: Box) -> bool:
+    return bool(_ANOTHER_QUANTITY.search(text, max(0, box.start - 80), box.start))
+
+
+def are_rivals(text: str, earlier: Box, later: Box, offers: list[Offer], form: Form) -> bool:
+    """Whether the later box leaves the earlier standing: each has an "if", or only the earlier is named."""
+    if _MOVES_ON.search(text, earlier.end, later.start):
+        return False
+    if all(_CONDITION.match(text, box.end) for box in (earlier, later)):
+        return True
+    if any(offer.name for offer in offers):
+        return False
+    return any(form.is_asked(offer.name) for offer in _offers(earlier.content, form))
+
+
+def unboxed_alternatives(text: str, box: Box, form: Form) -> list[str]:
+    """The formulas that an "or" joins to the box."""
+    before = _OR_BEFORE.search(text, max(0, box.start - _REACH), box.start)
+    after = _OR_AFTER.match(text, box.end, box.end + _REACH)
+    formulas = (found[1] or found[2] for found in (before, after) if found)
+    return [formula for formula in formulas if "boxed" not in formula and _is_value(formula, form)]
+
+
+def _offers(formula: str, form: Form) -> list[Offer]:
+    try:
+        return read_box(formula, form)
+    except LimitExceeded:
+        return []
+
+
+def _is_value(formula: str, form: Form) -> bool:
+    offers = _offers(formula, form)
+    return any(offer.formula and offer.variables <= form.known and not offer.is_aside for offer in offers)
+
+
+def rival_definitions(clause: Tokens) -> list[str]:
+    """Each value as an equation, where a symbol is given several: p = 5 or p = 9, or C = 3, 6."""
+    values: dict[str, list[str]] = {}
+    name: Tokens = []
+    for piece in filter(None, split(clause, _BETWEEN_VALUES)):
+        while piece and piece[0][0] == WORD:
+            piece, name = piece[1:], []
+        if len(sides := split(piece, EQUALS)) > 1:
+            name = sides[0]
+        value = syntax.parsed(sides[-1]) if name and sides[-1] else None
+        if value and not tree.variables(value):
+            values.setdefault(syntax.as_text(name), []).append(syntax.as_text(sides[-1]))
+        else:
+            name = []
+    return [f"{name} = {one}" for name, found in values.items() if found[1:] for one in found][:_MOST_VALUES]

@@ -1,0 +1,1 @@
+"""Asking a model and grading what it says: run, evaluate, judge and search."""

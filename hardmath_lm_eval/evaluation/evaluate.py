@@ -1,0 +1,170 @@
+"""`hardmath run` as a function, for a model's name, a loaded model or a function."""
+
+import logging
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..benchmarks import prompts
+from ..benchmarks.own import Origin, OwnProblems, read_problems
+from ..harness.exported import named_tasks
+from ..importers.opening import open_run
+from ..models.backends import backend_for, in_memory
+from ..models.backends.base import Backend, warn
+from ..models.backends.hf import Transformers
+from ..models.options import ModelOptions, model_options, unknown
+from ..runs import folder as run_folder
+from ..runs.run import Run
+from ..util.errors import InputError
+from . import runner
+
+Tasks = str | Path | Sequence[str | Path]
+_OF_THE_JOB = ("shots", "limit", "samples", "template", "metadata", "name", "math_verify", "allow_failures")
+_LEAST = {"shots": 0, "limit": 1, "samples": 1, "max_tokens": 1, "batch_size": 1}
+_FOR_LOADING = ("backend", "preset", "base_url", "revision", "quantize", "device", "memory_gb")
+_FOR_DECODING = ("tokenizer", "chat", "thinking", "top_p", "top_k", "repetition_penalty", "extra_tokens")
+
+
+def _read(sources: list[str]) -> list[OwnProblems]:
+    found = [read_problems(Origin(source)) for source in sources]
+    for problems in found:
+        warn("\n".join(problems.description()))
+    return found
+
+
+def job_and_options(tasks: Tasks, settings: Mapping[str, Any]) -> tuple[runner.Job, dict[str, Any]]:
+    """What is asked, and the settings that are left for the model. All that can be checked now is."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    known = [*_OF_THE_JOB, *(one.name for one in fields(ModelOptions))]
+    for name, value in given.items():
+        if name not in known:
+            raise unknown("setting", name, known)
+        if name in _LEAST and (type(value) is not int or value < _LEAST[name]):
+            raise InputError(f"{name} must be a whole number from {_LEAST[name]} up, not {value!r}.")
+    if "template" in given:
+        prompts.require_problem_field(given["template"], "The template")
+    names, own = named_tasks(str(tasks) if isinstance(tasks, str | Path) else list(map(str, tasks)), _read)
+    chosen = {"math_verify": False} | {name: given.pop(name) for name in _OF_THE_JOB if name in given}
+    # A new process would run the caller's script again, unless that guards its main part.
+    job = runner.Job(names, own=own, workers=1, **chosen)  # type: ignore[arg-type]
+    runner.task_manager(job)
+    return job, given
+
+
+def _options(name: str, job: runner.Job, given: Mapping[str, Any]) -> ModelOptions:
+    flags = dict(given)
+    arguments = flags.pop("arguments", {})
+    options = model_options(model=name, **flags)
+    return replace(options, arguments={**options.arguments, **arguments}).for_samples(job.samples)
+
+
+def _refuse(names: Sequence[str], given: Mapping[str, Any], kind: str) -> None:
+    if idle := [name for name in names if given.get(name) is not None]:
+        raise InputError(f"{idle[0]} does not apply to {kind}. Drop it.")
+
+
+def loaded_backend(
+    model: Any, tokenizer: Any, job: runner.Job, given: Mapping[str, Any], processes: Any = None
+) -> Backend:
+    _refuse(_FOR_LOADING, given, "a model that is loaded")
+    model = in_memory.unwrapped(model)
+    options = _options(model.name_or_path or type(model).__name__, job, {**given, "backend": "hf"})
+    return in_memory.Loaded(options, model, tokenizer, processes)
+
+
+def _named_backend(name: str, tokenizer: Any, job: runner.Job, given: Mapping[str, Any]) -> Backend:
+    if tokenizer is not None:
+        if not isinstance(tokenizer, str | Path):
+            raise InputError("With a model's name, give the tokenizer's name too. Or give both loaded.")
+        given = {**given, "arguments": {**given.get("arguments", {}), "tokenizer": str(tokenizer)}}
+    backend = backend_for(_options(name, job, given))
+    if isinstance(backend, Transformers):
+        backend.processes = None  # in a distributed script, the other processes may not be calling
+    return backend
+
+
+def _backend(model: Any, tokenizer: Any, job: runner.Job, given: Mapping[str, Any]) -> Backend:
+    if isinstance(model, str | os.PathLike):
+        return _named_backend(str(model), tokenizer, job, given)
+    if (torch := sys.modules.get("torch")) and isinstance(model, torch.nn.Module):
+        return loaded_backend(model, tokenizer, job, given)
+    if not callable(model):
+        raise InputError(
+            f"The model must be a name, a loaded model or a function of a list of prompts, not {model!r:.60}."
+        )
+    _refuse((*_FOR_LOADING, *_FOR_DECODING), {**given, "tokenizer": tokenizer}, "a function")
+    return in_memory.Function(_options(getattr(model, "__name__", type(model).__name__), job, given), model)
+
+
+@contextmanager
+def _lm_eval_quiet() -> Iterator[None]:
+    """As under the command. Its advice on loading each task would fill a training's log."""
+    logger = logging.getLogger("lm_eval")
+    level = logger.level
+    logger.setLevel(os.environ.get("LMEVAL_LOG_LEVEL", "ERROR").upper())
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+@_lm_eval_quiet()
+def run_in(folder: Path, job: runner.Job, backend: Backend) -> Run:
+    with in_memory.random_state_kept() if isinstance(backend, Transformers) else nullcontext():
+        runner.run(job, backend, folder)
+        return open_run(folder)
+
+
+class _Scratch:
+    """The folder of a run that is not saved. It lasts for as long as anything can read its responses."""
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="hardmath-"))
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+    def texts(self, run: Run) -> Iterator[str]:
+        yield from run.texts()
+
+
+def evaluate(
+    model: Any,
+    tasks: Tasks,
+    tokenizer: Any = None,
+    limit: int | None = None,
+    max_tokens: int | None = None,
+    *,
+    output: str | Path | None = None,
+    resume: bool = False,
+    **settings: Any,
+) -> Run:
+    """Evaluate a Hub id or folder, a loaded model, or a function from a list of prompts to their responses.
+
+    `tasks` are names or files, as for `hardmath run`, and `settings` are its flags: shots, samples, metadata,
+    temperature, system and so on. With `output` the run is saved in that folder. Nothing shows whether a
+    loaded model or a function is still the one that began a saved run, so only `resume` goes on with it.
+    """
+    job, given = job_and_options(tasks, settings | {"limit": limit, "max_tokens": max_tokens})
+    backend = _backend(model, tokenizer, job, given)
+    if output is None:
+        scratch = _Scratch()
+        run = run_in(scratch.folder, job, backend)
+        return replace(run, texts=partial(scratch.texts, run))
+    folder = Path(output).expanduser()
+    if (
+        isinstance(backend, in_memory.Loaded | in_memory.Function)
+        and not resume
+        and run_folder.has_responses(folder)
+    ):
+        raise InputError(
+            f"{folder} holds responses, and the model may have changed since. Choose another output, or "
+            "give resume=True if it is the same."
+        )
+    return run_in(folder, job, backend)

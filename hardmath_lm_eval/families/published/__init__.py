@@ -1,0 +1,1 @@
+"""The seven families of HARDMath, a module or a folder each."""

@@ -1,0 +1,1 @@
+"""Runs from files that other tools wrote, lm-eval's among them."""

@@ -1,0 +1,299 @@
+"""Golds from a task or a second file, for responses that were stored without them."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from ..benchmarks import catalogue
+from ..families import UnknownQuestion
+from ..grading import Item, make_item
+from ..util.errors import InputError
+from ..util.tables.columns import (
+    USUAL_NAMES,
+    column_key,
+    counting,
+    flattened,
+    gold_cell,
+    id_cell,
+    message_text,
+    tags_of,
+)
+from ..util.tables.finding import (
+    MISSING,
+    NO_COLUMN,
+    Table,
+    cell_at,
+    cell_in,
+    cell_text,
+    find_column,
+    is_filled,
+    repeats,
+)
+from ..util.tables.reading import read_rows
+from ..util.tables.records import KEYED
+from ..util.tables.shards import shards_of
+from .rivals import either
+
+_START = re.compile(r'(?<![^\s>\]:"])\S')  # after a space, a template's token, a label or a quote
+_END = re.compile(r'[ <["]|$|(?<=[.?])[A-Z]')  # an instruction may follow with no space
+_ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:u?u?id|qid|idx|index))$|[a-z]I[dD]$")
+_OF_A_REPLY = re.compile(r"(?i)respon|output|generat|complet|reason|think|solution")
+_UNCHECKED = "by id alone"
+_NUMBER = re.compile(r"\d{1,9}")
+_TYPESET = str.maketrans("‘’“”", "''\"\"")
+# A sentence beside a problem must be an instruction or a label. Any other may change what is asked.
+_FRAME = re.compile(
+    r"(?i)box|answer|step|reason|solution|solve|problem|question|think|respon|explain|work|math|following"
+    r"|please|assistant|user|human|model|system|task|inst|:\s*$|^\W*$"
+)
+_TOKEN = re.compile(r"<[^<>\s]{1,40}>")
+_ANOTHER_PROBLEM = re.compile(r"\b(?:Problem|Question|Q):|\buser\b")
+_VAGUENESS = {"id": 1, "index": 2, "idx": 2}  # these may only number a file's rows
+_PREFIX = 24  # characters by which a problem is looked up
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).translate(_TYPESET).split())
+
+
+def _shown(row_id: str, problem: str) -> str:
+    parts = [f"the id {row_id[:60]!r}"] * bool(row_id) + [f"the problem {problem[:60]!r}"] * bool(problem)
+    return " and ".join(parts) or "no id and no problem"
+
+
+def _is_all_that_is_asked(text: str, prompt: str) -> bool:
+    """Not an example before the real question, nor a part of a longer one."""
+    before, _, after = (_TOKEN.sub(" ", part) for part in prompt.rpartition(text))
+    beside = re.split(r"[.?!]\s+(?=\S)", before)[-1], re.split(r"(?<=\w)[.?!]\s", after)[0]
+    return all(map(_FRAME.search, beside)) and not _ANOTHER_PROBLEM.search(after)
+
+
+class Golds:
+    """Problems by id and by text. A row that two different ones would fit gets neither."""
+
+    def __init__(
+        self, description: str, items: Iterable[Item], prompts: Mapping[str, str], id_name: str = "id"
+    ) -> None:
+        """`prompts` are by id, for rows that hold none. `id_name` is the column of the items' ids."""
+        self.description, self.prompts, self.id_key = description, prompts, column_key(id_name)
+        self.first_missed = ""
+        self.by_id: dict[str, list[Item]] = defaultdict(list)
+        self.by_text: dict[str, list[Item]] = defaultdict(list)
+        self.by_prefix: dict[str, list[str]] = defaultdict(list)
+        self.joined: Counter[str] = Counter()
+        self.numbered: tuple[int, int, str] | None = None  # of unchecked ids: least, most, and their column
+        self.found_any = False
+        # By each column of ids, as MATH-500's own unique_id.
+        self.indexes: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
+        for item in items:
+            for index, key in ((self.by_id, item.id), (self.by_text, _plain(item.text))):
+                if key:
+                    index[key].append(item)
+            for name, cell in item.tags.items():
+                if _ID_NAME.search(name) and id_cell(cell):
+                    self.indexes[column_key(name)][id_cell(cell)].append(item)
+        self.indexes[self.id_key] = self.by_id
+        self.prefix = min([_PREFIX, *map(len, self.by_text)])
+        for text in self.by_text:
+            self.by_prefix[text[: self.prefix]].append(text)
+
+    def _within(self, prompt: str) -> list[str]:
+        """The problems that stand whole in a prompt, less those that are only a part of another there."""
+        found = {
+            text
+            for start in (match.start() for match in _START.finditer(prompt))
+            for text in self.by_prefix.get(prompt[start : start + self.prefix], ())
+            if prompt.startswith(text, start) and _END.match(prompt, start + len(text))
+        }
+        return [text for text in found if not any(text != other and text in other for other in found)]
+
+    def _index(self, column: str) -> Mapping[str, list[Item]]:
+        return self.indexes.get(column_key(column), self.by_id)
+
+    def _with_id(self, row_id: str, column: str) -> list[Item]:
+        """An id that is no mere number may stand under any name."""
+        indexes = [self._index(column), *([] if row_id.isdecimal() else self.indexes.values())]
+        return next((index[row_id] for index in indexes if row_id in index), [])
+
+    def problem_column(self, rows: Table, named: list[str], free: list[str]) -> str | None:
+        """The first that holds some of these problems. `named` are those with a usual name."""
+        has_named = any(is_filled(name, rows) for name in named)
+        for name in named + [name for name in free if not has_named and not _OF_A_REPLY.search(name)]:
+            if any(self._fitting([], _plain(cell_text(cell_in(row, name))))[1] for row in rows):
+                return name
+        return next(iter(named), None)
+
+    def id_column(self, rows: Table, named: list[str], free: list[str], problem: str | None) -> str | None:
+        """One that both sides have, unless it may only number the rows and another fits as well."""
+
+        def is_shared(name: str) -> bool:
+            return column_key(name) in self.indexes
+
+        def fits(name: str) -> bool:
+            ids = [id_cell(cell_in(row, name)) for row in rows]
+            found = [self._with_id(one, name) for one in ids]
+            is_id = name in named or all(len(items) < 2 for items in found)
+            return is_id and (any(found) or not self.prompts.keys().isdisjoint(ids))
+
+        def vagueness(name: str) -> int:
+            return _VAGUENESS.get(column_key(name), 0)
+
+        names = filter(fits, dict.fromkeys([*named, *filter(is_shared, free)]))
+        if not (found := sorted(names, key=lambda name: (not is_shared(name), vagueness(name)))):
+            return next(iter(named), None)
+        best = found[0]
+        rivals = [
+            name
+            for name in found
+            if vagueness(name) + is_shared(best) <= vagueness(best) and not repeats(name, best, rows)
+        ]
+        if rivals and not (problem and self.by_text):
+            raise either("id", [best, *rivals], " to join --golds by")
+        return best
+
+    def _fitting(self, same_id: list[Item], text: str) -> tuple[str, list[Item]]:
+        """Ids are often only row numbers, so one counts only if the texts do not gainsay it."""
+        if not text or not self.by_text:
+            return _UNCHECKED, same_id
+        way, texts = (
+            ("by text", [text]) if text in self.by_text else ("by text within a prompt", self._within(text))
+        )
+        if agreed := [item for item in same_id if _plain(item.text) in texts]:
+            return "by id and text", agreed
+        return way, [item for one in texts if _is_all_that_is_asked(one, text) for item in self.by_text[one]]
+
+    def item_for(self, row_id: str, problem: str, column: str) -> Item | None:
+        """`column` holds the id."""
+        problem = problem or self.prompts.get(row_id, "")
+        way, items = self._fitting(self._with_id(row_id, column), _plain(problem))
+        if way == _UNCHECKED and _NUMBER.fullmatch(row_id):
+            least, most, _ = self.numbered or (int(row_id), 0, "")
+            self.numbered = min(least, int(row_id)), max(most, int(row_id)), column
+        if not items and not self.first_missed:
+            self.first_missed = _shown(row_id, problem)
+        if len({(item.text if item.family else str(item.gold)) for item in items}) > 1:
+            raise InputError(
+                f"it fits {len(items)} problems of --golds {way}, with different golds. Name a column that "
+                "tells them apart with --id-column or --problem-column"
+            )
+        self.joined[way if items else "not found"] += 1
+        self.found_any |= bool(items)
+        return items[0] if items else None
+
+    def _shift(self) -> tuple[str, bool]:
+        """How the rows' numbers start one apart from the golds', and whether they end so too."""
+        least, most, column = self.numbered or (-1, -1, "")
+        numbers = [int(one) for one in self._index(column) if _NUMBER.fullmatch(one)]
+        if not numbers or {least, min(numbers)} != {0, 1}:
+            return "", False
+        low, high = min(numbers), max(numbers)
+        shown = f"The rows' ids run from {least} to {most}, and those of --golds from {low} to {high}"
+        return shown, most - high == least - low
+
+    def summary(self) -> str:
+        counts = ", ".join(f"{count:,} {way}" for way, count in self.joined.items())
+        missed = f" The first that was not found has {self.first_missed}." * bool(self.first_missed)
+        shift = f" {shown}: check that both count from one start." if (shown := self._shift()[0]) else ""
+        return f"Rows joined to golds: {counts}.{missed}{shift}"
+
+    def require_a_match(self) -> None:
+        shown, is_shifted = self._shift()
+        if is_shifted:
+            raise InputError(
+                f"{shown}, so each row would get its neighbour's gold. Number both alike, or name what "
+                "else to join by with --problem-column or --id-column."
+            )
+        if not self.found_any:
+            example = _shown(next(iter(self.by_id), ""), next(iter(self.by_text), ""))
+            raise InputError(
+                f"No row fits a problem of {self.description}. The first row has {self.first_missed}; the "
+                f"first gold has {example}. Name what to join by with --id-column or --problem-column, or "
+                "give a batch's input file with --requests."
+            )
+
+
+def _from_file(
+    path: Path, gold: str | None, id_column: str | None, comma: bool | None, part: str | None
+) -> tuple[dict[str, str | None], list[Item]]:
+    usual = (name for role in ("gold", "problem", "id") for name in USUAL_NAMES[role])
+    known = [*usual, *filter(None, [gold, id_column])]
+    records = list(read_rows(path, counting(known), part))
+    rows = [flattened(record.fields) for record in records]
+    has_id = id_column and any(cell_at(row, id_column) is not MISSING for row in rows)
+    try:
+        gold = KEYED if rows and KEYED in rows[0] else find_column("gold", rows, gold, "--gold-column")
+        problem = find_column("problem", rows, None, "only one such column in the file", [gold])
+        ids = id_column if has_id else find_column("id", rows, None, "")
+        if not problem and not (gold and ids):
+            raise InputError("--golds needs a column of golds, and one of ids or problems. See --gold-column")
+        columns = {"gold": gold, "problem": problem, "id": ids}
+
+        def items() -> Iterator[Item]:
+            for record, row in zip(records, rows, strict=True):
+                found = (cell_at(row, name) if name else None for name in columns.values())
+                answer, text, row_id = (None if cell is MISSING else cell for cell in found)
+                yield make_item(
+                    message_text(text, "user"),
+                    gold_cell(answer, record.delimiter, comma) if gold else None,
+                    id_cell(row_id),
+                    tags_of({name: cell for name, cell in row.items() if name not in columns.values()}),
+                )
+
+        return columns, list(items())
+    except UnknownQuestion:
+        raise InputError(f"{path}: it has no column of golds. Name it with --gold-column.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}.") from None
+    except (AttributeError, TypeError):
+        raise InputError(f"{path}: a problem is neither text nor a chat. Mend or remove it.") from None
+
+
+def _prompts(requests: Path) -> dict[str, str]:
+    """By custom_id, from the input files of a batch."""
+    found: dict[str, str] = {}
+    for file in shards_of(requests):
+        for place, row, *_ in read_rows(file, lambda cells: "custom_id" in cells):
+            try:
+                body, row_id = row.get("params") or row["body"], id_cell(row["custom_id"])
+                prompt = message_text(body.get("messages") or body.get("input") or body["prompt"], "user")
+            except (LookupError, AttributeError, TypeError):
+                raise InputError(
+                    f"{file}, {place}: it has no custom_id, or no body with a prompt. Give --requests the "
+                    "batch's input file."
+                ) from None
+            if found.setdefault(row_id, prompt) != prompt:
+                raise InputError(
+                    f"{file}, {place}: the id {row_id[:60]!r} has two prompts. Grade each batch apart."
+                )
+    return found
+
+
+def open_golds(
+    source: str,
+    gold: str | None,
+    id_column: str | None,
+    decimal_comma: bool | None,
+    requests: Path | None = None,
+    part: str | None = None,
+) -> Golds:
+    """`source` is one of our tasks or benchmarks, or files."""
+    prompts = _prompts(requests) if requests else {}
+    if benchmark := catalogue.named(source):
+        if gold:
+            raise InputError(f"The task {source} has its own golds. Drop --gold-column.")
+        tasks = [source] if source in benchmark.tasks else benchmark.tasks
+        return Golds(
+            f"the task {source}", (item for task in tasks for item in catalogue.items_of(task)), prompts
+        )
+    try:
+        files = shards_of(Path(source))
+    except InputError as error:
+        raise InputError(f"--golds takes a file, or a task from `hardmath tasks`. {error}") from None
+    id_column = None if id_column == NO_COLUMN else id_column
+    found = [_from_file(file, gold, id_column, decimal_comma, part) for file in files]
+    shown = (", ".join(f"{role} = {name!r}" for role, name in one.items() if name) for one, _ in found)
+    id_name = next((name for columns, _ in found if (name := columns["id"])), "id")
+    items = (item for _, items in found for item in items)
+    return Golds(f"{source} ({'; '.join(dict.fromkeys(shown))})", items, prompts, id_name)

@@ -1,0 +1,202 @@
+"""How other tools lay out their rows: an entry for each, tried in order."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..util.errors import InputError
+from ..util.tables.columns import USUAL_NAMES, column_key
+from ..util.tables.finding import MISSING, Table, cell_at
+from ..util.tables.records import KEYED
+
+Row = dict[str, Any]
+_OF_A_RESPONSE = {column_key(name) for role in ("reasoning", "finish") for name in USUAL_NAMES[role]}
+_CHATS = "messages|conversations|conversation"
+
+
+class NoResponses(InputError):
+    """A file that holds something else, as the metrics beside a folder's shards do."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Names are dotted, and "a|b" is a or else b. A role that is not found here goes by its usual names."""
+
+    name: str
+    marks: str  # the columns by which it is known
+    response: str = ""
+    gold: str = ""
+    spare_gold: str = ""  # only where no column has a gold's usual name
+    problem: str = ""
+    id: str = ""
+    score: str = ""  # the tool's own verdict; * stands for any text
+    reasoning: str = ""
+    epoch: str = ""  # counts a problem's samples from 1, where each has its own row
+    prompt: str = "prompt|input"  # as the model saw it, which may open a trace
+    error: str = ""  # of a request that failed
+    tags: str = ""  # an object whose fields are tags, beside the row's own
+    is_open: bool = False  # its user adds columns, of which any may be the response or the gold
+    witness: str = ""  # among golds that disagree, the one that repeats this column is meant
+    prepared: Callable[[Row], Row] | None = None  # adds what no name leads to
+
+    def fits(self, rows: Table) -> bool:
+        return all(
+            any(cell_at(row, name) is not MISSING for name in mark.split("|") for row in rows)
+            for mark in self.marks.split()
+        )
+
+
+def _logs_likelihoods(line: Row) -> bool:
+    """A request for text has settings after its prompt; one for a likelihood has a text, or nothing."""
+    request = cell_at(line, "arguments.gen_args_0")
+    request = list(request.values()) if isinstance(request, dict) else cell_at(line, "arguments.0")
+    if not isinstance(request, list) or not request:
+        return False
+    if request[1:]:
+        return isinstance(request[1], str)
+    return bool(re.fullmatch(r"[\['\s]*-\d+\.\d+[\]'\s]*", str(line["resps"])))
+
+
+def _lm_eval(line: Row) -> Row:
+    """The document's fields stand as columns, but for any that would pass for a part of the response."""
+    if _logs_likelihoods(line):
+        raise NoResponses("it logs likelihoods, and no generated text. Run a generate_until task")
+    cells: Row = {"id": line.get("doc_id"), "target": line.get("target")}
+    cells |= {name: cell for name, cell in line["doc"].items() if column_key(name) not in _OF_A_RESPONSE}
+    if "own_tags" in cells:
+        cells = json.loads(cells["own_tags"]) | {name: cells[name] for name in ("id", "problem", "answer")}
+    kept = {name: line.get(name) for name in ("doc", "resps", "filtered_resps", "arguments")}
+    listed = line.get("metrics") or [name for name in line if name in USUAL_NAMES["score"]]  # older logs
+    metrics = {name: line.get(name) for name in listed if name != "bypass"}
+    return cells | kept | {"response": line["resps"], "metrics": metrics}
+
+
+def _lighteval(row: Row) -> Row:
+    if cell_at(row, "model_response.text") == [] and cell_at(row, "model_response.logprobs") not in (
+        [],
+        None,
+        MISSING,
+    ):
+        raise NoResponses("it logs likelihoods, and no generated text. Run a generative task")
+    choices, index = cell_at(row, "doc.choices"), cell_at(row, "doc.gold_index")
+    golds = [cell_at(choices, str(one)) for one in (index if isinstance(index, list) else [index])]
+    return row | {
+        "doc.choices[gold_index]": None if MISSING in golds else golds[0] if len(golds) == 1 else golds
+    }
+
+
+def _chat(row: Row) -> Row:
+    return row | {"messages[user]": next((row[name] for name in _CHATS.split("|") if name in row), None)}
+
+
+def _anthropic(row: Row) -> Row:
+    return row | {"failed": cell_at(row, "result.type") != "succeeded"}
+
+
+LM_EVAL = Layout(
+    "lm-eval log",
+    "doc resps",
+    "resps",
+    score="metrics.*",
+    prompt="arguments.gen_args_0.arg_0|prompt|input",
+    witness="target",
+    prepared=_lm_eval,
+)
+VERDICTS = Layout("our verdicts", "status reason parts format_version", "response", "gold", score="theirs")
+TABLE = Layout("table", "", is_open=True)
+LAYOUTS = (
+    LM_EVAL,
+    VERDICTS,
+    Layout(
+        "Inspect log",
+        "epoch target output.choices",
+        "output.choices",
+        "target",
+        "input",
+        score="scores.*.value",
+        epoch="epoch",
+        error="error",
+        tags="metadata",
+    ),
+    Layout(
+        "lighteval details",
+        "doc.gold_index model_response.text",
+        "model_response.text",
+        "doc.choices[gold_index]",
+        "doc.query",
+        "doc.id",
+        score="metric.*",
+        reasoning="model_response.reasonings",
+        prompt="model_response.input",
+        tags="doc.specific",
+        prepared=_lighteval,
+    ),
+    Layout(
+        "older lighteval details",
+        "example full_prompt predictions gold",
+        "predictions",
+        "gold",
+        "example",
+        score="metrics.*",
+        prompt="full_prompt",
+    ),
+    Layout(
+        "OpenAI batch output",
+        "custom_id response.body|response.status_code|error.code",
+        "response.body|response",
+        id="custom_id",
+        error="error|response.body.error",
+    ),
+    Layout(
+        "Anthropic batch results",
+        "custom_id result.type",
+        "result.message",
+        id="custom_id",
+        error="failed",
+        prepared=_anthropic,
+    ),
+    Layout("OpenAI responses", "choices.finish_reason", "choices"),
+    Layout("vLLM outputs", "outputs.text", "outputs"),
+    Layout(
+        "verl generations",
+        "responses reward_model.ground_truth",
+        "responses",
+        "reward_model.ground_truth",
+        "prompt",
+        tags="extra_info",
+    ),
+    Layout("verl rollouts", "input output gts", "output", "gts", "input", score="acc|score"),
+    Layout("Qwen2.5-Math", "code gt pred", "code", "gt", "question", score="score"),
+    Layout(
+        "NeMo-Skills",
+        "generation expected_answer symbolic_correct|num_generated_tokens",
+        "generation",
+        "expected_answer",
+        score="symbolic_correct|is_correct",
+    ),
+    Layout(
+        "TRL completions",
+        "step prompt completion advantage",
+        "completion",
+        score="*accuracy*|*correct*|reward|*math*|*verif*|*exact*",
+    ),
+    Layout("LLaMA-Factory", "prompt predict label", spare_gold="label", is_open=True),
+    Layout("ms-swift", "response labels messages", spare_gold="labels", is_open=True),
+    TABLE,
+)
+# Only where a file has no column of responses.
+HARDMATH_PROBLEMS = Layout("HARDMath problems", "question solution question_type|family", "solution")
+LAST_RESORTS = (
+    Layout(
+        "chats",
+        "messages.role|conversations.from|conversations.role|conversation.role",
+        _CHATS,
+        problem="problem|question|messages[user]",
+        is_open=True,
+        prepared=_chat,
+    ),
+    Layout("responses by id", KEYED, KEYED),
+    HARDMATH_PROBLEMS,
+)

@@ -1,0 +1,240 @@
+"""Responses with their problems from any file: a log of ours, our verdicts, or another tool's rows."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, groupby
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from ..answers.reading import traces
+from ..answers.verdict import Cause
+from ..grading import COMPUTED, exact_within
+from ..runs import regrade
+from ..runs.attempts import Attempt, Response
+from ..runs.logged import filtered_attempts
+from ..util.errors import InputError
+from ..util.tables.columns import counting
+from ..util.tables.finding import cell_at
+from ..util.tables.reading import Record, read_rows
+from ..util.tables.shards import name_of, plain_name
+from .choices import Choices
+from .chosen_columns import header_names
+from .foreign import ForeignRows
+from .layouts import LM_EVAL, VERDICTS
+from .samples import samples_in
+
+STAMP = r"\d{4}-\d\d-\d\dT[\d.-]+"  # in the names of lm-eval's files
+LOG = re.compile(rf"samples_(.+)_{STAMP}\.jsonl")
+_ENDING = ("finish_reason", "prompt_tokens", "completion_tokens")
+_VERDICT_MARKS = set(VERDICTS.marks.split())
+_HEAD_ROWS, _HEAD_SIZE = 100, 10_000_000  # the most that is held while the columns are chosen
+_SHOWN = 70  # characters
+
+Tell = Callable[[str], None]
+
+
+def quiet(_line: str) -> None:
+    pass
+
+
+def _is_log(record: Record) -> bool:
+    return "resps" in record.fields and isinstance(record.fields.get("doc"), dict)
+
+
+def _stored_prompts(record: Record, first: Attempt) -> list[Any]:
+    return [
+        first.item.text,
+        cell_at(record.fields, "arguments.gen_args_0.arg_0") if _is_log(record) else None,
+    ]
+
+
+def _opening(prompts: Iterable[Any]) -> str:
+    return next(filter(None, (traces.opened_by(one) for one in prompts if isinstance(one, str))), "")
+
+
+def _whole_text(attempt: Attempt, text: str, opening: str) -> str:
+    was_open = attempt.verdict.cause is Cause.TRACE_OPEN
+    return traces.reopened(text, opening or traces.THINK * was_open) if text or was_open else ""
+
+
+class Reader:
+    """One file's rows. The first settles which of lm-eval's filters is read."""
+
+    def __init__(self, path: Path, choices: Choices, pipeline: str | None) -> None:
+        self.choices, self.pipeline = choices, pipeline
+        rows = read_rows(path, counting(header_names(choices)), choices.part)
+        self.rest = filter(self._is_wanted, rows)
+        self.head: list[Record] = []
+        size = 0
+        for record in self.rest:
+            self.head.append(record)
+            size += len(str(record.fields))
+            if len(self.head) == _HEAD_ROWS or size > _HEAD_SIZE or self.is_ours(record):
+                break
+
+    def _is_wanted(self, record: Record) -> bool:
+        if not _is_log(record):
+            return True
+        self.pipeline = self.pipeline or record.fields.get("filter")
+        return record.fields.get("filter") == self.pipeline  # lm-eval logs a row for each filter
+
+    @cached_property
+    def foreign(self) -> ForeignRows:
+        return ForeignRows(self.head, self.choices)
+
+    def is_ours(self, record: Record) -> bool:
+        try:
+            return bool(self._stored(record))
+        except (InputError, ValueError, LookupError, TypeError, AttributeError):  # reading names the damage
+            return True
+
+    def _stored(self, record: Record) -> list[Response]:
+        """With the verdicts that we gave; none if the row is another tool's."""
+        line = record.fields
+        if self.choices.names_columns:
+            return []
+        if not _is_log(record):
+            return [regrade.from_row(line)] if line.keys() >= _VERDICT_MARKS else []
+        if not (stored := filtered_attempts(line["doc"], (line.get("filtered_resps") or [None])[0])[0]):
+            return []
+        if not stored[0].item.id:
+            item = replace(stored[0].item, id=str(line["doc_id"]))
+            stored = [replace(one, item=item) for one in stored]
+        if (won := line.get(vote := f"maj@{len(stored)}")) in (0, 1):  # counting it again would be slow
+            stored[0] = replace(stored[0], extras={**stored[0].extras, vote: float(won)})
+        return [
+            Response(one, sample.text)
+            for one, sample in zip(stored, samples_in(line["resps"], True), strict=False)
+        ]
+
+    def read(self, record: Record) -> tuple[list[Response], list[Any]]:
+        """With the row's prompts, its problem first."""
+        if found := self._stored(record):
+            prompts = _stored_prompts(record, found[0].attempt)
+        else:
+            try:
+                found, prompts = self.foreign.read(record)
+            except InputError:
+                raise
+            except (ValueError, LookupError, TypeError, AttributeError) as error:
+                raise InputError(
+                    f"it is laid out in no way that we know ({str(error)[:80]}). Name the text itself with "
+                    "--response-column, as a.b if it is nested"
+                ) from None
+        if _is_log(record) and (endings := record.fields.get("generations")):
+            found = [
+                Response(replace(attempt, **{name: ending.get(name) for name in _ENDING}), text)
+                for (attempt, text), ending in zip(found, endings[: len(found)], strict=True)
+            ]
+        return found, prompts
+
+    def description(self) -> str:
+        first = self.head[0]
+        named = f", filter {self.pipeline!r}" * (self.pipeline not in (None, "none"))
+        if self.is_ours(first):
+            return (
+                f"Layout: {LM_EVAL.name + ' with our verdicts' if _is_log(first) else VERDICTS.name}{named}."
+            )
+        echo = (
+            " A response that starts with its prompt is read from the prompt's end." * self.foreign.has_echoed
+        )
+        return f"Layout: {self.foreign.layout.name}{named}. {self.foreign.chosen.description()}{echo}"
+
+
+def _short(text: str) -> str:
+    return repr(text if len(text) <= _SHOWN else f"{text[: _SHOWN // 2]} ... {text[-_SHOWN // 2 :]}")
+
+
+def _first_row(found: Sequence[Response], problem: str) -> str:
+    """`problem` is the row's own."""
+    (attempt, text), item = found[0], found[0].attempt.item
+    cells = {
+        "id": item.id and _short(item.id),
+        "problem": problem and _short(problem),
+        "problem in --golds": item.text not in ("", problem) and _short(item.text),
+        "gold": f"computed, as HARDMath's {item.family}" if item.grader == COMPUTED else _short(item.truth),
+        "response" if len(found) == 1 else f"response 1 of {len(found)}": _short(text),
+        "finish": attempt.finish_reason,
+        "their score": str(attempt.extras.get("theirs", "")),
+    }
+    return "\n".join(["  First row:", *(f"    {name}: {cell}" for name, cell in cells.items() if cell)])
+
+
+@contextmanager
+def _naming(source: str, place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}, {place}: {str(error).rstrip('.')}.") from None
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{source} is damaged: {place} was edited ({str(error)[:80]}). Restore it."
+        ) from None
+
+
+def read_responses(
+    path: Path,
+    choices: Choices | None = None,
+    pipeline: str | None = None,
+    *,
+    chosen: Callable[[str, str], None] | None = None,
+    is_shard: bool = False,
+) -> Iterator[Response]:
+    """With the verdicts that the file holds, if they are ours. `pipeline` names one of a log's filters.
+
+    `chosen` is given the layout and columns, and the first row as read.
+    """
+    choices, source = choices or Choices(), name_of(path)
+    reader, exact = Reader(path, choices, pipeline), exact_within(choices.tolerance)
+    if not reader.head:
+        raise InputError(f"{source} has no rows.")
+    task = match[1] if (match := LOG.fullmatch(plain_name(path).name)) else None
+    for record in chain(reader.head, reader.rest):
+        with _naming(source, record.place):
+            found, prompts = reader.read(record)
+        if chosen and record is reader.head[0]:
+            chosen(reader.description(), _first_row(found, prompts[0]))
+        # A row without an id is known by its place, which each shard has anew.
+        place = f"{source}, {record.place}" if is_shard and not task else record.place
+        opening = traces.THINK * choices.trace_opened or _opening(prompts)
+        for attempt, text in found:
+            item = attempt.item
+            if choices.tolerance is not None and not item.family:
+                item = replace(item, grader=exact)
+            where: dict[str, Any] = {"source": attempt.source or source, "place": attempt.place or place}
+            yield Response(
+                replace(attempt, item=item, task=attempt.task or task, **where),
+                _whole_text(attempt, text, opening),
+            )
+
+
+def log_texts(path: Path, pipeline: str, attempts: Iterable[Attempt]) -> Iterator[str]:
+    """The texts of a log whose attempts were read before. It is far quicker than making those again."""
+    reader = Reader(path, Choices(), pipeline)
+    if not (reader.head and reader.is_ours(reader.head[0])):
+        yield from (text for _, text in read_responses(path, pipeline=pipeline))
+        return
+    rows = (list(row) for _, row in groupby(attempts, attrgetter("place")))
+    for record, row in zip(chain(reader.head, reader.rest), rows, strict=True):
+        opening = _opening(_stored_prompts(record, row[0]))
+        for attempt, sample in zip(row, samples_in(record.fields["resps"], True), strict=False):
+            yield _whole_text(attempt, sample.text, opening)
+
+
+def read_files(
+    files: Iterable[Path], choices: Choices | None = None, tell: Tell = quiet
+) -> Iterator[Response]:
+    """One after another. `tell` is given what was chosen, for each file that differs from all before it."""
+    files, told = list(files), set()
+    for file in files:
+
+        def chosen(description: str, first_row: str, file: Path = file) -> None:
+            if description not in told:
+                told.add(description)
+                tell(f"{name_of(file)}\n  {description}\n{first_row}")
+
+        yield from read_responses(file, choices, chosen=chosen, is_shard=len(files) > 1)

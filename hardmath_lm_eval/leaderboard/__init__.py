@@ -1,0 +1,1 @@
+"""Bundles of responses, their ranks, and the site that shows them."""

@@ -1,0 +1,219 @@
+"""A leaderboard's figures. Only entries on the same problems are ranked together."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from ..benchmarks import catalogue
+from ..benchmarks.benchmark import Benchmark
+from ..runs import lengths
+from ..runs.attempts import Attempt, by_task
+from ..runs.scores import Shares, fewest_samples, guessing_floor, problem_values
+from ..util import statistics as stats
+from ..util.errors import InputError
+from ..util.statistics import Estimate
+from .entries import Admission, Entry
+
+
+class Rank(NamedTuple):
+    number: int
+    is_shared: bool
+
+    def __str__(self) -> str:
+        return f"{self.number}{'=' * self.is_shared}"
+
+
+class Standing(NamedTuple):
+    rank: Rank
+    score: Estimate
+    tokens: int | None  # a response, as submitted
+
+
+class Problems(NamedTuple):
+    """A benchmark or one of its tasks, with all that sets it apart from today's."""
+
+    name: str
+    lacking: tuple[str, ...] = ()  # tasks that the benchmark has gained since
+    versions: tuple[tuple[str, int], ...] = ()  # of the tasks with earlier problems
+
+    @property
+    def caveat(self) -> str:
+        old = [
+            f"version {n}" if task == self.name else f"with version {n} of {task}"
+            for task, n in self.versions
+        ]
+        return ", ".join([*[f"without {', '.join(self.lacking)}"] * bool(self.lacking), *old])
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """The entries that answered one set of problems."""
+
+    problems: Problems
+    standings: dict[Entry, Standing]  # the best first
+    values: dict[Entry, dict[str, float]]  # each problem's score
+    shares: dict[Entry, Shares]
+    floor: float | None
+
+    @property
+    def name(self) -> str:
+        return self.problems.name
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return catalogue.BENCHMARKS.get(self.name) or catalogue.TASKS[self.name]
+
+    @property
+    def part(self) -> str | None:
+        return self.benchmark.tasks.get(self.name)
+
+    @property
+    def size(self) -> int:
+        return len(next(iter(self.values.values())))
+
+    @property
+    def about(self) -> str:
+        benchmark = self.benchmark
+        return benchmark.about_parts.get(self.part or "") or benchmark.about or benchmark.repository.title
+
+    def attempts(self, entry: Entry) -> list[Attempt]:
+        return entry.bundle.entries[self.name]
+
+    def samples(self, entry: Entry) -> int:
+        return fewest_samples(self.attempts(entry))
+
+    def by_ease(self) -> dict[str, float]:
+        """Each problem's mean over the entries, the highest first."""
+        rows = list(self.values.values())
+        means = {key: fmean(row[key] for row in rows) for key in rows[0]}
+        return dict(sorted(means.items(), key=lambda pair: -pair[1]))
+
+
+class Board(NamedTuple):
+    admission: Admission
+    contests: list[Contest]  # in the catalogue's order, a benchmark before its tasks
+    headline: list[Contest]  # the overview's columns, the averaged ones first
+    average: list[str]  # the sets that an overall rank takes
+    averaged: list[Contest]  # those of them that have entries
+    overall: dict[Entry, Standing]  # of the entries that have all the averaged sets, the best first
+
+
+def _ranks(values: Mapping[Entry, Sequence[float]], contests: Sequence[str]) -> dict[Entry, Rank]:
+    """Entries that hold the same responses are one rival to the others."""
+    tasks = [
+        task
+        for name in contests
+        for task in (catalogue.BENCHMARKS[name].tasks if name in catalogue.BENCHMARKS else [name])
+    ]
+    marks: dict[Entry, Hashable] = {entry: tuple(map(entry.digests.get, tasks)) for entry in values}
+    rivals = {marks[entry]: own for entry, own in values.items()}
+    numbers = dict(zip(rivals, stats.ranks(list(rivals.values())), strict=True))
+    counts = Counter(numbers[mark] for mark in marks.values())
+    return {entry: Rank(numbers[mark], counts[numbers[mark]] > 1) for entry, mark in marks.items()}
+
+
+def _best_first(standings: dict[Entry, Standing]) -> dict[Entry, Standing]:
+    return dict(sorted(standings.items(), key=lambda pair: (-round(pair[1].score.value, 12), pair[0].label)))
+
+
+def _problems(name: str, entry: Entry) -> Problems:
+    whole = set(catalogue.BENCHMARKS[name].tasks if name in catalogue.BENCHMARKS else [name])
+    old = sorted((task, version) for task, version in entry.bundle.old_problems.items() if task in whole)
+    return Problems(name, tuple(sorted(whole - by_task(entry.bundle.entries[name]).keys())), tuple(old))
+
+
+def _contest(problems: Problems, entries: Sequence[Entry]) -> Contest:
+    attempts = {entry: entry.bundle.entries[problems.name] for entry in entries}
+    values = {entry: dict(sorted(problem_values(own).items())) for entry, own in attempts.items()}
+    scores = {entry: list(own.values()) for entry, own in values.items()}
+    ranks = _ranks(scores, [problems.name])
+    standings = {
+        entry: Standing(
+            ranks[entry],
+            stats.mean_interval(scores[entry]),
+            lengths.lengths(own).mean if lengths.are_counted(own) else None,
+        )
+        for entry, own in attempts.items()
+    }
+    first = attempts[entries[0]]
+    usual = {f"fresh_{name}": value for name, value in catalogue.TASKS[str(first[0].task)].settings.items()}
+    floor = None if problems.versions else guessing_floor(first, usual)
+    shares = {entry: Shares(own) for entry, own in attempts.items()}
+    return Contest(problems, _best_first(standings), values, shares, floor)
+
+
+def _contests(entries: Sequence[Entry]) -> list[Contest]:
+    names = dict.fromkeys(name for one in catalogue.BENCHMARKS.values() for name in (one.name, *one.tasks))
+    found = []
+    for name in names:
+        alike: dict[Problems, list[Entry]] = {}
+        for entry in entries:
+            if name in entry.bundle.entries:
+                alike.setdefault(_problems(name, entry), []).append(entry)
+        found += [_contest(problems, alike[problems]) for problems in sorted(alike)]
+    return found
+
+
+def _headline(contests: Sequence[Contest]) -> list[Contest]:
+    """Each benchmark whole, in its latest form that was entered. Where nobody has it whole, its tasks."""
+    wholes = {one.name for one in contests if not one.part}
+    found: dict[str, Contest] = {}
+    for contest in contests:
+        if not contest.part or contest.benchmark.name not in wholes:
+            found.setdefault(contest.name, contest)
+    return list(found.values())
+
+
+def _commonest(headline: Sequence[Contest], entries: Sequence[Entry]) -> list[Contest]:
+    """The most entered set, and each next one while more than half of the entries still have them all."""
+    chosen: list[Contest] = []
+    complete = set(entries)
+    for contest in sorted(headline, key=lambda one: -len(one.standings)):
+        if not chosen or 2 * len(complete & contest.standings.keys()) > len(entries):
+            chosen.append(contest)
+            complete &= contest.standings.keys()
+    return [one for one in headline if one in chosen]
+
+
+def _overall(averaged: Sequence[Contest], entries: Sequence[Entry]) -> dict[Entry, Standing]:
+    complete = [entry for entry in entries if all(entry in one.standings for one in averaged)]
+    # Weighted so that each set counts alike in the paired test, as it does in the average.
+    weighted = {
+        entry: [value / one.size for one in averaged for value in one.values[entry].values()]
+        for entry in complete
+    }
+    found = {}
+    for entry, rank in _ranks(weighted, [one.name for one in averaged]).items():
+        own = [one.standings[entry] for one in averaged]
+        tokens = [one.tokens for one in own if one.tokens is not None]
+        mean_tokens = round(fmean(tokens)) if len(tokens) == len(own) else None
+        found[entry] = Standing(rank, stats.mean_of([one.score for one in own]), mean_tokens)
+    return _best_first(found)
+
+
+def require_sets(names: Sequence[str]) -> None:
+    for name in names:
+        if not (found := catalogue.named(name)):
+            raise InputError(
+                f"There is no set {name!r} to average. Choose from: {', '.join(catalogue.BENCHMARKS)}."
+            )
+        if found.name != name and found.name in names:
+            raise InputError(
+                f"{name} is part of {found.name}, and would count twice. Drop one from --average."
+            )
+
+
+def board_of(admission: Admission, average: Sequence[str] = ()) -> Board:
+    """`average` names the sets of the overall rank. Without it, they are those that most entries have."""
+    contests = _contests(admission.entries)
+    headline = _headline(contests)
+    named = [one for one in contests if one.name in average and not one.problems.caveat]
+    averaged = named if average else _commonest(headline, admission.entries)
+    is_entered = bool(averaged) and {one.name for one in averaged} >= set(average)
+    overall = _overall(averaged, admission.entries) if is_entered else {}
+    columns = list(dict.fromkeys([*averaged, *headline]))
+    return Board(
+        admission, contests, columns, list(average or (one.name for one in averaged)), averaged, overall
+    )

@@ -1,0 +1,130 @@
+"""The pages of a leaderboard: an overview, one for each entry and each set, and the responses behind them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ...benchmarks import catalogue
+from ...benchmarks.hardmath import FRESH
+from ...reports import formats, pages
+from ...reports.cards import file_name
+from ...reports.page_links import address
+from ...reports.summary import MEANINGS
+from ...reports.tables import percent
+from ...version import __version__
+from ..board import Board, Contest
+from ..bundles import grader_versions, run_on
+from ..entries import Entry
+from . import plots, words
+
+TITLE = "Leaderboard of hard mathematics"
+_OLD = " (some problems of an earlier version)"
+_MOST_INLINE = 3_000_000  # so that no page reaches the 10 MB from which the Hub stores a file elsewhere
+Named = TypeVar("Named")
+
+
+@dataclass(frozen=True)
+class SiteOptions:
+    title: str = TITLE
+    repository: str | None = None  # the web address where submissions are proposed
+    folder: str = "submissions"  # where they go in it
+    package: str | None = None  # as pip installs it
+    responses: bool = True
+
+
+def _file_names(names: Mapping[Named, str]) -> dict[Named, str]:
+    """Distinct even where a disk ignores case."""
+    found: dict[Named, str] = {}
+    for key, name in names.items():
+        stem = file_name(name).lower()
+        tries = (f"{stem}-{number}" if number > 1 else stem for number in range(1, len(names) + 1))
+        found[key] = next(one for one in tries if one not in found.values())
+    return found
+
+
+class Addresses:
+    """As seen from a page that lies at `root` from the overview."""
+
+    def __init__(self, board: Board, options: SiteOptions, root: str = "") -> None:
+        self.root, self._has_responses = root, options.responses
+        self._entries = _file_names({entry: entry.place for entry in board.admission.entries})
+        self._contests = _file_names({one: f"{one.name} {one.problems.caveat}" for one in board.contests})
+
+    def entry(self, entry: Entry) -> str:
+        return f"{self.root}entries/{self._entries[entry]}.html"
+
+    def contest(self, contest: Contest) -> str:
+        return f"{self.root}sets/{self._contests[contest]}.html"
+
+    def browser(self, contest: Contest) -> str | None:
+        return f"{self.root}responses/{contest.benchmark.name}.html" if self._has_responses else None
+
+    def responses(self, contest: Contest, entry: Entry, verdict: str = "") -> str | None:
+        state = address(view="responses", run=entry.label, task=contest.name, verdict=verdict)
+        return (page := self.browser(contest)) and page + state
+
+
+def _write_responses(board: Board, folder: Path) -> None:
+    """The report's page for each benchmark, so that a problem shows all entries side by side."""
+    for benchmark in catalogue.BENCHMARKS.values():
+        own = [one for one in board.contests if one.benchmark is benchmark]
+        entries = dict.fromkeys(entry for contest in own for entry in contest.standings)
+        runs = [replace(run_on(entry.bundle, benchmark.tasks), name=entry.label) for entry in entries]
+        if runs:
+            pages.write_report(
+                runs,
+                folder / "responses" / f"{benchmark.name}.html",
+                most_inline=_MOST_INLINE,
+                leaderboard="../index.html",
+            )
+
+
+def _ordered(board: Board) -> list[Entry]:
+    """Those with an overall rank, and then the others by how many sets they have."""
+    sets = {entry: sum(entry in one.standings for one in board.headline) for entry in board.admission.entries}
+    return list(dict.fromkeys([*board.overall, *sorted(sets, key=lambda entry: (-sets[entry], entry.label))]))
+
+
+def _problem_labels(contest: Contest, keys: Iterable[str]) -> list[str]:
+    labels = {one.key: one.label for one in contest.attempts(next(iter(contest.standings)))}
+    return [labels[key] for key in keys]
+
+
+def write_site(board: Board, folder: Path, options: SiteOptions) -> None:
+    entries = _ordered(board)
+    shared: dict[str, Any] = {
+        "board": board,
+        "entries": entries,
+        "options": options,
+        "words": words,
+        "plots": plots,
+        "percent": percent,
+        "meanings": MEANINGS,
+        "version": __version__,
+        "built": datetime.now(UTC).date(),
+    }
+    at_top, below = Addresses(board, options), Addresses(board, options, "../")
+
+    def write(path: str, template: str, **values: Any) -> None:
+        scripts = [pages.script("leaderboard/board.js")]
+        to = below if "/" in path else at_top
+        pages.write_page(folder / path, f"leaderboard/{template}.html", scripts, to=to, **shared, **values)
+
+    write("index.html", "overview", benchmarks=list(catalogue.BENCHMARKS.values()))
+    write("submit.html", "submit", wanted=board.average or [FRESH.name])
+    for entry in entries:
+        write(at_top.entry(entry), "entry", entry=entry, graders=grader_versions(entry.bundle.run))
+    for contest in board.contests:
+        ease = contest.by_ease()
+        write(
+            at_top.contest(contest), "set", contest=contest, ease=ease, labels=_problem_labels(contest, ease)
+        )
+    runs = [
+        replace(entry.bundle.run, name=entry.label + _OLD * bool(entry.bundle.old_problems))
+        for entry in entries
+    ]
+    (folder / "scores.csv").write_text(formats.long_csv(runs), encoding="utf-8", newline="")
+    if options.responses:
+        _write_responses(board, folder)

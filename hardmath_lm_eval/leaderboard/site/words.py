@@ -1,0 +1,123 @@
+"""A leaderboard's names and findings in words, and its tables for a terminal."""
+
+from collections.abc import Mapping
+
+from ...benchmarks.benchmark import Benchmark
+from ...reports.tables import Cell, Table, listed, percent, without_empty_columns
+from ..board import Board, Contest, Standing
+from ..entries import Entry
+
+_MOST_NAMED = 3
+_SETTING_NAMES = {
+    "max_gen_toks": "token limit",
+    "max_model_len": "context",
+    "max_length": "context",
+    "continue": "extra tokens when cut off",
+    "weights": "stored weights",
+    "lm_eval_version": "lm-eval",
+}
+_SETTINGS = {"shots": "shots", "max tokens": "max_gen_toks", "temperature": "temperature"}
+
+
+def set_title(benchmark: Benchmark) -> str:
+    return benchmark.title or benchmark.name
+
+
+def part_title(contest: Contest) -> str:
+    return ", ".join(filter(None, [(contest.part or "").replace("_", " "), contest.problems.caveat]))
+
+
+def title(contest: Contest) -> str:
+    rest = part_title(contest)
+    return set_title(contest.benchmark) + f"{':' if contest.part else ','} {rest}" * bool(rest)
+
+
+def beside_tags(entry: Entry) -> str:
+    """Its label, less what the tags of its conditions say."""
+    return entry.label.removesuffix(f" ({', '.join(entry.conditions)})")
+
+
+def setting_name(name: str) -> str:
+    return _SETTING_NAMES.get(name) or name[:60].replace("_", " ")
+
+
+def setting_text(value: object) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+def who_leads(standings: Mapping[Entry, Standing]) -> str:
+    (best, own), *others = standings.items()
+    score = f"{percent(own.score.value)}%"
+    if not others:
+        return f"{best.label} scores {score}, with no other entry to compare."
+    if not (close := [entry.label for entry, standing in others if standing.rank.number == 1]):
+        second, theirs = others[0]
+        lead = percent(own.score.value - theirs.score.value)
+        return f"{best.label} leads with {score}, {lead} points ahead of {second.label}."
+    named = listed(close) if len(close) <= _MOST_NAMED else f"{len(close)} others"
+    return f"{best.label} scores {score}, and shares first place with {named}: the gap could be chance."
+
+
+def overview_table(board: Board) -> Table:
+    entries = dict.fromkeys([*board.overall, *board.admission.entries])
+    rows: list[list[Cell]] = [
+        [
+            str(own.rank) if (own := board.overall.get(entry)) else None,
+            entry.label,
+            own.score if own else None,
+            sum(entry in contest.standings for contest in board.headline),
+            ", ".join(entry.conditions) or None,
+        ]
+        for entry in entries
+    ]
+    note = f"The average is of {listed([contest.name for contest in board.averaged])}."
+    return without_empty_columns(
+        Table("Overall", ["rank", "model", "average", "sets", "conditions"], rows, note)
+    )
+
+
+def contest_table(contest: Contest) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            str(standing.rank),
+            entry.label,
+            standing.score,
+            float(entry.bundle.earlier[contest.name]["score"]) if entry.bundle.earlier else None,
+            contest.shares[entry]["acc"],
+            contest.shares[entry]["no_answer"],
+            contest.samples(entry),
+            *(
+                None if (value := entry.bundle.run.settings.get(key)) is None else str(value)[:20]
+                for key in _SETTINGS.values()
+            ),
+            ", ".join(entry.conditions) or None,
+        ]
+        for entry, standing in contest.standings.items()
+    ]
+    headers = [
+        "rank",
+        "model",
+        "score",
+        "as submitted",
+        "right",
+        "no answer",
+        "samples",
+        *_SETTINGS,
+        "conditions",
+    ]
+    note = "A figure as submitted is by earlier rules. The score and the rank are by today's."
+    name = ", ".join(filter(None, [contest.name, contest.problems.caveat]))
+    is_regraded = any(entry.bundle.earlier for entry in contest.standings)
+    return without_empty_columns(Table(name, headers, rows, note * is_regraded))
+
+
+def tables(board: Board) -> list[Table]:
+    """Each set's, and then the overall one. A part has one only if somebody entered it without the rest."""
+    whole = {(one.name, entry) for one in board.contests if not one.part for entry in one.standings}
+    shown = [
+        contest_table(contest)
+        for contest in board.contests
+        if not contest.part
+        or any((contest.benchmark.name, entry) not in whole for entry in contest.standings)
+    ]
+    return shown + [overview_table(board)] * (len(shown) > 1 and bool(board.overall))

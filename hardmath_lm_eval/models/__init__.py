@@ -1,0 +1,1 @@
+"""Where responses come from: back ends, their options, and the memory plan."""

@@ -1,0 +1,171 @@
+"""What every back end provides."""
+
+import hashlib
+import json
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from ...answers.reading import traces
+from ...util.errors import InputError
+from ..completion import Completion, Request
+from ..memory import MemoryPlan
+from ..options import DEFAULT_MAX_TOKENS, THINKING_MAX_TOKENS, ModelOptions
+from . import thinking
+
+Messages = list[dict[str, str]]
+
+
+Finished = list[tuple[Request, Completion]]
+
+
+def require(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if not find_spec(module)]:
+        raise InputError(
+            f'{missing[0]} is not installed. In the project\'s folder, run: pip install ".[{extra}]"'
+        )
+
+
+def warn(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def before_stop(text: str, stop: Sequence[str]) -> str:
+    """Stop text inside a reasoning trace does not count."""
+    if not stop:
+        return text
+    trace, reply = traces.split(text)
+    if reply is None:
+        return text
+    for sign in stop:
+        reply = reply.partition(sign)[0]
+    return trace + reply
+
+
+class Backend(ABC):
+    """The defaults suit a model whose tokenizer and memory are out of sight."""
+
+    lm_eval_name: str
+    continues = False  # can it go on from a cut-off response, or must it begin again
+    rank, world = 0, 1  # among the processes of `accelerate launch`
+
+    def __init__(self, options: ModelOptions) -> None:
+        self.options = options
+        self._default_tokens: int | None = None
+
+    @property
+    def name(self) -> str:
+        """Whom the scores are credited to."""
+        return self.options.model
+
+    @property
+    def revision(self) -> str | None:
+        return self.options.revision
+
+    @property
+    def chat(self) -> bool:
+        return self.options.chat is not False
+
+    @property
+    def chat_template(self) -> str | None:
+        return None
+
+    @property
+    def context(self) -> int | None:
+        return None
+
+    def thinks(self) -> bool:
+        """Whether to expect a reasoning trace, where no flag says."""
+        return thinking.by_name(self.options.model)
+
+    @property
+    def default_tokens(self) -> int:
+        """New tokens for a response, without --max-tokens."""
+        if self._default_tokens is None:
+            thinks = self.thinks() if self.options.thinking is None else self.options.thinking
+            self._default_tokens = (
+                THINKING_MAX_TOKENS if thinks or self.options.trace_opened else DEFAULT_MAX_TOKENS
+            )
+        return self._default_tokens
+
+    @property
+    def quantized_as(self) -> str | None:
+        """How the stored weights are quantized, if they are and that can be known."""
+        return None
+
+    def pinned(self) -> dict[str, Any]:
+        """Defaults that must not drift between a run and its resumption, as JSON."""
+        return {"default_tokens": self.default_tokens}
+
+    def pin(self, stored: Mapping[str, Any]) -> None:
+        """Take back what `pinned` gave. A run that stored nothing had 4,096 tokens."""
+        tokens = stored.get("default_tokens", DEFAULT_MAX_TOKENS)
+        if not isinstance(tokens, int) or tokens < 1:
+            raise InputError(
+                f"In run.json, default_tokens is {tokens!r:.40}. Set it to a whole number above 0."
+            )
+        self._default_tokens = tokens
+
+    def sampling_options(self) -> dict[str, Any]:
+        """Those that are set, under lm-eval's names."""
+        found = {
+            "top_p": self.options.top_p if self.options.top_p < 1 else None,
+            "top_k": self.options.top_k,
+            "repetition_penalty": self.options.repetition_penalty,
+        }
+        return {name: value for name, value in found.items() if value is not None}
+
+    def stop_text(self, request: Request) -> Sequence[str]:
+        """It keeps a base model from inventing the next problem. A chat reply ends by itself."""
+        return () if self.chat else request.stop
+
+    def check(self) -> None:
+        """Raise InputError if it cannot run on this machine."""
+        return
+
+    def plan(self) -> MemoryPlan | None:
+        return None
+
+    def arguments(self) -> dict[str, Any]:
+        """As lm-eval's --model_args."""
+        return dict(self.options.arguments)
+
+    def lm_eval_flags(self) -> list[str]:
+        return []
+
+    def render(self, messages: Messages) -> str:
+        return json.dumps(messages, ensure_ascii=False)
+
+    def count_tokens(self, prompt: str) -> int | None:
+        return None
+
+    def batches(self, requests: list[Request]) -> list[list[Request]]:
+        """The same requests must give the same batches, so that a resumed run repeats an unbroken one."""
+        return [requests]
+
+    def gather(self, finished: Finished) -> Finished:
+        """What all processes have finished."""
+        return finished
+
+    @abstractmethod
+    def complete(self, requests: list[Request]) -> Iterator[Finished]:
+        """Responses, as they finish."""
+
+    def seed_for(self, request: Request) -> int:
+        content = json.dumps([self.options.seed, request.prompt, request.sample]).encode()
+        return int.from_bytes(hashlib.sha256(content).digest()[:4]) >> 1
+
+
+class Dummy(Backend):
+    """lm-eval's dummy model, for trying a set-up."""
+
+    lm_eval_name = "dummy"
+
+    @property
+    def chat(self) -> bool:
+        return False
+
+    def complete(self, requests: list[Request]) -> Iterator[Finished]:
+        yield [(request, Completion("lol", "stop")) for request in requests]

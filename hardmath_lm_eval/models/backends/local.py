@@ -1,0 +1,278 @@
+"""What the two back ends that load weights share: the model's config, tokenizer and revision."""
+
+import logging
+import re
+from abc import abstractmethod
+from collections.abc import Mapping
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from ...answers.reading import traces
+from ...util.errors import InputError
+from ..completion import Completion, Request
+from ..memory import MemoryPlan
+from ..options import ModelOptions, presets
+from . import checkpoints, thinking
+from .base import Backend, Messages, before_stop, require, warn
+from .checkpoints import Source
+
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+
+
+def first_line(error: BaseException) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+
+
+class LocalBackend(Backend):
+    continues = True
+    extra: str  # that installs it
+    adapter_argument: str  # lm-eval's name for a LoRA folder
+
+    def __init__(self, options: ModelOptions) -> None:
+        super().__init__(options)
+        self._date = date.today()
+        self._unplannable = False
+
+    @property
+    def name(self) -> str:
+        given = map(self.options.arguments.get, (*checkpoints.ADAPTER_ARGUMENTS, "delta"))
+        return str(next(filter(None, given), self.options.model))
+
+    def pinned(self) -> dict[str, Any]:
+        return super().pinned() | {"date": self._date.isoformat()}
+
+    def pin(self, stored: Mapping[str, Any]) -> None:
+        super().pin(stored)
+        try:
+            self._date = date.fromisoformat(stored.get("date", self._date.isoformat()))
+        except (ValueError, TypeError):
+            raise InputError("In run.json, the pinned date is damaged. Write it as 2026-01-31.") from None
+
+    @cached_property
+    def parts(self) -> checkpoints.Parts:
+        """All loading starts here, so this is where the libraries are silenced."""
+        require(self.extra, "torch", "transformers")
+        from transformers.utils.logging import disable_progress_bar
+
+        disable_progress_bar()
+        logging.getLogger("lm_eval.models").setLevel(logging.ERROR)
+        return checkpoints.parts_of(self.options)
+
+    def _pretrained(self, kind: str, source: Source) -> Any:
+        import transformers
+
+        try:
+            return getattr(transformers, kind).from_pretrained(
+                source.name, revision=source.revision, trust_remote_code=self.trusts_code
+            )
+        except (OSError, ValueError) as error:
+            advice = (
+                "Check the name and the network. "
+                "A gated model needs `hf auth login`, and a served one --base-url."
+            )
+            if self.parts.adapter and source == self.parts.weights and source.name != self.options.model:
+                advice = f"It is the adapter's base model. {checkpoints.base_advice(self.parts.adapter)}"
+            elif "trust_remote_code" in str(error):
+                advice = "If you trust its code, add --model-args trust_remote_code=True."
+            raise InputError(f"Cannot load {source.name}: {first_line(error)} {advice}") from None
+
+    @property
+    def trusts_code(self) -> bool:
+        return bool(self.options.arguments.get("trust_remote_code"))
+
+    def _load_config(self) -> Any:
+        try:
+            return self._pretrained("AutoConfig", self.parts.weights)
+        except InputError:
+            preset = presets().get(self.options.preset or "", {})
+            if preset.get("model") != self.parts.weights.name or "config" not in preset:
+                raise
+            from transformers import AutoConfig
+
+            return AutoConfig.for_model(**preset["config"])
+
+    @cached_property
+    def config(self) -> Any:
+        config = self._load_config()
+        if config.is_encoder_decoder:
+            raise InputError(f"{self.options.model} is a {config.model_type}; name a causal language model.")
+        return config
+
+    @property
+    def quantized_as(self) -> str | None:
+        stored = dict(getattr(self.config, "quantization_config", None) or {})
+        bits = stored.get("bits") or (
+            4 if stored.get("load_in_4bit") else 8 if stored.get("load_in_8bit") else 0
+        )
+        return f"{stored.get('quant_method', 'quantized')}{f' {bits}-bit' * bool(bits)}" if stored else None
+
+    @cached_property
+    def tokenizer_source(self) -> Source:
+        return checkpoints.tokenizer_of(self.options, self.parts)
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        return self._pretrained("AutoTokenizer", self.tokenizer_source)
+
+    @cached_property
+    def revision(self) -> str | None:
+        """The Hub's commit; for a folder, a digest of its files."""
+        weights, adapter, _ = self.parts
+        _ = self.config  # which puts it in the Hub's cache
+        found = [
+            weights.commit("config.json"),
+            adapter.commit("adapter_config.json") if adapter and adapter.name == self.options.model else None,
+            checkpoints.digest_of(
+                weights.name, adapter.name if adapter else None, self.options.arguments.get("delta")
+            ),
+        ]
+        return "+".join(filter(None, found)) or self.options.revision
+
+    @property
+    def chat_template(self) -> str | None:
+        return str(self.tokenizer.chat_template) if self.chat else None
+
+    @property
+    def chat(self) -> bool:
+        has_template = bool(self.tokenizer.chat_template)
+        if self.options.chat and not has_template:
+            raise InputError(f"{self.options.model} has no chat template. Drop --chat.")
+        if self.options.thinking is not None and not has_template:
+            raise InputError(
+                f"{self.options.model} has no chat template, so no switch for thinking. Drop the flag."
+            )
+        return has_template and self.options.chat is not False
+
+    @property
+    def longest_context(self) -> int | None:
+        text = self.config.get_text_config()
+        name = "max_position_embeddings"
+        return (text.get(name) if isinstance(text, dict) else getattr(text, name, None)) or None
+
+    @property
+    def given_context(self) -> int | None:
+        given = self.options.arguments.get("max_model_len") or self.options.arguments.get("max_length")
+        if given in (None, "auto", -1):
+            return None
+        if short := re.fullmatch(r"(\d+)([kK])", str(given)):  # as vLLM reads them
+            given = int(short[1]) * {"k": 1000, "K": 1024}[short[2]]
+        if not isinstance(given, int | float) or given < 1:
+            raise InputError(
+                f"In --model-args, the context length is {given!r}. Give a number of tokens, or auto."
+            )
+        return int(given)
+
+    @property
+    def context(self) -> int | None:
+        return self.given_context or self.longest_context
+
+    @abstractmethod
+    def _plan(self, sequence: int) -> MemoryPlan | None:
+        """For sequences of so many tokens; None if no device is in sight."""
+
+    def plan_for(self, sequence: int) -> MemoryPlan | None:
+        if self._unplannable:
+            return None
+        try:
+            return self._plan(sequence)
+        except InputError:
+            raise
+        except Exception as error:  # a new architecture can fail in any way, and may run all the same
+            self._unplannable = True
+            warn(f"No memory plan can be made for {self.name}: {first_line(error)}. Going on without one.")
+            return None
+
+    def arguments(self) -> dict[str, Any]:
+        weights, adapter, _ = self.parts
+        tokenizer = self.tokenizer_source
+        found = {
+            "pretrained": weights.name,
+            "revision": weights.revision,
+            self.adapter_argument: adapter and adapter.name,
+            "tokenizer": tokenizer != weights and tokenizer.name,
+            "chat_template_args": self.options.thinking is not None and self._variables,
+        }
+        ours = {name: value for name, value in found.items() if value}
+        given = self.options.arguments.items()
+        return ours | {n: value for n, value in given if n not in (*ours, *checkpoints.ADAPTER_ARGUMENTS)}
+
+    def loader_arguments(self) -> dict[str, Any]:
+        """Prompts are rendered and traces are read here, so lm-eval's class needs none of that."""
+        ours = ("enable_thinking", "chat_template_args", "think_end_token")
+        return {name: value for name, value in self.arguments().items() if name not in ours}
+
+    def thinks(self) -> bool:
+        try:
+            template = self.chat_template
+            return bool(template) and thinking.by_template(str(template), self._probe)
+        except InputError:  # a dry run needs no tokenizer, and a real one reports this later
+            return super().thinks()
+
+    @property
+    def _given_variables(self) -> dict[str, Any]:
+        given = self.options.arguments
+        switch = {"enable_thinking": given["enable_thinking"]} if "enable_thinking" in given else {}
+        return dict(given.get("chat_template_args") or {}) | switch
+
+    @cached_property
+    def _variables(self) -> dict[str, Any]:
+        """What the chat template is told."""
+        if self.options.thinking is None or not self.chat:
+            return self._given_variables
+        if not (switch := thinking.switch_of(self._probe)):
+            raise InputError(
+                f"The chat template of {self.options.model} has no switch for thinking: it ignores "
+                f"{', '.join(thinking.SWITCHES)}. Drop the flag, or set the template's own variable, as in "
+                """--model-args 'chat_template_args={"reasoning_effort": "low"}'."""
+            )
+        return self._given_variables | {switch: thinking.SWITCHES[switch][self.options.thinking]}
+
+    def _probe(self, variables: Mapping[str, Any]) -> str:
+        return self._apply([{"role": "user", "content": "?"}], self._given_variables | dict(variables))
+
+    def _apply(self, messages: Messages, variables: dict[str, Any]) -> str:
+        from jinja2 import TemplateError
+
+        # Written into the template, since transformers hands it no function of ours.
+        dated = _TODAY.sub(
+            lambda call: repr(self._date.strftime(call[2])), self.tokenizer.get_chat_template()
+        )
+        variables = {"chat_template": dated} | variables
+        try:
+            return str(
+                self.tokenizer.apply_chat_template(
+                    messages, tokenize=False, add_generation_prompt=True, **variables
+                )
+            )
+        except TemplateError as error:
+            raise InputError(
+                f"The model's chat template refuses the prompt ({error}). Try without --system."
+            ) from None
+
+    def render(self, messages: Messages) -> str:
+        return self._apply(messages, self._variables)
+
+    def encode(self, prompt: str) -> list[int]:
+        start = self.tokenizer.bos_token
+        wanted = self.options.arguments.get("add_bos_token", True)
+        special = wanted and not (start and prompt.startswith(start))
+        return list(self.tokenizer(prompt, add_special_tokens=special, verbose=False).input_ids)
+
+    def count_tokens(self, prompt: str) -> int:
+        return len(self.encode(prompt))
+
+    def live_stop(self, request: Request) -> list[str]:
+        """What the engine may stop at. A reasoning model's trace must be able to hold anything."""
+        reasons = self.options.trace_opened or traces.opened_by(request.prompt)
+        return [] if reasons else list(self.stop_text(request))
+
+    @cached_property
+    def _hidden_tokens(self) -> set[int]:
+        added = self.tokenizer.added_tokens_decoder.items()
+        return {token for token, text in added if text.special and not traces.is_marker(text.content)}
+
+    def completion(self, request: Request, prompt_tokens: int, tokens: list[int], ended: bool) -> Completion:
+        whole = self.tokenizer.decode([token for token in tokens if token not in self._hidden_tokens])
+        text = before_stop(whole, self.live_stop(request))
+        return Completion(text, "stop" if ended or text != whole else "length", prompt_tokens, len(tokens))

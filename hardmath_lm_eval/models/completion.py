@@ -1,0 +1,17 @@
+"""What a model is asked, and what it gives back."""
+
+from typing import NamedTuple
+
+
+class Request(NamedTuple):
+    prompt: str
+    sample: int
+    max_tokens: int
+    stop: tuple[str, ...]
+
+
+class Completion(NamedTuple):
+    text: str
+    finish_reason: str  # It is stop, length or failed. The text of a failure is its cause.
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None

@@ -1,0 +1,28 @@
+"""Verdicts in lm-eval's log, which holds them as JSON text."""
+
+import json
+from typing import Any
+
+from ..answers import Verdict
+from ..answers.verdict import GAVE_DECOY
+from ..benchmarks.benchmark import item_of
+from .attempts import Attempt
+
+_VERDICT_FIELDS = {"score", "correct", "status", "answer", "reason", "parts"}
+_NO_EXTRAS = _VERDICT_FIELDS | {GAVE_DECOY, "cause"}
+
+
+def filtered_attempts(row: dict[str, Any], filtered: Any) -> tuple[list[Attempt], dict[str, Any]]:
+    """What our filters made of one row's repeats, and the row as they read it. Another filter gives none."""
+    try:
+        verdicts = json.loads(filtered[0] if isinstance(filtered, list) else filtered)
+        if not verdicts or not all(verdict.keys() >= _VERDICT_FIELDS for verdict in verdicts):
+            return [], row
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return [], row
+    item = item_of(row := verdicts[0].pop("row", row))
+    extras = [{name: one[name] for name in one if name not in _NO_EXTRAS} for one in verdicts]
+    return [
+        Attempt(item, Verdict.from_dict(one), sample=number, extras=extras[number])
+        for number, one in enumerate(verdicts)
+    ], row

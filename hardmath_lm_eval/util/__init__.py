@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of mathematics: files, tables, statistics, processes and errors."""

@@ -1,0 +1,102 @@
+"""The one rule for a user's files: a command replaces or deletes only what it wrote itself, for the same job.
+
+A file shows that by a receipt. Each folder that we write into has a hidden list of them, with the digest, the
+job and the name of each file. A file that the user made, or edited since, matches no receipt.
+"""
+
+import errno
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
+
+from .errors import InputError
+from .files import replacing
+
+RECEIPTS = ".hardmath-receipts"
+LOCK = ".lock"
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+
+
+def _receipt(content: Path, name: str, job: str) -> bytes:
+    with content.open("rb") as file:
+        return json.dumps([hashlib.file_digest(file, "sha256").hexdigest(), job, name]).encode()
+
+
+def is_ours(path: Path, job: str) -> bool:
+    """Whether `job` wrote this file, and nobody has changed it since."""
+    receipts = path.with_name(RECEIPTS)
+    if not (path.is_file() and receipts.is_file()):
+        return False
+    return _receipt(path, path.name, job) in receipts.read_bytes().splitlines()
+
+
+def require_writable(path: Path, job: str) -> None:
+    """Raise InputError if writing `path` would lose anything. `job` is the command, such as "report"."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give --output a file's name.")
+    is_empty = path.is_file() and not path.stat().st_size
+    if path.exists() and not is_empty and not is_ours(path, job):
+        raise InputError(
+            f"{path} exists, and is not as `hardmath {job}` wrote it, so it is not replaced. "
+            "Choose another --output, or delete the file."
+        )
+
+
+@contextmanager
+def writing(path: Path, job: str) -> Iterator[Path]:
+    """A scratch file that becomes `path` when it is whole, unless that would lose anything."""
+    require_writable(path, job)
+    try:
+        with replacing(path) as scratch:
+            yield scratch
+            require_writable(path, job)  # Writing may have taken hours.
+            # The receipt comes first, so that a kill never leaves a file of ours without one.
+            with path.with_name(RECEIPTS).open("ab") as receipts:
+                receipts.write(b"\n" + _receipt(scratch, path.name, job))
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror or error}. Choose another --output."
+        ) from None
+
+
+def write_text(path: Path, text: str, job: str) -> None:
+    with writing(path, job) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def remove(path: Path, job: str) -> None:
+    """Delete the file if `job` wrote it. Any other stays."""
+    if is_ours(path, job):
+        path.unlink()
+
+
+def _acquired(folder: Path) -> BaseFileLock:
+    try:
+        (lock := FileLock(folder / LOCK, blocking=False)).acquire()
+        return lock
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise
+    # Some network file systems have no locks. There a file stands for one.
+    (soft_lock := SoftFileLock(folder / f"{LOCK}.soft", blocking=False)).acquire()
+    return soft_lock
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other commands out of a folder."""
+    try:
+        lock = _acquired(folder)
+    except Timeout as busy:
+        raise InputError(
+            f"Another command is running in {folder}. Wait for it, or choose another --output. "
+            f"If none is, delete {busy.lock_file}."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

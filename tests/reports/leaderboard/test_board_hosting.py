@@ -1,0 +1,106 @@
+"""The leaderboard's folder, its Space and its workflow."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+import yaml
+from helpers import BIN, hardmath
+from simulated_entries import submit
+from stand_in_hub import card_faults, stand_in_hub
+
+from hardmath_lm_eval.leaderboard.site.hosting import WORKFLOW
+from hardmath_lm_eval.util.errors import InputError
+
+NUMERIC, SYMBOLIC = "hardmath_fresh_nondim_numeric", "hardmath_fresh_nondim_symbolic"
+PACKAGE, TITLE = "git+https://example.org/lab/hardmath-lm-eval@1a2b", "Lab's $(board): #1"
+SET_UP = (
+    "leaderboard",
+    "submissions",
+    "--set-up",
+    "lab/board",
+    "--repository",
+    "https://example.org/lab/board",
+)
+
+
+def files_in(folder):
+    return {path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_a_rebuild_removes_a_withdrawn_entry_and_nothing_of_the_operators():
+    submit("all/stays", "org/stays", [NUMERIC], 0.5)
+    submit("all/goes", "org/goes", [SYMBOLIC], 0.5)
+    hardmath("leaderboard", "all", "--output", "site", "--no-responses")
+    assert list(card_faults(card := Path("site/README.md").read_text())) == [] and "sdk: static" in card
+    Path("site/README.md").write_text(card + "Ours.")
+    Path("site/entries/notes.html").write_text("Ours.")
+    before = files_in("site")
+    shutil.rmtree("all/goes")
+    hardmath("leaderboard", "all", "--output", "site", "--no-responses")
+    assert before - files_in("site") == {"entries/goes.html", f"sets/{SYMBOLIC}.html"}
+    assert Path("site/README.md").read_text().endswith("Ours.")
+    for page in Path("site").rglob("*.html"):
+        links = {urlsplit(link).path for link in re.findall(r'<a [^>]*href="(.*?)"', page.read_text())}
+        assert all((page.parent / link).is_file() for link in links), page
+
+
+@pytest.mark.parametrize("name", ["README.md", "index.html", "scores.csv", "leaderboard.json"])
+def test_a_folder_with_other_files_is_left_alone(name):
+    submit("all/one", "org/one", [NUMERIC], 0.5)
+    Path("mine").mkdir()
+    Path("mine", name).write_text("Mine.")
+    with pytest.raises(InputError, match="--output"):
+        hardmath("leaderboard", "all", "--output", "mine", "--no-responses")
+    assert files_in("mine") == {name} and Path("mine", name).read_text() == "Mine."
+
+
+def test_set_up_opens_an_empty_board_and_keeps_an_edited_workflow():
+    with pytest.raises(InputError, match="cannot hold"):
+        hardmath(*SET_UP, "--package", PACKAGE, "--title", "${{ secrets.HF_TOKEN }}")
+    for _ in range(2):
+        hardmath(*SET_UP, "--package", PACKAGE, "--average", "hardmath,aime25_boxed")
+    assert "There is no entry yet" in Path("leaderboard/index.html").read_text()
+    page = Path("leaderboard/submit.html").read_text()
+    assert all(part in page for part in (PACKAGE, "--tasks hardmath,aime25_boxed", f'href="{SET_UP[-1]}"'))
+    with pytest.raises(InputError, match="may hold your edits"):
+        hardmath(*SET_UP, "--package", PACKAGE)
+
+
+@pytest.mark.slow
+def test_the_workflow_checks_a_submission_and_publishes_the_space(tmp_path):
+    hardmath(*SET_UP, "--package", PACKAGE, "--title", TITLE)
+    steps = yaml.safe_load(WORKFLOW.read_text())["jobs"]["leaderboard"]["steps"]
+    install, check, publish = (step for step in steps if "run" in step)
+    assert shlex.split(install["run"]) == ["pip", "install", f"hardmath-lm-eval @ {PACKAGE}"]
+    assert "secrets" not in str(check)
+    git = "git -c user.name=Test -c user.email=test@example.org"
+    with stand_in_hub(tmp_path / "home") as (repositories, env):
+        variables = os.environ | {name: str(value) for name, value in env.items()}
+        variables |= {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "RUNNER_TEMP": str(tmp_path)}
+
+        def after_a_commit(script):
+            script = f"git init -q; git add submissions; {git} commit -qm Change\n{script}"
+            command = ["bash", "-eo", "pipefail", "-c", script]
+            return subprocess.run(command, env=variables, capture_output=True, text=True)
+
+        submit("submissions/first", "org/first", [SYMBOLIC], 0.5)
+        assert after_a_commit(publish["run"]).returncode == 0
+        space = repositories["lab/board"]
+        assert space.private and space.files.keys() == files_in("site") - {"leaderboard.json"}
+        assert yaml.safe_load(space.files["README.md"].split(b"---")[1])["title"] == TITLE
+
+        submit("submissions/it's new", "org/new", [NUMERIC], 0.5)
+        shutil.copytree("submissions/first", "submissions/copy")
+        done = after_a_commit(check["run"])
+        assert done.returncode == 1 and "Rejected copy" in done.stdout and "Accepted: it's new" in done.stdout
+
+        for name in ("first", "copy"):
+            shutil.rmtree(f"submissions/{name}")
+        assert after_a_commit(check["run"] + publish["run"]).returncode == 0
+        assert {name for name in space.files if name.startswith("entries/")} == {"entries/it_s_new.html"}

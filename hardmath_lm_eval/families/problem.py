@@ -195,11 +195,6 @@ class Problem(Rule[Truth]):
         """Every problem within the ranges, as strata that are drawn from equally often."""
 
     @classmethod
-    def space_in(cls, version: int, ranges: Mapping[str, int]) -> list[Stratum]:
-        """The space as it was in that version of the tasks."""
-        return cls.space(ranges)
-
-    @classmethod
     @abstractmethod
     def build(cls, picks: Sequence[Any]) -> Self | None:
         """The problem for one pick from each axis; None if it repeats another in effect."""

@@ -69,7 +69,7 @@ class _Maker:
     version: int
 
     def space(self, changes: Mapping[str, int]) -> list[Stratum]:
-        return FAMILIES[self.family].space_in(self.version, ranges_of(self.family, self.level, changes))
+        return FAMILIES[self.family].space(ranges_of(self.family, self.level, changes))
 
     def candidate(self, picks: Sequence[Any]) -> Problem[Any] | None:
         problem = FAMILIES[self.family].build(picks)

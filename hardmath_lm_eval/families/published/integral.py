@@ -340,17 +340,13 @@ class Integral(Problem[Mapping[str, Law]]):
         return "\n".join(lines)
 
     @classmethod
-    def space(cls, ranges: Mapping[str, int], lowest: int = 1) -> list[Stratum]:
+    def space(cls, ranges: Mapping[str, int]) -> list[Stratum]:
         values = range(1, ranges["max_coefficient"] + 1)
-        degrees = range(lowest, ranges["max_degree"] + 1)
+        degrees = range(1, ranges["max_degree"] + 1)
         return [
             [range(10, ranges["max_length"] + 1), list(combinations(degrees, count)), *[values] * count]
             for count in range(1, min(ranges["max_terms"], len(degrees)) + 1)
         ]
-
-    @classmethod
-    def space_in(cls, version: int, ranges: Mapping[str, int]) -> list[Stratum]:
-        return cls.space(ranges, lowest=2) if version == 1 else cls.space(ranges)
 
     @classmethod
     def build(cls, picks: Sequence[Any]) -> Self:

@@ -40,6 +40,8 @@ class Origin:
     split: str | None = None
     decimal_comma: bool | None = None
     tolerance: float | None = None
+    encoding: str | None = None
+    gold_lists: str | None = None
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,11 @@ def _records(origin: Origin) -> tuple[list[Record], str | None, list[str]]:
 
     path = Path(origin.source).expanduser()
     if path.is_file():
-        return list(read_rows(path, roles_in, origin.subset or origin.split)), origin.split, []
+        return (
+            list(read_rows(path, roles_in, origin.subset or origin.split, origin.encoding)),
+            origin.split,
+            [],
+        )
     if not path.is_dir() and (path.suffix.lower() in _FILE_SUFFIXES or not hub.is_repository(origin.source)):
         raise InputError(f"{origin.source} does not exist. Check the path.")
     found, split = hub.open_dataset(origin.source, origin.subset, origin.split)
@@ -109,7 +115,7 @@ def _records(origin: Origin) -> tuple[list[Record], str | None, list[str]]:
     records = [
         record._replace(place=f"{name}, {record.place}")
         for name, file in found.items()
-        for record in read_rows(file, roles_in)
+        for record in read_rows(file, roles_in, encoding=origin.encoding)
     ]
     return records, split, [f"Files read: {', '.join(found)[:300]}."]
 

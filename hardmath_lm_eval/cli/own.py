@@ -20,6 +20,15 @@ Subset = Annotated[
     list[str] | None, Option("--subset", "--sheet", help="A Hub dataset's config, or a workbook's sheet.")
 ]
 Split = Annotated[list[str] | None, Option(help="Of a Hub dataset. [default: test, or its only one]")]
+Encoding = Annotated[
+    list[str] | None, Option(help="Of a text file of yours that is not UTF-8 or UTF-16, such as gbk.")
+]
+GoldLists = Annotated[
+    list[str] | None,
+    Option(
+        metavar="alternatives|parts", help="Whether any item of a gold's list is right, or all are asked."
+    ),
+]
 DecimalComma = Annotated[bool | None, Option(help="Whether a gold of 0,5 in a semicolon CSV is 0.5.")]
 Tolerance = Annotated[
     float | None, Option(help="Relative, for your own rounded golds: 0.01 is 1%. [default: exact]")

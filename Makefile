@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install demo test test-slow lint
+.PHONY: install demo test test-slow snapshot lint
 
 install: $(INSTALLED)
 
@@ -27,6 +27,10 @@ test: install
 
 test-slow: install
 	$(PYTEST) -m slow
+
+# Records today's verdicts, rows and prompts. Review the diff before you commit it.
+snapshot: install
+	PYTHONPATH=tests $(BIN)/python -m released.tables $(TABLES)
 
 lint: install
 	$(BIN)/ruff check .

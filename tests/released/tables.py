@@ -1,12 +1,18 @@
-"""What the package answers today, case by case. scripts/freeze_release.py wrote the same into frozen/.
+"""What the package answers today, case by case: verdicts, routing, rows and prompts.
 
-Each table maps a case to a function that gives its row, so that a test can take a sample.
+    make snapshot [TABLES="math hostile"]
+
+This writes snapshot/, so that a change of verdicts is reviewed as a diff. Of third-party files, the snapshot
+holds only ids, scores, statuses and digests. Each table maps a case to a function that gives its row, so that
+a test can take a sample.
 """
 
 import csv
 import hashlib
 import json
 import os
+import sys
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -21,9 +27,10 @@ from hardmath_lm_eval.search import story_dataset
 HERE = Path(__file__).parent
 EVERYTHING = bool(os.environ.get("HARDMATH_REQUIRE_FILES"))
 FAMILIES = "nondim_symbolic nondim_numeric roots root_corrections ode integral laplace".split()
+GENERATED = ("hardmath_fresh", "hardmath_deep", "arithmetic_stories")
 UNRELATED_GOLD = r"\text{Tuesday}"
 
-# The released columns. A later row may have more.
+# The columns that a digest of rows covers.
 _MATH = "id problem answer published_answer erratum solution subject"
 COLUMNS = {
     "fresh": "id family question solution answer parameters seed level split".split(),
@@ -46,11 +53,11 @@ def _number(value):
 
 def _verdict(row):
     if "question" in row:
-        found = grade_hardmath(row["response"], row["question"])
+        verdict = grade_hardmath(row["response"], row["question"])
     else:
-        found = grade(row["response"], row["gold"], row.get("problem", ""))
-    answer = "-" if found.answer is None else digest(found.answer)
-    return {"score": _number(found.score), "status": found.status, "answer": answer}
+        verdict = grade(row["response"], row["gold"], row.get("problem", ""))
+    answer = "-" if verdict.answer is None else digest(verdict.answer)
+    return {"score": _number(verdict.score), "status": verdict.status, "answer": answer}
 
 
 def _verdicts(rows):
@@ -102,8 +109,8 @@ def _published_routes(sources):
         with (sources / f"hardmath/{name}.csv").open(newline="", encoding="utf-8") as file:
             rows += [(f"{name}.csv/{number}", row) for number, row in enumerate(csv.DictReader(file), 1)]
     for name in ("HARDMath_mini", "word_problems_HARDMath"):
-        found = json.loads((sources / f"hardmath/{name}.json").read_bytes())
-        rows += [(f"{name}.json/{key}", row) for key, row in found.items()]
+        by_key = json.loads((sources / f"hardmath/{name}.json").read_bytes())
+        rows += [(f"{name}.json/{key}", row) for key, row in by_key.items()]
     return _routes(rows)
 
 
@@ -137,7 +144,7 @@ def _generated_rows():
         "ranges": {"ranges": {"max_coefficient": 5}},
     }
     table = {
-        f"{family}/{name}": _rows("fresh", generate, family, 3, version=1, **options)
+        f"{family}/{name}": _rows("fresh", generate, family, 3, **options)
         for family in FAMILIES
         for name, options in variants.items()
     }
@@ -173,17 +180,17 @@ def _prompts(manager, name):
 
 
 def _generated_prompts():
-    manager = task_manager(fresh_version=1)
+    manager = task_manager()
     few_formulas = task_manager(formula_identities=3, formula_positives=1)
-    names = [*(f"hardmath_fresh_{family}" for family in FAMILIES), "arithmetic_stories"]
+    names = [name for name in manager.all_subtasks if name.startswith(GENERATED)]
     table = {name: partial(_prompts, manager, name) for name in names}
     return table | {name: partial(_prompts, few_formulas, name) for name in ("formula_nmf", "formula_mfr")}
 
 
 def _published_prompts(_sources):
-    manager = task_manager(fresh_version=1)
-    names = [name for name in manager.all_subtasks if not name.startswith("hardmath_fresh")]
-    return {name: partial(_prompts, manager, name) for name in names if "math" in name}
+    manager = task_manager()
+    names = [name for name in manager.all_subtasks if not name.startswith((*GENERATED, "formula_"))]
+    return {name: partial(_prompts, manager, name) for name in names}
 
 
 # name -> the third-party folder that it reads, if any, and the function that makes it from that folder
@@ -205,3 +212,33 @@ TABLES = {
     "generated_prompts": (None, _generated_prompts),
     "published_prompts": ("sources", _published_prompts),
 }
+
+
+def recorded(name):
+    """case -> column -> cell, as the snapshot has it."""
+    lines = (HERE / f"snapshot/{name}.tsv").read_text(encoding="utf-8").splitlines()
+    (_, *columns), *rows = (line.split("\t") for line in lines)
+    return {case: dict(zip(columns, cells, strict=True)) for case, *cells in rows}
+
+
+def record(name):
+    needs, make = TABLES[name]
+    variable = f"HARDMATH_{needs}".upper()
+    if needs and not os.environ.get(variable):
+        print(f"{name}: left as it is, because {variable} is not set")
+        return
+    observers = make(Path(os.environ[variable])) if needs else make()
+    rows = [{"case": case, **observe()} for case, observe in observers.items()]
+    lines = [rows[0].keys(), *(row.values() for row in rows)]
+    text = "".join("\t".join(line) + "\n" for line in lines)
+    (HERE / f"snapshot/{name}.tsv").write_text(text, encoding="utf-8", newline="\n")
+    print(f"{name}: {len(rows):,} cases", flush=True)
+
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - TABLES.keys():
+        sys.exit(f"There is no table {min(unknown)}. Choose from: {', '.join(TABLES)}.")
+    with tempfile.TemporaryDirectory() as cache:  # A filled cache would hide a change of rows.
+        os.environ["HARDMATH_CACHE"] = cache
+        for table in sys.argv[1:] or TABLES:
+            record(table)

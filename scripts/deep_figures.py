@@ -15,8 +15,6 @@ from itertools import islice
 from statistics import fmean
 from typing import Any
 
-from policies.common import box
-
 from hardmath_lm_eval import generate, load
 from hardmath_lm_eval.benchmarks.benchmark import item_of
 from hardmath_lm_eval.benchmarks.cache import Row
@@ -37,6 +35,10 @@ LIMITS = {
     "cost": (0, 10),
 }
 _CONSTANTS = 5  # answers that are tried on every problem
+
+
+def box(answer: str) -> str:
+    return rf"\boxed{{{answer}}}"
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -69,7 +71,7 @@ def figures(family: str, depth: int, count: int, unit: float) -> dict[str, float
         lambda: [row for cases in islice(source.cases(), count) for row in source.checked(cases)]
     )
     items = [item_of(row) for row in rows]
-    found = {
+    measured = {
         "dropped": count - len(rows),
         "worst error": max(row["checks"][0]["error"] for row in rows),
         "own solution": fmean(
@@ -83,13 +85,13 @@ def figures(family: str, depth: int, count: int, unit: float) -> dict[str, float
     }
     if depth:
         verdicts = [item.grade(box(item.tags["decoy"])) for item in items]
-        found["decoy"] = fmean(verdict.score or not verdict.gave_decoy for verdict in verdicts)
-        found |= {"distinct in any 30": fewest_distinct(rows, 30)} if count >= 30 else {}
-    return found
+        measured["decoy"] = fmean(verdict.score or not verdict.gave_decoy for verdict in verdicts)
+        measured |= {"distinct in any 30": fewest_distinct(rows, 30)} if count >= 30 else {}
+    return measured
 
 
-def faults(found: dict[str, float]) -> Iterator[str]:
-    return (name for name, value in found.items() if not LIMITS[name][0] <= value <= LIMITS[name][1])
+def faults(measured: dict[str, float]) -> Iterator[str]:
+    return (name for name, value in measured.items() if not LIMITS[name][0] <= value <= LIMITS[name][1])
 
 
 def loading_ratio() -> float:
@@ -115,10 +117,10 @@ def main() -> int:
     failures = []
     for family in options.families:
         for depth in (0, *DEPTHS):
-            found = figures(family, depth, options.count, unit)
-            cells = (f"{found[name]:.2g}" if name in found else "" for name in LIMITS)
+            measured = figures(family, depth, options.count, unit)
+            cells = (f"{measured[name]:.2g}" if name in measured else "" for name in LIMITS)
             print(f"| `{family}` | {depth} | {' | '.join(cells)} |", flush=True)
-            failures += [f"{family}, depth {depth}: {name}" for name in faults(found)]
+            failures += [f"{family}, depth {depth}: {name}" for name in faults(measured)]
     print(f"\nCached, hardmath_deep loads in {(ratio := loading_ratio()):.2f} of the time of hardmath_fresh.")
     for failure in failures + ["loading"] * (ratio > 1):
         print(f"Past its limit: {failure}", file=sys.stderr)

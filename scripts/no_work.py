@@ -12,9 +12,8 @@ import json
 import random
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-
-from policies.playing import LIMIT, Earned, play
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from hardmath_lm_eval.benchmarks import catalogue
 from hardmath_lm_eval.benchmarks.benchmark import FLOORS, Benchmark, item_of
@@ -22,7 +21,9 @@ from hardmath_lm_eval.benchmarks.cache import Row
 from hardmath_lm_eval.benchmarks.deep import DEEP
 from hardmath_lm_eval.benchmarks.hardmath import FRESH
 
-Played = Mapping[str, Mapping[str, Earned]]  # by part, then by policy
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from policies.floors import Played, cell_of, floor_of, guesses_of, over_the_limit  # noqa: E402
+from policies.playing import LIMIT, play  # noqa: E402
 
 
 def parts_of(benchmark: Benchmark, only: str | None, count: int) -> dict[str, list[Row]]:
@@ -32,28 +33,7 @@ def parts_of(benchmark: Benchmark, only: str | None, count: int) -> dict[str, li
     for row in rows:
         if not item_of(row).is_twin:  # which counts in no score
             parts[row.get(benchmark.repository.part_column, "")].append(row)
-    return {part: random.Random(0).sample(found, len(found)) for part, found in parts.items()}
-
-
-def over_the_limit(played: Played) -> Iterator[str]:
-    for family, policies in played.items():
-        for name, earned in policies.items():
-            if earned.whole and earned.limited(family) > LIMIT:
-                yield f"{family}, {name}: {_cell(earned)}"
-
-
-def _guesses(policies: Mapping[str, Earned]) -> dict[str, Earned]:
-    return {name: earned for name, earned in policies.items() if earned.whole and earned.guessed}
-
-
-def floor_of(policies: Mapping[str, Earned]) -> float:
-    return round(max(earned.partial for earned in _guesses(policies).values()), 3)
-
-
-def _cell(earned: Earned | None) -> str:
-    if not earned or not earned.partial:
-        return ""
-    return f"{'~' * (not earned.whole)}{earned.full:.3f} / {earned.partial:.3f}"
+    return {part: random.Random(0).sample(members, len(members)) for part, members in parts.items()}
 
 
 def _print_table(headers: list[str], rows: Iterable[list[str]]) -> None:
@@ -63,8 +43,8 @@ def _print_table(headers: list[str], rows: Iterable[list[str]]) -> None:
 
 
 def _print_policies(name: str, played: Played) -> None:
-    policies = dict.fromkeys(policy for found in played.values() for policy in found)
-    rows = [[policy, *(_cell(found.get(policy)) for found in played.values())] for policy in policies]
+    policies = dict.fromkeys(policy for earned in played.values() for policy in earned)
+    rows = [[policy, *(cell_of(earned.get(policy)) for earned in played.values())] for policy in policies]
     earning = [row for row in rows if any(row[1:])]
     print(f"{name}: {len(rows) - len(earning)} of {len(rows)} policies earn nothing.\n")
     _print_table(["Policy", *(part or "all" for part in played)], earning)
@@ -72,7 +52,7 @@ def _print_policies(name: str, played: Played) -> None:
 
 def _best_guesses(name: str, played: Played) -> Iterator[list[str]]:
     for part, policies in played.items():
-        guesses = _guesses(policies)
+        guesses = guesses_of(policies)
         best = max(guesses, key=lambda policy: guesses[policy].partial)
         full = max(earned.full for earned in guesses.values())
         yield [name, part, f"{full:.3f}", f"{floor_of(policies):.3f}", best]
@@ -95,7 +75,9 @@ def main() -> int:
         played = {part: play(rows) for part, rows in sorted(parts.items())}
         _print_policies(name, played)
         summary += _best_guesses(benchmark.name, played)
-        floors.setdefault(benchmark.name, {}).update({part: floor_of(one) for part, one in played.items()})
+        floors.setdefault(benchmark.name, {}).update(
+            {part: floor_of(earned) for part, earned in played.items()}
+        )
         if benchmark in (FRESH, DEEP):
             failures += over_the_limit(played)
     _print_table(["Set", "Part", "Full marks", "Partial credit", "Best under partial credit"], summary)

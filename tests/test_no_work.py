@@ -1,8 +1,8 @@
-"""The policies of scripts/no_work.py, on a few fresh problems."""
+"""The policies of policies/, on a few fresh problems."""
 
 import pytest
-from no_work import floor_of, over_the_limit
 from policies.common import echoes
+from policies.floors import floor_of, over_the_limit
 from policies.playing import Earned, play
 
 from hardmath_lm_eval import generate
@@ -18,15 +18,15 @@ def test_no_guess_solves_more_than_one_of_a_few_problems(family):
     rows = list(generate(family, 5, seed=1))
     earned = play(rows)
     assert earned["constant: best"].partial > 0
-    assert {name: one for name, one in earned.items() if one.guessed and one.full > 1 / len(rows)} == {}
+    assert [name for name, marks in earned.items() if marks.guessed and marks.full > 1 / len(rows)] == []
     if family == "integral":
         assert earned["L/eps: alone"].partial >= 1 / 3
 
 
 def test_an_echo_is_dressed():
-    found = echoes(make_item(r"Find $S = \sum_{k=1}^{9} k + \ln(k)$.", "1"))
-    assert r"{0 + (\sum_{k=1}^{9} k + \ln(k))}" in found["echo: longest formula, 0 + (...)"]
-    assert r"{\sum_{j=1}^{9} j + \ln(j)}" in found["echo: last formula, index renamed"]
+    echoed = echoes(make_item(r"Find $S = \sum_{k=1}^{9} k + \ln(k)$.", "1"))
+    assert r"{0 + (\sum_{k=1}^{9} k + \ln(k))}" in echoed["echo: longest formula, 0 + (...)"]
+    assert r"{\sum_{j=1}^{9} j + \ln(j)}" in echoed["echo: last formula, index renamed"]
 
 
 def test_the_limit_and_the_floor():

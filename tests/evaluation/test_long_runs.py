@@ -253,6 +253,6 @@ def test_the_progress_line(monkeypatch):
 @pytest.mark.slow
 def test_a_stopped_run_resumes_to_the_same_results(tmp_path):
     """One fault in a quick run of the tests, and each of the four in a full one."""
-    chaos = runpy.run_path(str(CHECKOUT / "scripts/chaos.py"))
+    chaos = runpy.run_path(str(CHECKOUT / "tests/chaos.py"))
     seeds = range(4) if os.environ.get("HARDMATH_REQUIRE_FILES") else [1]
     assert all(status != 0 for _, status in chaos["trials"](seeds, tmp_path))

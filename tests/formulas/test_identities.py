@@ -117,7 +117,7 @@ def test_splits_share_no_formula_with_each_other_or_another_seed(splits):
 
 
 def test_falseness_has_no_surface_tell_and_a_planted_one_is_found(splits):
-    script = runpy.run_path(str(CHECKOUT / "scripts/formula_surface.py"))
+    script = runpy.run_path(str(CHECKOUT / "tests/formula_surface.py"))
     found = script["surface_auc"](splits["test"])
     # An AUC far below a half is a tell too: the classifier need only be read the other way.
     assert [found["all"], found["all but random"]] == pytest.approx([0.5, 0.5], abs=0.1)

@@ -1,6 +1,6 @@
 """Has other tools write their logs of the same four responses, into tests/importers/written/.
 
-    python scripts/write_tool_logs.py inspect lighteval trl verl
+    python tests/write_tool_logs.py inspect lighteval trl verl
 
 None of them is a dependency: install inspect-ai, lighteval, trl or verl in another environment. lighteval and
 verl need different versions of ANTLR, and so cannot share one.
@@ -12,8 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-TESTS = Path(__file__).resolve().parents[1] / "tests"
-WRITTEN = TESTS / "importers" / "written"
+WRITTEN = Path(__file__).resolve().parent / "importers" / "written"
 # Problem, gold and response. We find them right, wrong, right and without an answer.
 ROWS = [
     ("Halve 1, café style.", r"\frac{1}{2}", r"It's $\boxed{0.5}$"),
@@ -63,7 +62,6 @@ def lighteval() -> None:
 
 def trl() -> None:
     """One step of GRPO, with two samples of each problem."""
-    sys.path.append(str(TESTS))
     import tiny_models
     from datasets import Dataset
     from trl import GRPOConfig, GRPOTrainer

@@ -1,7 +1,7 @@
 """Run the api back end against a real Ollama, on loopback, with a small model imported from the Hub.
 
 micromamba create -y -p /tmp/ollama -c conda-forge "ollama=*=cpu*"
-python scripts/check_ollama.py /tmp/ollama/bin/ollama
+python tests/by_hand/check_ollama.py /tmp/ollama/bin/ollama
 """
 
 import argparse

@@ -2,7 +2,7 @@
 # Installs the committed tree as a user would, into new environments outside the checkout:
 # from a wheel and from a git URL, with pip and with uv. Then uninstalls it.
 set -euo pipefail
-checkout="$(cd "$(dirname "$0")/.." && pwd)"
+checkout="$(cd "$(dirname "$0")/../.." && pwd)"
 uv="$checkout/.venv/bin/uv"
 scratch="$(mktemp -d)"
 trap 'rm -rf "$scratch"' EXIT

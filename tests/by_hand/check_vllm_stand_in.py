@@ -1,6 +1,6 @@
 """Compare the tests' stand-in for vLLM with an official wheel, which is read but not installed.
 
-    pip download --no-deps vllm && python scripts/check_vllm_stand_in.py vllm-*.whl
+    pip download --no-deps vllm && python tests/by_hand/check_vllm_stand_in.py vllm-*.whl
 
 Each field, method and parameter of the stand-in must be in the source, with the same default and,
 where it can be given by position, the same place. So must the lines that its behaviour rests on.
@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from zipfile import ZipFile
 
-STAND_IN = Path(__file__).parent.parent / "tests/stand_in_vllm.py"
+STAND_IN = Path(__file__).parent.parent / "stand_in_vllm.py"
 HOMES = {
     "SamplingParams": "sampling_params.py",
     "LoRARequest": "lora/request.py",

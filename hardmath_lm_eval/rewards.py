@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from .answers import LimitExceeded, Verdict
-from .answers.latex.limits import NoAnswer
 from .answers.reading import traces
 from .answers.reading.boxed import boxes
+from .answers.reading.errors import NoAnswer
 from .grading import Item, exact_within, is_deep, make_item
 from .util.errors import InputError
 from .util.tables.columns import USUAL_NAMES, message_text

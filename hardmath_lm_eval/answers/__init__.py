@@ -1,14 +1,14 @@
-"""Text to values: find the final answer, read it, evaluate it, compare two.
+"""From a response to a verdict, in three layers.
 
-The path of one response is traces -> extract -> matching -> tokens -> parser -> evaluate -> compare,
-driven by `grading`.
+`latex` parses and evaluates mathematics, `reading` finds the answer in a response, and `exact` compares it
+with a gold. Each layer imports only those before it.
 """
 
 from .exact.grading import answer_check, equivalent, grade
+from .exact.symbolic import to_sympy
 from .exact.voting import majority
 from .latex.limits import LimitExceeded, Unreadable
 from .latex.parser import read
-from .latex.symbolic import to_sympy
 from .verdict import Verdict
 
 __all__ = [

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from ..answers.latex.limits import Budget, LimitExceeded, Undefined, Unreadable
-from ..answers.reading.extract import NoAnswer, final_answer
+from ..answers.reading.errors import NoAnswer
+from ..answers.reading.extract import final_answer
 from ..answers.reading.formulas.form import Form
 from ..answers.reading.formulas.indices import LETTERS
 from ..answers.reading.formulas.offers import Offer, with_exact_exponents, with_first_values

@@ -6,7 +6,7 @@ from itertools import permutations
 
 from ..latex import tree
 from ..latex.tree import Node
-from . import statement
+from ..reading import statement
 from .letters import in_mathematics
 
 _GENERAL = re.compile(

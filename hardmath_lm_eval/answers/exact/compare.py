@@ -9,8 +9,10 @@ from fractions import Fraction
 
 from ..latex import tree
 from ..latex.limits import Undefined
+from ..latex.sets import SET_OPERATIONS, is_set
 from ..latex.tree import Node
-from . import bound, forms, linear, measures, realsets, statement
+from ..reading import statement
+from . import bound, forms, linear, measures, realsets
 from . import unevaluated as undone
 from .containers import Array, as_array, members
 from .equality import Equality
@@ -85,10 +87,10 @@ class Comparison:
     def all_values(self, answer: Node, gold: Node) -> str | None:
         if answer == gold:  # but trees hold no currency signs
             return self.quantity(answer, gold)
-        if {answer.op, gold.op} & {"union", "intersection", "difference"}:
+        if answer.op in SET_OPERATIONS or gold.op in SET_OPERATIONS:
             if (same := linear.same_sets(answer, gold)) is not None:
                 return None if same else "it is another set than the gold"
-        if not self.has_parts and (realsets.is_set(gold) or realsets.is_set(answer)):
+        if not self.has_parts and (is_set(gold) or is_set(answer)):
             try:
                 return self.real_sets(answer, gold)
             except realsets.NotASet:
@@ -106,7 +108,7 @@ class Comparison:
         return self.lists(offered, wanted)
 
     def real_sets(self, answer: Node, gold: Node) -> str | None:
-        if not realsets.is_set(gold):
+        if not is_set(gold):
             is_pair = gold.op == "bracket" and (
                 self.asks(statement.ASKS_SET) or not self.asks(statement.ASKS_TUPLE)
             )

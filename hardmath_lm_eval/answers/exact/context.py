@@ -4,10 +4,12 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from ..latex import tree
+from ..latex import si, tree
 from ..latex.tokens import PLAIN, Dialect
 from ..latex.tree import Node
-from . import letters, si, statement, units
+from ..latex.unit_names import UNITS
+from ..reading import statement
+from . import letters, units
 from .naming import read_answer
 from .remarks import split_remark
 
@@ -23,7 +25,7 @@ _LIKE_A_UNIT = re.compile(r"(?:[\d})]|\\pi\b)(?:[ ~]|\\[,;: ]){0,4}([A-Za-z]{1,3
 
 def _products(text: str, gold: str, problem: str) -> frozenset[str]:
     """What could be a unit after a number, but is made of the problem's own letters, as 5 mg may be."""
-    runs = {run for run in _LIKE_A_UNIT.findall(text) if run in si.SYMBOLS or run in units.UNITS}
+    runs = {run for run in _LIKE_A_UNIT.findall(text) if run in si.SYMBOLS or run in UNITS}
     if not runs:
         return frozenset()
     wanted = statement.in_terms_of(problem)
@@ -34,7 +36,7 @@ def _products(text: str, gold: str, problem: str) -> frozenset[str]:
         named = units.named_in(
             f"{_without_letters(problem)} {gold if 'text' in gold or 'rm' in gold else ''}"
         )
-        return units.UNITS.get(unit) in named or (unit in si.KINDS and _asks_kind(unit, _words(problem)))
+        return UNITS.get(unit) in named or (unit in si.KINDS and _asks_kind(unit, _words(problem)))
 
     return frozenset(
         run for run in runs if declared.issuperset(run) and (wanted.issuperset(run) or not is_named(run))
@@ -96,9 +98,7 @@ def _units_named(text: str) -> set[str]:
     return {
         unit
         for unit in si.KINDS
-        if unit in ("joule", "newton", "watt", "volt")
-        or units.UNITS.get(unit) in named
-        or _asks_kind(unit, words)
+        if unit in ("joule", "newton", "watt", "volt") or UNITS.get(unit) in named or _asks_kind(unit, words)
     }
 
 

@@ -7,9 +7,9 @@ from fractions import Fraction
 from numbers import Integral, Real
 
 from ..latex.limits import Unreadable
+from ..reading import statement
 from ..reading.extract import boxes, boxes_by_part, final_answer
 from ..reading.stated import hashed_answer
-from . import statement
 
 Gold = str | int | float | Fraction | Decimal
 

@@ -7,11 +7,14 @@ from functools import lru_cache
 from numbers import Real
 
 from ...util.errors import InputError
+from ..latex import si
 from ..latex.limits import LimitExceeded, Unreadable
+from ..latex.unit_names import UNITS
 from ..reading import sentences, traces
-from ..reading.extract import NoAnswer, final_answer
+from ..reading.errors import NoAnswer
+from ..reading.extract import final_answer
 from ..verdict import Verdict
-from . import literals, si, units
+from . import literals, units
 from .gold import Gold, gold_of_solution, gold_text, parts_in
 from .matching import EXACTLY, BadGold, mismatch, plain_number, spelling
 
@@ -94,11 +97,7 @@ def _unit_after_box(response: str, answer: str, gold: str, problem: str) -> str 
     """A unit may stand just outside the box, and may conflict no more than one inside it."""
     at = response.rfind(answer + "}", max(0, len(response) - 2000))
     found = _UNIT_AFTER.match(response, at + len(answer)) if at >= 0 else None
-    if (
-        not found
-        or not (unit := units.UNITS.get(si.SYMBOLS.get(found[1], found[1])))
-        or not plain_number(answer)
-    ):
+    if not found or not (unit := UNITS.get(si.SYMBOLS.get(found[1], found[1]))) or not plain_number(answer):
         return None
     reason = mismatch(rf"{answer}\text{{ {found[1]}}}", gold, problem)
     asked = units.is_asked_in_another(unit, problem)

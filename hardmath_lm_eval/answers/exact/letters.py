@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ..latex.tokens import Dialect
-from . import statement
+from ..reading import statement
 
 _LETTER = r"(\\[A-Za-z]+|[A-Za-z])"
 _SIMPLE = r"\s*(?:-?[\d.]+(?:/\d+)?|-?\\d?frac\{?\d+\}?\{?\d+\}?|\\[a-z]+|[A-Za-z])\s*"

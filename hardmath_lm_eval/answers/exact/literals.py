@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..latex import notation
 from ..latex.tokens import normalise
-from . import statement
+from ..reading import statement
 
 Test = Callable[[str], bool]
 

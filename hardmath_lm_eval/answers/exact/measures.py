@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from ..latex import tree
 from ..latex.tree import Node
-from . import statement, units
+from ..reading import statement
+from . import units
 from .equality import Equality
 
 _SIGNS = ("degree", "percent")

@@ -10,7 +10,7 @@ from ..latex.limits import MAX_ITEMS, MAX_TOKENS, LimitExceeded, Unreadable
 from ..latex.parser import RELATIONS, parse, read
 from ..latex.tokens import WORD, Dialect, split, tokenize
 from ..latex.tree import Node
-from . import statement
+from ..reading import statement
 from .piecewise import read_cases
 from .units import QUALIFIERS
 

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from ..latex import tree
 from ..latex.limits import Undefined
+from ..latex.sets import MIRRORED, SET_OPERATIONS, is_set, subject_place
 from ..latex.tree import Node
 from .equality import Equality
 
 _BOTTOM = tree.negative(tree.INFINITY)
-_MIRROR = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "=": "=", r"\ne": r"\ne"}
-_COMBINATIONS = ("union", "intersection", "difference")
 
 
 class NotASet(Undefined):
@@ -35,25 +34,6 @@ def _span(low: Node, high: Node, brackets: str) -> Node:
 _LINE = _span(_BOTTOM, tree.INFINITY, "()")
 
 
-def is_set(node: Node) -> bool:
-    """Whether the node can only be a set of reals. (2, 5) may also be a point."""
-    if node.op == "bracket" and len(node.args) == 2:
-        return node.value in ("[]", "[)", "(]") or tree.contains(node, "infinity")
-    if node.op == "relation":
-        if node.value[0] in ("=", r"\approx"):
-            return is_set(node.args[-1])
-        return node.args[0].op != "bracket" if node.value == (r"\in",) else _subject(node) is not None
-    if node.op == "list":
-        return any(map(is_set, node.args))
-    if node.op == "add":
-        first, *rest = node.args
-        removes_sets = all(term.op == "neg" and term.args[0].op in ("set", "bracket") for term in rest)
-        return removes_sets and (
-            first == tree.REALS or (first.op == "bracket" and rest[0].args[0].op == "set")
-        )
-    return node.op in ("reals", "builder", *_COMBINATIONS)
-
-
 def is_plain_subject(node: Node) -> bool:
     """Whether `node in S` or `node = S` gives S as the answer: x does, 2x and x^2 do not."""
     if node.op == "bracket":
@@ -61,29 +41,11 @@ def is_plain_subject(node: Node) -> bool:
     return node.op in ("symbol", "apply", "label")
 
 
-def _subject(relation: Node) -> int | None:
-    """The place of the member that the inequality bounds."""
-    if not all(sign in _MIRROR for sign in relation.value) or len(relation.args) > 3:
-        return None
-    places = [1] if len(relation.args) == 3 else [0, 1]
-    for place in places:
-        member = relation.args[place]
-        if member.op == "call" and member.value == "abs" and len(relation.args) == 2:
-            member = member.args[0]
-        others = [other for k, other in enumerate(relation.args) if k != place]
-        if member.op == "symbol" and member.value not in tree.CONSTANT_LETTERS:
-            if not any(member.value in tree.variables(other) for other in others):
-                return place
-        elif member.op == "apply" and not any(tree.contains(other, "apply") for other in others):
-            return place
-    return None
-
-
 def subjects(node: Node) -> set[Node]:
     """What the node's inequalities speak of, such as x."""
     if node.op == "list":
         return {subject for member in node.args for subject in subjects(member)}
-    place = _subject(node) if node.op == "relation" else None
+    place = subject_place(node) if node.op == "relation" else None
     if place is None:
         return set()
     subject = node.args[place]
@@ -104,7 +66,7 @@ def _from_relation(node: Node) -> Node:
         if not is_plain_subject(node.args[0]):
             raise NotASet
         return _region(node.args[1])
-    place = _subject(node)
+    place = subject_place(node)
     if place is None:
         raise NotASet
     if len(node.args) == 3:
@@ -115,11 +77,11 @@ def _from_relation(node: Node) -> Node:
         elif not all(sign[0] == "<" for sign in signs):
             raise NotASet
         return _span(low, high, "(["["=" in signs[0]] + ")]"["=" in signs[1]])
-    sign = _MIRROR[node.value[0]] if place else node.value[0]
+    sign = MIRRORED[node.value[0]] if place else node.value[0]
     bound = node.args[1 - place]
     if node.args[place].op != "call":
         return _half_line(sign, bound)
-    sides = (_half_line(sign, bound), _half_line(_MIRROR[sign], tree.negative(bound)))
+    sides = (_half_line(sign, bound), _half_line(MIRRORED[sign], tree.negative(bound)))
     return Node("union" if sign[0] in ">=" else "intersection", sides)
 
 
@@ -147,7 +109,7 @@ def _region(node: Node) -> Node:
         return _span(node.args[0], node.args[1], node.value)
     if node.op == "set":
         return Node("union", tuple(_half_line("=", member) for member in node.args))
-    if node.op in _COMBINATIONS:
+    if node.op in SET_OPERATIONS:
         return Node(node.op, tuple(map(_region, node.args)))
     if node.op == "add" and is_set(node):
         return Node("difference", (_region(node.args[0]), *(_region(term.args[0]) for term in node.args[1:])))
@@ -191,7 +153,7 @@ def same_set(a: Node, b: Node, equality: Equality) -> bool:
             low, high, brackets = region.value
             return set(range(rank[low] + (brackets[0] == "("), rank[high] + (brackets[1] == "]")))
         first, *rest = [members(arg) for arg in region.args] or [set()]
-        if region.op in _COMBINATIONS:
+        if region.op in SET_OPERATIONS:
             return set(getattr(first, region.op)(*rest))
         # x > 1, x < 2 holds both at once; x < 1, x > 2 cannot, so it lists pieces.
         if region.op == "conditions" and (common := first.intersection(*rest)):

@@ -13,7 +13,7 @@ from ..latex import tree
 from ..latex.evaluate import DRAW, Evaluator, Value, holds, is_exact
 from ..latex.limits import Budget, TooLarge, Undefined
 from ..latex.tree import Node
-from .statement import Domain, domain_of
+from ..reading.statement import Domain, domain_of
 
 Point = dict[str, Value]
 

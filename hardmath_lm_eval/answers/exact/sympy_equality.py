@@ -6,10 +6,10 @@ import sympy
 from sympy.core.symbol import Str
 
 from ..latex.limits import LimitExceeded, Unreadable
-from ..latex.symbolic import to_sympy
 from ..latex.tokens import PLAIN
 from ..latex.tree import Node
 from . import literals, naming
+from .symbolic import to_sympy
 
 _UNORDERED = (sympy.FiniteSet, sympy.Union, sympy.Intersection, sympy.And, sympy.Or)
 _GREATER = (sympy.Gt, sympy.Ge)

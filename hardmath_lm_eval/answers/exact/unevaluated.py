@@ -8,8 +8,8 @@ from ..latex import tree
 from ..latex.limits import Budget, LimitExceeded, Undefined, Unreadable
 from ..latex.parser import read
 from ..latex.tree import Node
+from ..reading.statement import math_spans
 from .equality import Equality
-from .statement import math_spans
 
 _REPEATS = "it only repeats the problem's own expression"
 _TASK = re.compile(

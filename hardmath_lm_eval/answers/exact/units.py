@@ -2,78 +2,10 @@
 
 import re
 
-from ..latex import notation
-from . import si
-from .statement import last_sentence
+from ..latex import notation, si
+from ..latex.unit_names import KIND_OF, UNIT_LETTERS, UNITS
+from ..reading.statement import last_sentence
 
-_KINDS = {
-    "length": {
-        "mm": "mm millimeter millimetre",
-        "cm": "cm centimeter centimetre",
-        "m": "meter metre",
-        "km": "km kilometer kilometre",
-        "inch": "in inch inches",
-        "foot": "ft foot feet",
-        "yard": "yd yard",
-        "mile": "mi mile",
-        "unit": "unit",
-    },
-    "time": {
-        "second": "sec second",
-        "minute": "min minute",
-        "hour": "hr hour",
-        "day": "day",
-        "week": "week",
-        "month": "month",
-        "year": "yr year",
-    },
-    "mass": {
-        "mg": "mg milligram",
-        "gram": "gram",
-        "kg": "kg kilogram",
-        "ounce": "oz ounce",
-        "pound": "lb pound",
-        "ton": "ton",
-    },
-    "volume": {
-        "ml": "ml milliliter millilitre",
-        "liter": "liter litre",
-        "gallon": "gal gallon",
-        "quart": "quart",
-        "pint": "pint",
-        "cup": "cup",
-    },
-    "money": {"dollar": "dollar usd", "cent": "cent", "euro": "euro", "yuan": "yuan"},
-    "angle": {"degree": "degree", "radian": "rad radian"},
-    "temperature": {"C": "celsius", "F": "fahrenheit"},
-    "share": {"percent": ""},
-    "speed": {"mile per hour": "mph", "km per hour": "kph"},
-}
-UNITS = {
-    spelling + plural: unit
-    for units in _KINDS.values()
-    for unit, spellings in units.items()
-    for spelling in spellings.split()
-    for plural in (("", "s") if len(spelling) > 2 or spelling in ("lb", "hr") else ("",))
-}
-# Units of our own table keep their short name; the rest of SI is known by its long one.
-UNITS = (
-    {
-        spelling + plural: UNITS.get(unit, unit)
-        for unit in si.KINDS
-        for spelling in (
-            unit,
-            unit.replace("meter", "metre").replace("liter", "litre"),
-            unit.replace("oohm", "ohm"),
-        )
-        for plural in ("", "s")
-        if unit not in ("bar", "gray", "bit", "mole") or plural
-    }
-    | {"mole": "mole", "bit": "bit", "bar": "bar"}
-    | UNITS
-)
-UNIT_LETTERS = {"m": "m", "s": "second", "h": "hour", "g": "gram", "L": "liter", "C": "C", "F": "F"}
-_KIND_OF = si.KINDS | {unit: kind for kind, units in _KINDS.items() for unit in units}
 _POWERS = {"square": "^2", "sq": "^2", "cubic": "^3", "cu": "^3", "squared": "^2", "cubed": "^3"}
 _CURRENCIES = {r"\$": "dollar", "€": "euro", "£": "pound", "¥": "yuan"}
 _DIRECTION = re.compile(
@@ -222,14 +154,14 @@ def is_other_kind(unit: str, problem: str) -> bool:
     found = (canonical(many or within) for many, within in _ASKED_OUTRIGHT.findall(last_sentence(problem)))
     asked = {one for one in found if one and not one.startswith("unit")}
     base = re.split(r"[\^ ]", unit)[0]
-    if len(asked) != 1 or base not in _KIND_OF or base in ("unit", "C", "F", "pound"):
+    if len(asked) != 1 or base not in KIND_OF or base in ("unit", "C", "F", "pound"):
         return False
     wanted = asked.pop()
     if " per " in unit:
         return not re.search(r"\bper\b|speed|rate|fast|each|every", problem)
     if "^" in unit and "^" not in wanted:
         return not re.search(r"area|volume|square|cub", problem)
-    return _KIND_OF[base] != _KIND_OF.get(wanted.partition("^")[0])
+    return KIND_OF[base] != KIND_OF.get(wanted.partition("^")[0])
 
 
 def is_asked_in_another(unit: str, problem: str) -> bool:
@@ -240,13 +172,13 @@ def is_asked_in_another(unit: str, problem: str) -> bool:
         asked = rate and canonical(" per ".join(si.SYMBOLS.get(word, word) for word in rate.groups()))
         return bool(asked) and asked != unit and " per " in (asked or "") and "^" not in unit
     found = {canonical(many or within) for many, within in _ASKED_OUTRIGHT.findall(question)} - {None}
-    return len(found) == 1 and unit not in found and _KIND_OF.get(found.pop() or "") == _KIND_OF.get(unit, "")
+    return len(found) == 1 and unit not in found and KIND_OF.get(found.pop() or "") == KIND_OF.get(unit, "")
 
 
 def contradicts(unit: str, problem: str) -> bool:
     """Whether the problem asks for, or speaks only of, other units of this unit's kind."""
     base = unit.partition("^")[0]
-    kind = _KIND_OF.get(base)
+    kind = KIND_OF.get(base)
     if kind is None or base == "unit":
         return False
     asked = {
@@ -255,7 +187,7 @@ def contradicts(unit: str, problem: str) -> bool:
         if (found := canonical(si.SYMBOLS.get(words, words) if words != "A" else ""))
     }
     named = {found.partition("^")[0] for found in asked} or named_in(problem)
-    rivals = {other for other in named - {"unit"} if _KIND_OF.get(other) == kind}
+    rivals = {other for other in named - {"unit"} if KIND_OF.get(other) == kind}
     if rivals and base not in rivals:
         return True
     return unit not in asked and any(found.startswith(base + "^") for found in asked)

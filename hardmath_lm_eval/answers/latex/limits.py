@@ -14,10 +14,6 @@ MAX_PARTS = 3_000  # of an answer's tree, after plus-or-minus signs are expanded
 MAX_STEPS = 60_000  # of arithmetic, each weighted by the size of its numbers
 
 
-class NoAnswer(ValueError):
-    """The response gives no final answer; the message says why."""
-
-
 class Unreadable(ValueError):
     """The text is not mathematics that the reader knows."""
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import sympy
 
-from ..exact import realsets
 from . import tree
 from .limits import LimitExceeded, Unreadable
+from .sets import is_set
 from .tree import Node
 
 _RENAMED = {"ln": "log", "abs": "Abs", "ceil": "ceiling", "Gamma": "gamma"}
@@ -88,7 +88,7 @@ class _Converter:
         self.union_members = 0
 
     def convert(self, node: Node) -> Any:
-        is_container = node.op in _CONTAINERS or realsets.is_set(node) or tree.contains(node, "pm", "mp")
+        is_container = node.op in _CONTAINERS or is_set(node) or tree.contains(node, "pm", "mp")
         if is_container or not self.sorted_by:
             return self.build(node)
         outer, self.sorted_by = self.sorted_by, ()
@@ -119,7 +119,7 @@ class _Converter:
 
     def build(self, node: Node) -> Any:
         if node.op in ("list", "set") or (node.op != "relation" and tree.contains(node, "pm", "mp")):
-            if node.op == "list" and realsets.is_set(node):
+            if node.op == "list" and is_set(node):
                 return self.condition(node)
             items = node.args if node.op in ("list", "set") else (node,)
             values = [one for item in items for one in tree.expand_signs(item)]
@@ -137,10 +137,10 @@ class _Converter:
             return self.gather(_SET_OPERATIONS[node.op], node.args, self.region)
         if node.op == "builder":
             return sympy.ConditionSet(sympy.Symbol(node.value), self.condition(node.args[0]), sympy.S.Reals)
-        if node.op == "add" and realsets.is_set(node):
+        if node.op == "add" and is_set(node):
             removed = Node("union", tuple(term.args[0] for term in node.args[1:]))
             return self.gather("Complement", (node.args[0], removed), self.region)
-        if node.op == "bracket" and realsets.is_set(node):
+        if node.op == "bracket" and is_set(node):
             return self.region(node)
         return self.expression(node, [self.convert(arg) for arg in node.args])
 

@@ -7,9 +7,9 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from ..exact.units import UNIT_LETTERS, UNITS
 from . import notation
 from .limits import MAX_LENGTH, LimitExceeded
+from .unit_names import UNIT_LETTERS, UNITS
 
 WORD = '"'
 OPENING = frozenset(["(", "[", "{", r"\{", r"\langle", r"\begin"])

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..latex.limits import MAX_BOXES, MAX_LENGTH, LimitExceeded, NoAnswer
+from ..latex.limits import MAX_BOXES, MAX_LENGTH, LimitExceeded
+from .errors import NoAnswer
 
 
 class Box(NamedTuple):

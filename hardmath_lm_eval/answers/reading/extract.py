@@ -4,9 +4,10 @@ import re
 from itertools import dropwhile, pairwise, takewhile
 
 from ...util.files import printable
-from ..latex.limits import MAX_BOXES, LimitExceeded, NoAnswer
+from ..latex.limits import MAX_BOXES, LimitExceeded
 from . import sentences, surroundings, traces
 from .boxed import Box, boxes
+from .errors import NoAnswer, TraceOpen
 from .stated import json_answer, last_statement
 
 __all__ = [
@@ -106,7 +107,7 @@ def visible_text(response: str) -> str:
     """What follows the reasoning trace, with GLM's box written as any other."""
     text = traces.split(response)[1]
     if text is None:
-        raise NoAnswer(traces.LEFT_OPEN)
+        raise TraceOpen
     if "<" in text and ("|>" in text or "<" in text[-200:]):
         text = text.replace("<|begin_of_box|>", r"\boxed{").replace("<|end_of_box|>", "}")
         text = text[:-200] + _SPECIAL_TOKEN.sub("\n", text[-200:])

@@ -2,8 +2,8 @@
 
 import re
 
-from ..exact import statement
 from ..latex import notation
+from . import statement
 
 _STYLED = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|mbox|emph)\s?\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _MARKUP = re.compile(

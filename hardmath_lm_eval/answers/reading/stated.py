@@ -3,7 +3,8 @@
 import json
 import re
 
-from ..latex.limits import MAX_LENGTH, MAX_STATEMENT_DISTANCE, LimitExceeded, NoAnswer
+from ..latex.limits import MAX_LENGTH, MAX_STATEMENT_DISTANCE, LimitExceeded
+from .errors import NoAnswer
 
 _CLAIM = re.compile(
     r"""answer(?:(?<=<answer)>|(?<=final\ answer)\s?=

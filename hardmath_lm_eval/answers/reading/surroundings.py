@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from ..exact import statement
 from ..latex import tree
 from ..latex.limits import LimitExceeded, Unreadable
 from ..latex.parser import read
+from . import statement
 from .boxed import Box
 
 _REACH = 120  # characters beside a box that may belong to its formula

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 THINK, END_THINK = "<think>", "</think>"
-LEFT_OPEN = "the reasoning trace is never closed, so the response was cut off"
 MARKERS = {
     THINK: END_THINK,  # DeepSeek, Qwen, GLM, Nemotron, OLMo
     "<thinking>": "</thinking>",  # prompted

@@ -10,8 +10,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...answers.latex import tree
-from ...answers.latex.limits import Budget, LimitExceeded, NoAnswer, Undefined
+from ...answers.latex.limits import Budget, LimitExceeded, Undefined
 from ...answers.latex.tree import Node
+from ...answers.reading.errors import NoAnswer
 from ...answers.reading.formulas.form import Form
 from ...answers.reading.formulas.offers import Offer, candidates
 from ...answers.verdict import Verdict

@@ -8,16 +8,15 @@ from functools import reduce
 from operator import add, mul
 from typing import Any
 
-from ...answers.exact.statement import math_spans
 from ...answers.latex import tree
-from ...answers.latex.evaluate import Evaluator, is_exact
-from ...answers.latex.limits import Budget, Undefined, Unreadable
+from ...answers.latex.algebra import exact, factors
+from ...answers.latex.limits import Undefined, Unreadable
 from ...answers.latex.parser import read
 from ...answers.latex.tokens import ASYMPTOTIC
 from ...answers.latex.tree import Node
+from ...answers.reading.statement import math_spans
 
 Rational = int | Fraction
-MAX_DEGREE = 60
 _NUMPY_NAMES = {"atan": "arctan", "ln": "log"}
 _SMOOTH = frozenset(["sin", "cos", "tan", "atan", "exp", "ln", "sinh", "cosh", "tanh"])
 
@@ -38,46 +37,6 @@ def polynomials(question: str) -> Iterator[Node]:
                 yield node
         except Unreadable:
             continue
-
-
-def exact(node: Node) -> Fraction:
-    value = Evaluator({}, Budget())(node)
-    if not is_exact(value):
-        raise Undefined("a rational number is needed")
-    return Fraction(value)
-
-
-def factors(node: Node) -> list[Node]:
-    """A product's factors, with a minus sign as the factor -1."""
-    if node.op == "neg":
-        return [tree.number(-1), *factors(node.args[0])]
-    return [part for arg in node.args for part in factors(arg)] if node.op == "mul" else [node]
-
-
-def terms(node: Node) -> list[Node]:
-    return [part for arg in node.args for part in terms(arg)] if node.op == "add" else [node]
-
-
-def monomial(term: Node, variable: str) -> tuple[int, Node]:
-    """The degree in the variable, and the coefficient. Raises Undefined for anything else."""
-    degree, rest = Fraction(0), [tree.number(1)]
-    for factor in factors(term):
-        if factor == tree.symbol(variable):
-            degree += 1
-        elif factor.op == "pow" and factor.args[0] == tree.symbol(variable):
-            degree += exact(factor.args[1])
-        elif variable in tree.variables(factor):
-            raise Undefined(f"it is not a power of {variable}")
-        else:
-            rest.append(factor)
-    if degree.denominator != 1 or not 0 <= degree <= MAX_DEGREE:
-        raise Undefined(f"a degree is not a whole number from 0 to {MAX_DEGREE}")
-    return int(degree), tree.times(*rest)
-
-
-def monomials(node: Node, variable: str) -> list[tuple[int, Node]]:
-    """Highest degree first."""
-    return sorted((monomial(term, variable) for term in terms(node)), key=lambda term: -term[0])
 
 
 def multiple_of_symbol(node: Node) -> tuple[Fraction, str]:
@@ -114,23 +73,6 @@ def compiled(node: Node, names: tuple[str, ...], library: Any = math) -> Callabl
         function = getattr(library, name)
         return lambda point: function(args[0](point))
     raise Undefined(f"{node.value or node.op} is not known in a question")
-
-
-def canonical(node: Node) -> str:
-    """One text for a tree, whatever the order of its terms and factors."""
-    if node.op == "add":
-        return "(" + " + ".join(sorted(map(canonical, terms(node)))) + ")"
-    if node.op in ("mul", "neg"):
-        return "*".join(sorted(canonical(part) for part in factors(node) if part.value != 1)) or "1"
-    if node.op in ("inv", "pow"):
-        base, exponent, *_ = (*node.args, tree.number(-1))
-        return f"{_grouped(base)}^{_grouped(exponent)}"
-    name = str(node.op if node.value is None else node.value)
-    return f"{name}({', '.join(map(canonical, node.args))})" if node.args else name
-
-
-def _grouped(node: Node) -> str:
-    return canonical(node) if node.op in ("add", "symbol", "int") else f"({canonical(node)})"
 
 
 def plain(value: Rational) -> int | str:

@@ -2,11 +2,10 @@
 
 from contextlib import suppress
 
-from ...answers.latex import tree
+from ...answers.latex import algebra, tree
 from ...answers.latex.evaluate import Evaluator
 from ...answers.latex.limits import Budget
 from ...answers.latex.tree import Node
-from . import formulas
 from .asymptotics import NO_VALUE
 
 _SAMPLE_X = 1000  # at which a point that moves with x is taken
@@ -76,4 +75,4 @@ def divisors(node: Node, budget: Budget) -> list[float]:
 def rival_terms(node: Node) -> list[list[Node]]:
     """The terms of each sum that has an exponential in it."""
     sums = (part for part in tree.walk(node) if part.op == "add")
-    return [formulas.terms(part) for part in sums if exponents(part)]
+    return [algebra.terms(part) for part in sums if exponents(part)]

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import combinations
 from typing import Any, NamedTuple, Self
 
-from ...answers.latex import tree
+from ...answers.latex import algebra, tree
 from ...answers.latex.evaluate import Value
 from ...answers.latex.limits import Budget, Undefined
 from ...answers.latex.tree import Node
@@ -53,7 +53,7 @@ class Law(NamedTuple):
         return float(self.coefficient * (-math.log(epsilon) if self.logarithmic else epsilon**self.exponent))
 
     def written(self, digits: int) -> str:
-        exponent = Fraction(self.exponent).limit_denominator(formulas.MAX_DEGREE)
+        exponent = Fraction(self.exponent).limit_denominator(algebra.MAX_DEGREE)
         factor = r"\ln(1/\epsilon)" if self.logarithmic else power(r"\epsilon", exponent)
         return total([(decimal(self.coefficient, digits), factor)])
 
@@ -140,10 +140,10 @@ class Integral(Problem[Mapping[str, Law]]):
     def read(cls, question: str) -> Self | None:
         if not (match := _INTEGRAL.search(question)):
             return None
-        first, *rest = formulas.terms(formulas.read_formula(match[2]))
+        first, *rest = algebra.terms(formulas.read_formula(match[2]))
         terms: dict[int, Fraction] = {}
-        for degree, coefficient in (formulas.monomial(term, "x") for term in rest):
-            terms[degree] = terms.get(degree, 0) + formulas.exact(coefficient)
+        for degree, coefficient in (algebra.monomial(term, "x") for term in rest):
+            terms[degree] = terms.get(degree, 0) + algebra.exact(coefficient)
         if first != tree.symbol("epsilon") or not terms:
             return None
         return cls(Fraction(match[1]), tuple(sorted(terms.items())))

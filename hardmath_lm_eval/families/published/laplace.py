@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ...answers.latex import tree
+from ...answers.latex import algebra, tree
 from ...answers.latex.evaluate import context
 from ...answers.latex.limits import Budget
 from ...answers.latex.tree import Node
@@ -133,11 +133,11 @@ class Laplace(Problem[Peak]):
 
     @classmethod
     def from_text(cls, low: Fraction, high: Fraction, integrand: str) -> Self | None:
-        factors = formulas.factors(formulas.read_formula(integrand))
+        factors = algebra.factors(formulas.read_formula(integrand))
         rising = [factor for factor in factors if "x" in tree.variables(factor)]
         if len(rising) != 1 or not (rising[0].value == "exp" or rising[0].args[:1] == (tree.symbol("e"),)):
             return None
-        degree, phase = formulas.monomial(rising[0].args[-1], "x")
+        degree, phase = algebra.monomial(rising[0].args[-1], "x")
         weight = tree.times(tree.number(1), *(factor for factor in factors if factor is not rising[0]))
         compiled(tree.times(weight, phase), ("t",))  # refuses other letters and functions
         return cls(low, high, weight, phase, integrand) if degree == 1 else None
@@ -146,8 +146,8 @@ class Laplace(Problem[Peak]):
         return {
             "from": float(self.low),
             "to": float(self.high),
-            "weight": formulas.canonical(self.weight),
-            "phase": formulas.canonical(self.phase),
+            "weight": algebra.canonical(self.weight),
+            "phase": algebra.canonical(self.phase),
         }
 
     def taylor(self, node: Node, place: Fraction, side: int, order: int = _ORDER) -> list[float]:

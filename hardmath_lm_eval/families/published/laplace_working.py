@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cache
 from math import gamma, pi, sqrt
 
-from ...answers.latex import tree
+from ...answers.latex import algebra, tree
 from ...answers.latex.tree import Node
 from ..numerics import formulas
 from ..numerics.formulas import compiled, decimal, power, total
@@ -32,8 +32,8 @@ def _node(function: str) -> Node:
 
 
 def _as_sum(node: Node) -> Sum:
-    factors = formulas.factors(node)
-    scale = formulas.exact(tree.times(tree.number(1), *(one for one in factors if not tree.variables(one))))
+    factors = algebra.factors(node)
+    scale = algebra.exact(tree.times(tree.number(1), *(one for one in factors if not tree.variables(one))))
     varying = next((one for one in factors if tree.variables(one)), _node(""))
     if varying.op == "add":
         return [(scale * size, function) for term in varying.args for size, function in _as_sum(term)]

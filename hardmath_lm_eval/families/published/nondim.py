@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
-from ...answers.latex import tree
+from ...answers.latex import algebra, tree
 from ...answers.latex.evaluate import Evaluator
 from ...answers.latex.limits import Budget, TooLarge
 from ...answers.latex.tree import Node
@@ -39,7 +39,7 @@ def _read(question: str) -> tuple[int, int, list[tuple[int, Node]]] | None:
     for node in formulas.polynomials(question) if target else ():
         names = tree.variables(node)
         if target and "epsilon" not in names and (variable := next((v for v in "xtzsu" if v in names), "")):
-            return int(target[1]), int(target[2] or 1), formulas.monomials(node, variable)
+            return int(target[1]), int(target[2] or 1), algebra.monomials(node, variable)
     return None
 
 
@@ -268,7 +268,7 @@ class NondimNumeric(_Scaling[float]):
         found = _read(question)
         if not found or any(tree.variables(coefficient) for _, coefficient in found[2]):
             return None
-        return cls(found[0], found[1], tuple((d, formulas.exact(c)) for d, c in found[2]))
+        return cls(found[0], found[1], tuple((d, algebra.exact(c)) for d, c in found[2]))
 
     def parameters(self) -> dict[str, Any]:
         return {"terms": [[degree, formulas.plain(value)] for degree, value in self.terms]}

@@ -6,8 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from ....families.numerics import formulas
-from ...latex import tree
+from ...latex import algebra, tree
 from ...latex.limits import LimitExceeded, Undefined
 from ...latex.tree import Node
 from .form import Form, token_of
@@ -98,10 +97,10 @@ def _by_equation(left: Node, right: Node, fixed: frozenset[str]) -> Definition |
     if len(unknown := tree.variables(left) - fixed) != 1:
         return None
     name = unknown.pop()
-    terms = [*formulas.terms(left), *map(tree.negative, formulas.terms(right))]
+    terms = [*algebra.terms(left), *map(tree.negative, algebra.terms(right))]
     powers = [term for term in terms if name in tree.variables(term)]
     try:
-        degree, coefficient = formulas.monomial(powers[0], name)
+        degree, coefficient = algebra.monomial(powers[0], name)
     except (Undefined, LimitExceeded):
         return None
     if len(powers) > 1 or degree < 2:
@@ -212,7 +211,7 @@ class Resolver:
             return node
         is_known = node.op == "apply" and token_of(node.value.rstrip("'")) in self.form.functions
         if node.op == "apply" and not is_known:  # y(x^*), or a function that is never defined
-            return tree.symbol(f"{node.value}({', '.join(map(formulas.canonical, node.args))})")
+            return tree.symbol(f"{node.value}({', '.join(map(algebra.canonical, node.args))})")
         return Node(node.op, tuple([self._put(arg, active, depth + 1) for arg in node.args]), node.value)
 
     def _value(self, key: Key, at: int, active: tuple[int, ...], depth: int) -> Node:

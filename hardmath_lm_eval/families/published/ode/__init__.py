@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
 
+from ....answers.latex import algebra
 from ....answers.latex.limits import Budget
 from ....answers.latex.tree import Node
 from ....answers.reading.formulas.form import Form
@@ -76,7 +77,7 @@ class Ode(Problem[OdeTruth]):
 
     def parameters(self) -> dict[str, Any]:
         initial = [formulas.plain(value) for value in self.initial]
-        return {"right_side": formulas.canonical(self.right_side), "initial": initial}
+        return {"right_side": algebra.canonical(self.right_side), "initial": initial}
 
     @property
     def regimes(self) -> tuple[str, ...]:

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ....answers.latex import tree
+from ....answers.latex import algebra, tree
 from ....answers.latex.limits import Undefined
 from ....answers.latex.tree import Node
-from ...numerics import formulas
 from ...numerics.formulas import compiled
 
 STATE = ("x", "y", "y'", "y''")
@@ -64,13 +63,13 @@ class Balance:
 def dominant_balance(right_side: Node) -> Balance:
     """The one nonlinear term that outgrows all others. Raises Undefined if there is none."""
     nonlinear = []
-    for term in formulas.terms(right_side):
+    for term in algebra.terms(right_side):
         for name in tree.variables(term) - {"x"}:
-            power, coefficient = formulas.monomial(term, name)
+            power, coefficient = algebra.monomial(term, name)
             if tree.variables(coefficient) - {"x"}:
                 raise Undefined("a term multiplies two derivatives")
             if power > 1:
-                nonlinear.append(Balance(STATE.index(name) - 1, power, formulas.exact(coefficient)))
+                nonlinear.append(Balance(STATE.index(name) - 1, power, algebra.exact(coefficient)))
     for balance in nonlinear:
         p = balance.exponent
         others = [other for other in nonlinear if other is not balance]

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import permutations
 
-from ....answers.latex import tree
+from ....answers.latex import algebra, tree
 from ....answers.latex.evaluate import Value
 from ....answers.latex.limits import Budget
 from ....answers.latex.tree import Node
 from ....answers.reading.formulas.offers import Offer, candidates
-from ...numerics import formulas
 from ...numerics.asymptotics import (
     EXPONENT_TOLERANCE,
     NO_VALUE,
@@ -126,7 +125,7 @@ def _solved_for_y(offer: Offer) -> Offer:
     """y^* - y = f as y = y^* - f. Any other function of y on the left gives no formula for it."""
     if not offer.left or not offer.formula or offer.left == _Y or "y" not in tree.variables(offer.left):
         return offer
-    terms = formulas.terms(offer.left)
+    terms = algebra.terms(offer.left)
     own = [term for term in terms if "y" in tree.variables(term)]
     if own not in ([_Y], [tree.negative(_Y)]):
         return replace(offer, formula=None)

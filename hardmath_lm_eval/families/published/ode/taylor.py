@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from ....answers.latex import tree
+from ....answers.latex.algebra import exact
 from ....answers.latex.limits import Undefined
 from ....answers.latex.tree import Node
-from ...numerics.formulas import exact
 
 Series = list[Fraction]  # coefficients from order 0; all series of one calculation have one length
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
+from ....answers.latex import algebra
 from ....answers.latex.tree import Node
-from ...numerics import formulas
 from ...numerics.formulas import compiled, decimal, fraction, power, total
 from .blow_up import STATE, Balance
 from .taylor import solution_series
@@ -15,7 +15,7 @@ _MOST_STEPS = 16  # that anyone would take by hand
 
 
 def near_zero(right_side: Node, initial: Sequence[Fraction], series: str) -> str:
-    values = [6 * solution_series(term, initial, 3)[3] for term in formulas.terms(right_side)]
+    values = [6 * solution_series(term, initial, 3)[3] for term in algebra.terms(right_side)]
     each = " + ".join(map(fraction, values)).replace("+ -", "- ")
     return (
         "Near 0 the solution is smooth, so it has a Taylor series. The equation gives the third derivative: "

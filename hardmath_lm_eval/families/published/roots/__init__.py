@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
-from ....answers.latex import tree
+from ....answers.latex import algebra, tree
 from ....answers.latex.limits import Budget
 from ....answers.reading.formulas.form import Form
 from ....answers.reading.formulas.offers import Offer
@@ -107,9 +107,9 @@ class Roots(Trinomial[RootTruth]):
         if "root" not in question or bool(asked) != (cls is not Roots):
             return None
         for node in formulas.polynomials(question):
-            if tree.variables(node) == {"epsilon", "x"} and len(terms := formulas.monomials(node, "x")) == 3:
+            if tree.variables(node) == {"epsilon", "x"} and len(terms := algebra.monomials(node, "x")) == 3:
                 (n, first), (m, second), (zero, constant) = terms
-                a, b, c = formulas.multiple_of_symbol(first)[0], *map(formulas.exact, (second, constant))
+                a, b, c = formulas.multiple_of_symbol(first)[0], *map(algebra.exact, (second, constant))
                 if n > m > zero == 0 and a * b * c:
                     return cls(n, m, a, b, c, int(asked[1] or asked[2] or 1) if asked else 0)
         return None

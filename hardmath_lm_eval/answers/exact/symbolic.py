@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ..exact import literals
-from ..exact.naming import read_answer
-from .limits import MAX_DIGITS, LimitExceeded
-from .tokens import PLAIN
-from .tree import Node
+from ..latex.limits import MAX_DIGITS, LimitExceeded
+from ..latex.tokens import PLAIN
+from ..latex.tree import Node
+from . import literals
+from .naming import read_answer
 
 
 def to_sympy(answer: str | Node) -> Any:
@@ -18,7 +18,7 @@ def to_sympy(answer: str | Node) -> Any:
     import sympy
     from sympy.core.symbol import Str
 
-    from .sympy_objects import convert
+    from ..latex.sympy_objects import convert
 
     if isinstance(answer, str):
         plain = literals.plain_text(answer)

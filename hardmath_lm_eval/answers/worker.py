@@ -1,6 +1,7 @@
 """A function of two texts, run in a process of its own so that it can be stopped."""
 
 import atexit
+import faulthandler
 import json
 import os
 import queue
@@ -14,7 +15,7 @@ from typing import IO, Any
 SECONDS = 15.0  # for one reply, before the process is stopped
 _START_SECONDS = 300.0
 _MEMORY_BYTES = 4 << 30
-# Not multiprocessing, which runs the caller's main module again and cannot start from a pool's worker.
+# Neither multiprocessing nor loky can start a process from a daemon, such as a trainer's reward worker.
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
 
 
@@ -38,7 +39,7 @@ class Worker:
         self.replies: queue.SimpleQueue[str] = queue.SimpleQueue()
 
     def ask(self, first: str, second: str) -> Any:
-        request = json.dumps([first, second]) + "\n"
+        request = json.dumps([first, second, self.seconds]) + "\n"
         with self.lock:
             reply = ""
             try:
@@ -103,4 +104,8 @@ def serve(function: str) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
     print("ready", file=replies)
     for line in sys.stdin:
-        print(json.dumps(reply_to(*json.loads(line))), file=replies)
+        first, second, seconds = json.loads(line)
+        # If the parent is killed, nobody else would end a computation that hangs.
+        faulthandler.dump_traceback_later(2 * seconds + 1, exit=True)
+        print(json.dumps(reply_to(first, second)), file=replies)
+        faulthandler.cancel_dump_traceback_later()

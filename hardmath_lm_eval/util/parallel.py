@@ -1,6 +1,7 @@
 """Mapping over a stream on several cores, in order and in constant memory."""
 
 import multiprocessing
+import multiprocessing.resource_tracker
 import multiprocessing.util
 import os
 import signal
@@ -8,10 +9,17 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import contextmanager
-from itertools import islice
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
+from multiprocessing.connection import Connection
 from typing import NoReturn, TypeVar
+
+import loky
+from loky.backend.utils import kill_process_tree
+from loky.process_executor import TerminatedWorkerError
+
+from .errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,7 +29,8 @@ _STARTING = threading.Lock()
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within the process's affinity, a container's quota and the size of a pool on Windows."""
+    return int(loky.cpu_count())
 
 
 def _apply(function: Callable[[Item], Result], items: list[Item]) -> list[Result]:
@@ -31,7 +40,7 @@ def _apply(function: Callable[[Item], Result], items: list[Item]) -> list[Result
 def batches(
     items: Iterable[Item], most: int, weight: Callable[[Item], int] | None = None
 ) -> Iterator[list[Item]]:
-    """Of at most so many items. With `weight` in bytes, a batch also ends at about a megabyte."""
+    """Lists of at most `most` items. With `weight` in bytes, a batch also ends at about a megabyte."""
     batch: list[Item] = []
     held = 0
     for item in items:
@@ -44,14 +53,14 @@ def batches(
         yield batch
 
 
-def _serve_parent() -> None:
+def _serve_parent(lifeline: Connection) -> None:
     """A worker leaves Ctrl-C to its parent, and ends with it even if that is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+        with suppress(OSError):
+            lifeline.poll(None)  # Nothing is ever sent, so this returns when the parent's end closes.
+        os._exit(1)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
 
@@ -63,7 +72,8 @@ def _starting_workers() -> Iterator[None]:
         if not hasattr(signal, "pthread_sigmask"):
             yield
             return
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # a new process inherits this
+        multiprocessing.resource_tracker.ensure_running()  # Its first start would unblock the signal.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # A new process inherits this.
         try:
             yield
         finally:
@@ -74,7 +84,7 @@ def exit_at_once(status: int) -> NoReturn:
     """End this process and its workers, without waiting for any work or thread."""
     with _STARTING:
         for child in multiprocessing.active_children():
-            child.kill()
+            kill_process_tree(child)
         # Frees the queues' semaphores, as a normal exit does. Python would report them as leaked.
         multiprocessing.util._run_finalizers(0)  # type: ignore[attr-defined]
         os._exit(status)
@@ -92,6 +102,31 @@ def _while_cheap(function: Callable[[Item], Result], stream: Iterator[Item]) -> 
             return
 
 
+def _in_workers(
+    function: Callable[[Item], Result], work: Iterable[list[Item]], workers: int
+) -> Iterator[Result]:
+    """loky's workers do not run the main module again, so a user's script needs no `__main__` guard."""
+    lifeline, parents_end = multiprocessing.Pipe(duplex=False)
+    pool = loky.ProcessPoolExecutor(workers, initializer=_serve_parent, initargs=(lifeline,))
+    running: deque[Future[list[Result]]] = deque()
+    try:
+        for batch in work:
+            with _starting_workers():
+                running.append(pool.submit(_apply, function, batch))
+            while running and (running[0].done() or len(running) >= 2 * workers):
+                yield from running.popleft().result()
+        while running:
+            yield from running.popleft().result()
+    except TerminatedWorkerError:
+        raise InputError(
+            "A worker process was killed, perhaps because memory ran out. Free some, and repeat the command."
+        ) from None
+    finally:
+        pool.shutdown(kill_workers=True)
+        lifeline.close()
+        parents_end.close()
+
+
 def ordered_map(
     function: Callable[[Item], Result],
     items: Iterable[Item],
@@ -107,18 +142,6 @@ def ordered_map(
         yield from map(function, stream if workers <= 1 else islice(stream, alone))
     else:
         yield from _while_cheap(function, stream)
-    pool = None
-    running: deque[Future[list[Result]]] = deque()
-    try:
-        for waiting in batches(stream, batch, weight):
-            # Forking is unsafe beside a progress bar's thread.
-            pool = pool or ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _serve_parent)
-            with _starting_workers():
-                running.append(pool.submit(_apply, function, waiting))
-            while running and (running[0].done() or len(running) >= 2 * workers):
-                yield from running.popleft().result()
-        while running:
-            yield from running.popleft().result()
-    finally:
-        if pool:
-            pool.shutdown(cancel_futures=True)
+    work = batches(stream, batch, weight)
+    if first := next(work, None):
+        yield from _in_workers(function, chain([first], work), workers)

@@ -1,6 +1,7 @@
 """The commands that wrote stored/, less the server's address, and those that read it.
 
-All run in the folder of the stored files. Repeating one that wrote a folder resumes it.
+All run in the folder of the stored files. generated.jsonl is from `generate integral --count 3 --seed 3
+--words`, and plain/ and formula_run/ are from `lm_eval --log_samples`.
 """
 
 import re
@@ -15,14 +16,13 @@ UNFINISHED = (
 )
 SEARCH = ("search", *MODEL, *"--space stories --max-depth 2 --budget 100 --top 2 --output search".split())
 JUDGE = ("judge", "plain", *MODEL, "--output", "judged")
-GENERATE = "generate integral --count 3 --seed 3 --words".split()
 FORMULAS = "formulas generate nmf --identities 2 --positives 1 1 1".split()
 FINETUNE = (
     *"formulas finetune --model encoder --data formula_data --output finetuned".split(),
     *("--set", "epochs=1,seeds=2,warmup_steps=0"),
 )
 
-# What these printed is in frozen/printed/.
+# What these printed is in printed/.
 READERS = {
     "finished": "report finished",
     "plain": "report plain",

@@ -1,20 +1,21 @@
-"""What users stored with the release opens whole: the same figures, counts and texts."""
+"""The second promise, on what commit 913611b wrote: it opens with the same figures, counts and texts."""
 
-import base64
 import csv
 import json
 import re
 import shutil
-import zlib
 from collections import Counter
 from pathlib import Path
 
 import pytest
 import yaml
-from helpers import boxed, hardmath, json_lines, model_server, results_of, run, samples_of
+from helpers import boxed, hardmath, json_lines, results_of, run, samples_of
 from released import commands
 from released.commands import tags
+from released.opening import contents, holds, logged, page_text, regraded, served, without
 from released.tables import EVERYTHING, HERE, digest
+
+from hardmath_lm_eval.util.errors import InputError
 
 STORED = HERE / "stored"
 NUMBER = re.compile(r"(?<![\w.])[-+]?\d+(?:\.\d+)?(?!\w)")
@@ -23,13 +24,6 @@ NUMBER = re.compile(r"(?<![\w.])[-+]?\d+(?:\.\d+)?(?!\w)")
 @pytest.fixture(autouse=True)
 def in_a_copy(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "stored"))
-
-
-def served(*command, answer="New."):
-    """What the command printed, and the requests that it made."""
-    requests = []
-    with model_server(lambda body, _: requests.append(commands.asked(body)) or answer) as url:
-        return hardmath(*command, "--base-url", url), requests
 
 
 def numbers(line):
@@ -41,7 +35,7 @@ def released_rows(name):
 
     That is the guessing floor, the intervals, and the flips, which took noise for a change.
     """
-    text = (HERE / f"frozen/printed/{name}.txt").read_text(encoding="utf-8")
+    text = (HERE / f"printed/{name}.txt").read_text(encoding="utf-8")
     for header, body in re.findall(r"(.*)\n[ ─]+\n((?:.+\n)+)", text):
         for row in body.splitlines() if "first answer" not in header else ():
             cells = re.split(r"\s{2,}", re.sub(r" \[.*?\]", "", row).strip())
@@ -55,42 +49,6 @@ def assert_shows_the_released_figures(name, printed):
     for cells in rows:
         lines = [line for line in printed.splitlines() if cells[0] in line]
         assert any(numbers(" ".join(cells)) <= numbers(line) for line in lines), f"{cells}\n{printed}"
-
-
-def page_text(path):
-    """With the parts that it holds compressed."""
-    page = Path(path).read_text(encoding="utf-8")
-    packed = re.findall(r'id="(?:index|chunk-\w+)" type="text/plain">(.*?)<', page)
-    return page + "".join(zlib.decompress(base64.b64decode(part)).decode() for part in packed)
-
-
-def logged(folder):
-    """Each response of a run, with the verdict that was logged for it."""
-    return {
-        (sample["doc"]["id"], number): (text, pytest.approx(verdict["score"]), verdict["status"])
-        for sample in samples_of(folder)
-        for number, (text, verdict) in enumerate(
-            zip(sample["resps"][0], json.loads(sample["filtered_resps"][0]), strict=True)
-        )
-    }
-
-
-def regraded(source, *flags):
-    hardmath("grade", source, "--output", "again.jsonl", "--workers", 1, *flags)
-    return json_lines("again.jsonl")
-
-
-def holds(now, before):
-    """Equal, but that a mapping may have gained keys and a float may differ in its last digits."""
-    if isinstance(before, dict):
-        return all(key in now and holds(now[key], value) for key, value in before.items())
-    if isinstance(before, list):
-        return len(now) == len(before) and all(map(holds, now, before))
-    return now == (pytest.approx(before, rel=1e-6, abs=1e-9) if isinstance(before, float) else before)
-
-
-def without(rows, *columns):
-    return [{name: value for name, value in row.items() if name not in columns} for row in rows]
 
 
 def stored_json(name):
@@ -123,9 +81,9 @@ def test_the_figures_of(name):
     [("finished", "finished"), ("plain", "plain"), ("verdicts.jsonl", "plain"), ("verdicts.csv", "plain")],
 )
 def test_regrading_gives_back_each_text_and_verdict(source, origin):
-    found = [(row["id"], row["response"], row["score"], row["status"]) for row in regraded(source)]
+    verdicts = [(row["id"], row["response"], row["score"], row["status"]) for row in regraded(source)]
     expected = [(key[0], *rest) for key, rest in logged(STORED / origin).items()]
-    assert sorted(found, key=lambda row: row[:2]) == sorted(expected, key=lambda row: row[:2])
+    assert sorted(verdicts, key=lambda row: row[:2]) == sorted(expected, key=lambda row: row[:2])
 
 
 def test_verdicts_keep_their_columns():
@@ -136,26 +94,11 @@ def test_verdicts_keep_their_columns():
         assert set(before[0]) <= set(next(csv.reader(file)))
 
 
-def test_a_finished_run_asks_nothing_and_keeps_its_results():
-    _, requests = served(*commands.FINISHED)
-    assert requests == []
-    assert logged("finished") == logged(STORED / "finished")
-    assert holds(results_of("finished")["results"], results_of(STORED / "finished")["results"])
-    ends = [
-        [row["generations"] for row in samples_of(folder)] for folder in ("finished", STORED / "finished")
-    ]
-    assert holds(*ends)
-
-
-def test_an_unfinished_run_asks_only_for_what_is_missing():
-    missing = (HERE / "frozen/missing_requests.txt").read_text().split()
-    kept = [entry["text"] for entry in json_lines("unfinished/journal-0.jsonl")]
-    with pytest.raises(ValueError, match="unfinished"):
-        hardmath("report", "unfinished")
-    _, requests = served(*commands.UNFINISHED)
-    assert sorted(map(digest, requests)) == missing
-    texts = [row["response"] for row in regraded("unfinished")]
-    assert len(texts) == 12 and sorted(texts) == sorted(kept + ["New."] * len(missing))
+@pytest.mark.parametrize("command", [commands.FINISHED, commands.UNFINISHED], ids=lambda command: command[-1])
+def test_a_run_on_the_problems_of_version_1_does_not_resume_and_stays_as_it_is(command):
+    with pytest.raises(InputError, match="version 1"):
+        served(*command)
+    assert contents(command[-1]) == contents(STORED / command[-1])
 
 
 def test_a_finished_run_gives_the_same_bundle():
@@ -207,14 +150,12 @@ def test_a_judge_asks_nothing_and_keeps_its_opinions():
     assert holds(json_lines("judged/opinions.jsonl"), before)
 
 
-def test_a_generated_set_is_graded_and_made_again():
+def test_a_generated_set_is_graded():
     before = json_lines("generated.jsonl")
-    found = regraded("generated.jsonl", "--response-column", "solution")
-    assert [(row["id"], row["response"], row["score"]) for row in found] == [
+    verdicts = regraded("generated.jsonl", "--response-column", "solution")
+    assert [(row["id"], row["response"], row["score"]) for row in verdicts] == [
         (row["id"], row["solution"], 1) for row in before
     ]
-    hardmath(*commands.GENERATE, "--task-version", 1, "--output", "new.jsonl", "--workers", 1)
-    assert holds(json_lines("new.jsonl"), without(before, "format_version"))
 
 
 def test_formula_data_is_made_again():

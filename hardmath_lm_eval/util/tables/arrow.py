@@ -13,7 +13,7 @@ _BATCH, _BATCH_BYTES = 512, 1 << 23
 
 
 def _batch_rows(rows: int, size: int) -> int:
-    """Fewer where they are long: one may hold 64 traces."""
+    """A batch has fewer rows where they are long, since a row may hold 64 traces."""
     return max(1, min(_BATCH, _BATCH_BYTES * rows // max(size, 1)))
 
 
@@ -35,7 +35,7 @@ def _decoded(value: Any, kind: Any) -> Any:
 
 def _rows(batch: Any) -> list[dict[str, Any]]:
     for place, column in enumerate(batch.columns):
-        if column.type == "float32":  # through its shortest decimal, or 0.1 would be 0.10000000149
+        if column.type == "float32":  # Cast directly, 0.1 would become 0.10000000149.
             batch = batch.set_column(place, batch.schema.names[place], column.cast("string").cast("float64"))
     if batch.nbytes > limits.ROW:
         limits.check_size(max(batch.slice(row, 1).nbytes for row in range(len(batch))), "a row")

@@ -1,40 +1,72 @@
-"""Which encoding a text file has."""
+"""A file's text: UTF-8, UTF-16 by its byte-order mark, or the encoding that the user names."""
 
 import codecs
-import re
-from itertools import chain, islice
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
+
+import webencodings
 
 from ..errors import InputError
+from . import limits
 from .unpacking import open_bytes
 
-_SAMPLE = 200  # lines that are not ASCII
 _BLOCK = 1 << 16
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_EXAMPLES = "such as cp1252, mac_roman, gbk, shift_jis or utf-16-le"
 
 
-def encoding_of(path: Path) -> str:
-    """UTF-8, unless the file is UTF-16, or has no UTF-8 in it and reads well as Windows-1252."""
+def _codec(encoding: str, start: bytes) -> str:
+    """The web's names come first, since its Latin-1 is what Windows writes. A mark overrides any name."""
+    try:
+        named = webencodings.lookup(encoding) or webencodings.lookup(codecs.lookup(encoding).name)
+        named = named or webencodings.Encoding(encoding, codecs.lookup(encoding))
+        codec: str = webencodings.decode(start, named, "ignore")[1].codec_info.name
+        "".encode(codec)  # Some of Python's codecs, such as hex, are not for text.
+    except (LookupError, ValueError, TypeError, AssertionError):
+        raise InputError(f"{encoding!r} is not a known encoding. Give --encoding one {_EXAMPLES}") from None
+    return codec
+
+
+def _undecodable_line(path: Path, codec: str) -> int:
+    """Replacing bad bytes and dropping them give the same text up to the first of them."""
+    with open_bytes(path) as first, open_bytes(path) as second:
+        replaced, dropped = (
+            io.TextIOWrapper(first, codec, "replace"),
+            io.TextIOWrapper(second, codec, "ignore"),
+        )
+        line = 1
+        while (piece := replaced.readline(_BLOCK)) and piece == dropped.readline(_BLOCK):
+            line += piece.endswith("\n")
+    return line
+
+
+def _not_text(line: int, codec: str) -> InputError:
+    return InputError(
+        f"line {line} is not {codec.upper()} text. Unless the file is damaged there, name its encoding with "
+        f"--encoding, {_EXAMPLES}, or save it as UTF-8"
+    )
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
     with open_bytes(path) as file:
-        start = file.read(_BLOCK)
-        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return "utf-16"
-        if b"\0" in start[:2]:
-            return "utf-16-be" if start[0] == 0 else "utf-16-le"
-        blocks = chain([start], iter(lambda: file.read(_BLOCK), b""))
-        whole = (block + file.readline(_BLOCK) for block in blocks)  # so that no character is cut in two
-        lines = (line for block in whole if not block.isascii() for line in block.splitlines(keepends=True))
-        sample = b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE))
-    if sample.isascii() or not sample.decode(errors="ignore").isascii():
-        return "utf-8-sig"
-    from charset_normalizer import from_bytes
-
-    # Where this is unsure, reading as UTF-8 fails and names the line.
-    return "cp1252" if from_bytes(sample, cp_isolation=["cp1252"]).best() else "utf-8-sig"
+        start = file.peek(4)[:4]
+        codec = _codec(encoding or "utf-8", start)
+        try:
+            if "\0" in (opening := start.decode(codec, "ignore")):  # UTF-16 without a mark is valid UTF-8.
+                raise _not_text(1, codec)
+            text = io.TextIOWrapper(file, codec, newline="")
+            if opening.startswith("\ufeff"):
+                text.read(1)
+            yield text
+        except UnicodeError:
+            raise _not_text(_undecodable_line(path, codec), codec) from None
 
 
-def require_utf8(text: str, line: int) -> str:
-    if not text.isascii() and (found := _UNDECODED.search(text)):
-        line += text.count("\n", 0, found.start())
-        raise InputError(f"line {line} is not UTF-8 text. Save the file as UTF-8")
-    return text
+def lines_of(text: TextIO) -> Iterator[str]:
+    """Files that were joined have a byte-order mark at the start of each part."""
+    for number, line in enumerate(iter(lambda: text.readline(limits.ROW + 1), ""), 1):
+        limits.check_size(len(line), f"line {number}")
+        yield line.removeprefix("\ufeff")

@@ -2,7 +2,6 @@
 
 import atexit
 import glob
-import json
 import re
 import shutil
 import sys
@@ -16,12 +15,13 @@ from ..errors import InputError
 STANDARD_INPUT = "-"
 _PACKED = (".gz", ".gzip", ".zst", ".zstd")
 _TABLES = ".jsonl .ndjson .json .csv .tsv .parquet .arrow .feather .eval .xlsx .xlsm .xlsb .xls .ods".split()
-_UNREAD = (".bz2", ".xz", ".zip")  # taken from a folder so that they are refused, and not passed over
+_UNREAD = (".bz2", ".xz", ".zip")  # These are taken from a folder too, so that they are refused by name.
+_SAVED_DATASETS = (["dataset_dict.json"], ["state.json", "dataset_info.json"])
 _copies: dict[Path, str] = {}
 
 
 def name_of(path: Path) -> str:
-    """As the user knows it."""
+    """The shard's path as the user typed it."""
     return _copies.get(path) or str(path)
 
 
@@ -40,23 +40,20 @@ def _copied(stream: IO[bytes], name: str) -> Path:
 
 
 def _saved_dataset(folder: Path) -> list[Path]:
-    """The shards that `save_to_disk` lists; the folder may also hold caches of earlier steps."""
+    """The shards that `save_to_disk` wrote. The folder may also hold caches of earlier steps."""
+    import datasets
+
     try:
-        if (index := folder / "dataset_dict.json").is_file():
-            splits = json.loads(index.read_bytes())["splits"]
-            if len(splits) > 1:
-                raise InputError(
-                    f"{folder} has several splits ({', '.join(splits)}). Name one, as {folder / splits[-1]}."
-                )
-            folder /= splits[0]
-        return [
-            folder / one["filename"]
-            for one in json.loads((folder / "state.json").read_bytes())["_data_files"]
-        ]
-    except InputError:
-        raise
-    except (OSError, ValueError, LookupError, TypeError):
-        return []
+        saved = datasets.load_from_disk(str(folder), keep_in_memory=False)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{folder} is not a whole saved dataset ({error}). Save it again.") from None
+    if isinstance(saved, datasets.DatasetDict):
+        if len(splits := list(saved)) != 1:
+            raise InputError(
+                f"{folder} has several splits ({', '.join(splits)}). Name one, as {folder}/SPLIT."
+            )
+        folder, saved = folder / splits[0], saved[splits[0]]
+    return [folder / Path(shard["filename"]).name for shard in saved.cache_files]
 
 
 def _in_order(files: Iterable[Path]) -> list[Path]:
@@ -65,7 +62,9 @@ def _in_order(files: Iterable[Path]) -> list[Path]:
 
 
 def _in_folder(folder: Path) -> list[Path]:
-    return _saved_dataset(folder) or [
+    if any(all((folder / name).is_file() for name in marks) for marks in _SAVED_DATASETS):
+        return _saved_dataset(folder)
+    return [
         file
         for file in folder.rglob("*")
         if plain_name(file.with_suffix("") if file.suffix in _UNREAD else file).suffix.lower() in _TABLES
@@ -86,4 +85,6 @@ def shards_of(path: Path) -> list[Path]:
             return [_copied(pipe, str(path))]
     if not (matches := list(map(Path, glob.glob(str(path), recursive=True)))):
         raise InputError(f"{path} does not exist.")
-    return _in_order({file for one in matches for file in (_in_folder(one) if one.is_dir() else [one])})
+    return _in_order(
+        {file for match in matches for file in (_in_folder(match) if match.is_dir() else [match])}
+    )

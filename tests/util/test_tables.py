@@ -106,7 +106,7 @@ REFUSED = {
     "cut.json": (json.dumps(ROWS, indent=1)[:-2], "line 9 is cut off"),
     "bad.json": (json.dumps(ROWS, indent=1).replace('"1"', "'1'"), "line 8 is not valid JSON"),
     "two.json": (json.dumps(ROWS) + "\n" + json.dumps(ROWS), "line 2 follows the end"),
-    "texts.json": ('["Add."]', "entry 1 is not an object"),
+    "texts.json": ('["Add."]', "line 1 is not an object"),
     "digits.json": ('[{"answer": ' + "9" * 5000 + "}]", "line 1 has too long a number"),
     "power.json": ('[{"answer": 1e' + "9" * 30 + "}]", "line 1 has too long a number"),
     "deep.json": ('[{"a": ' + "[" * 5000, "100 levels"),
@@ -141,6 +141,12 @@ def test_a_document_reads_as_pythons_json_does_wherever_a_block_ends(monkeypatch
         monkeypatch.setattr(json_values, "_BLOCK", size)
         text = json.dumps(rows, separators=(",", ":"))
         assert repr(read("in.json", text)) == repr(json.loads(text, parse_float=Decimal))
+
+
+@pytest.mark.parametrize(("indent", "places"), [(None, ["line 1", "entry 2"]), (1, ["line 2", "line 6"])])
+def test_each_row_of_a_list_has_its_own_place(indent, places):
+    Path("in.json").write_text(json.dumps(ROWS, indent=indent))
+    assert [record.place for record in read_rows(Path("in.json"), fit)] == places
 
 
 def test_half_a_surrogate_pair_costs_no_other_character():

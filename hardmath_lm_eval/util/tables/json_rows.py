@@ -68,12 +68,19 @@ def _entries(opened: Opener, name: str | None = None) -> Iterator[tuple[str, Any
                     break
                 _shape(document, event)
         yield from ((key, document.row(event)) for key, event in entries)
-        if name is None and next(document.events, None):
-            raise InputError(f"line {document.line} follows the end of its rows. Remove it")
+        if name is None:
+            document.require_end()
 
 
-def _listed(opened: Opener, name: str | None = None) -> Rows:
-    return (record_of(f"entry {number}", row) for number, row in _entries(opened, name))
+def _listed(opened: Opener) -> Rows:
+    """A row without an id is known by its place, so rows that share a line are numbered."""
+    with opened() as text:
+        document, taken = Document(text), 0
+        for number, event in document.entries(next(document.events)):
+            place = f"line {document.line}" if document.line > taken else f"entry {number}"
+            taken = document.line
+            yield record_of(place, document.row(event))
+        document.require_end()
 
 
 def _by_id(opened: Opener, is_bare: bool = False) -> Rows:
@@ -134,7 +141,7 @@ def _held_rows(
         is_indexed = is_even and all(shape.keys == first.keys for shape in shapes.values())
         return _by_column(opened, names, has_ids=True) if is_indexed else None
     if (name := _list_of_rows(shapes, is_header, part)) is not None:
-        return _listed(opened, name)
+        return (record_of(f"entry {number}", row) for number, row in _entries(opened, name))
     if kinds == {LIST} and shapes.keys() - {"index"} == {"columns", "data"}:
         return _pandas_split(opened)
     if not own_fit and all(map(_DIGIT.search, names)):

@@ -85,7 +85,9 @@ class Document:
                 error.args[0] if isinstance(error.args[0], str) else error.args[0].decode(errors="ignore")
             )
             cause = message.splitlines()[0].partition(": ")[2].rstrip(".")
-            raise InputError(f"line {self.line} is not valid JSON ({cause}). Mend or remove it") from None
+            raise InputError(
+                f"line {self.line} is not valid JSON ({cause}). Look for a stray comma, quote or text there"
+            ) from None
         try:
             parser.close()
         except ijson.JSONError:
@@ -118,3 +120,7 @@ class Document:
         value = self.value(opening)
         self.end_row()
         return value
+
+    def require_end(self) -> None:
+        if next(self.events, None):
+            raise InputError(f"line {self.line} follows the end of its rows. Remove it")

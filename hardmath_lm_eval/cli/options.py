@@ -29,16 +29,16 @@ _QUIET = {
 
 def _parameters() -> list[inspect.Parameter]:
     """Each defaults to None, so that a preset can be told from a flag that was given."""
-    found = []
+    parameters = []
     for field in fields(ModelOptions):
         kind, flag = get_args(field.type)
         option = Option(*flag.names, help=flag.help, min=flag.least)
         kind = str if field.name == "arguments" else kind
         annotation: Any = Annotated[kind | None, option]
-        found.append(
+        parameters.append(
             inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         )
-    return found
+    return parameters
 
 
 def _quieten_libraries() -> None:

@@ -10,7 +10,7 @@ from . import own
 from .options import asks_a_model
 
 if TYPE_CHECKING:
-    from ..evaluation.runner import Job
+    from ..harness.requests import Job
     from ..models.backends.base import Backend
 
 
@@ -36,6 +36,8 @@ def run(
     split: own.Split = None,
     decimal_comma: own.DecimalComma = None,
     tolerance: own.Tolerance = None,
+    encoding: own.Encoding = None,
+    gold_lists: own.GoldLists = None,
     name: Annotated[
         str | None, Option(help="A label for the run in reports. [default: the model's name]")
     ] = None,
@@ -61,14 +63,22 @@ def run(
     names, problems = named_tasks(
         tasks,
         lambda sources: own.read_own(
-            sources, decimal_comma, tolerance, subset=subset, split=split, **columns
+            sources,
+            decimal_comma,
+            tolerance,
+            subset=subset,
+            split=split,
+            encoding=encoding,
+            gold_lists=gold_lists,
+            **columns,
         ),
     )
 
     from ..evaluation import runner
+    from ..harness.requests import Job, task_manager
 
     template = read_template(prompt_file) if prompt_file else None
-    job = runner.Job(
+    job = Job(
         names,
         shots,
         limit,
@@ -80,15 +90,14 @@ def run(
         math_verify,
         problems,
     )
-    runner.task_manager(job)
+    task_manager(job)
     engine = backend_for(options)
-    if output and not dry_run:
-        results = runner.run(job, engine, output)
+    if dry_run or not output:
+        _print_plan(job, engine, output or Path("run"))
+    elif results := runner.run(job, engine, output):
         _warn(results)
         _print_results(results)
         print(f"Results are in {output}. Next: hardmath report {shlex.quote(str(output))}")
-    else:
-        _print_plan(job, engine, output or Path("run"))
 
 
 def _print_plan(job: "Job", backend: "Backend", output: Path) -> None:
@@ -114,7 +123,7 @@ def _print_plan(job: "Job", backend: "Backend", output: Path) -> None:
 
 
 def _print_results(results: dict[str, Any]) -> None:
-    from ..evaluation.runner import tasks_in
+    from ..harness.export import tasks_in
     from .terminal import print_table
 
     scores: dict[tuple[str, str], dict[str, Any]] = {}

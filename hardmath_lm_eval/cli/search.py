@@ -33,7 +33,7 @@ def search(
     from ..importers.opening import open_runs
     from ..models.backends import backend_for
     from ..reports import cards, pages, searches
-    from ..runs.folder import occupied
+    from ..runs.folder import SEARCH_PAGE, SEARCH_TASK
     from ..search.spaces import SpaceSettings
     from ..search.themes import load_themes
     from .terminal import print_figures, say
@@ -41,25 +41,24 @@ def search(
     folder = output or Path("searches", cards.file_name(f"{options.model}-{space}"))
     settings = SpaceSettings(space, min_depth, max_depth, load_themes(theme)[0] if theme else None, level)
     engine = backend_for(options)
-    with occupied(folder, engine):
-        result = searcher.search(
-            settings,
-            engine,
-            folder,
-            budget=budget,
-            seed=options.seed,
-            method=method,
-            top=top,
-            strongest=strongest,
-            prior=prior,
-            per_pull=per_pull,
-            pulls_per_batch=pulls_per_batch,
-        )
+    result = searcher.search(
+        settings,
+        engine,
+        folder,
+        budget=budget,
+        seed=options.seed,
+        method=method,
+        top=top,
+        strongest=strongest,
+        prior=prior,
+        per_pull=per_pull,
+        pulls_per_batch=pulls_per_batch,
+    )
     if engine.rank:
         return
     runs = open_runs(folder)
-    pages.write_report(runs, folder / "report.html")
+    pages.write_report(runs, folder / SEARCH_PAGE)
     print_figures(searches.findings_table(result))
-    say(*runs[0].notes, *searches.failing_examples(result), "", f"The page is in {folder / 'report.html'}")
-    say(f"To test these kinds again: lm_eval --tasks {folder / searcher.TASK} ...")
+    say(*runs[0].notes, *searches.failing_examples(result), "", f"The page is in {folder / SEARCH_PAGE}")
+    say(f"To test these kinds again: lm_eval --tasks {folder / SEARCH_TASK} ...")
     say("", searches.conclusion(result))

@@ -2,28 +2,29 @@
 
 import logging
 import os
-import shutil
+import re
 import sys
-import tempfile
-import weakref
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import fields, replace
-from functools import partial
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from ..benchmarks import prompts
 from ..benchmarks.own import Origin, OwnProblems, read_problems
 from ..harness.exported import named_tasks
+from ..harness.requests import Job, task_manager
 from ..importers.opening import open_run
 from ..models.backends import backend_for, in_memory
-from ..models.backends.base import Backend, warn
+from ..models.backends.base import Backend
 from ..models.backends.hf import Transformers
 from ..models.options import ModelOptions, model_options, unknown
-from ..runs import folder as run_folder
+from ..runs.folder import RunFolder
 from ..runs.run import Run
 from ..util.errors import InputError
+from ..util.log import logger
 from . import runner
 
 Tasks = str | Path | Sequence[str | Path]
@@ -36,11 +37,11 @@ _FOR_DECODING = ("tokenizer", "chat", "thinking", "top_p", "top_k", "repetition_
 def _read(sources: list[str]) -> list[OwnProblems]:
     found = [read_problems(Origin(source)) for source in sources]
     for problems in found:
-        warn("\n".join(problems.description()))
+        logger.warning("\n".join(problems.description()))
     return found
 
 
-def job_and_options(tasks: Tasks, settings: Mapping[str, Any]) -> tuple[runner.Job, dict[str, Any]]:
+def job_and_options(tasks: Tasks, settings: Mapping[str, Any]) -> tuple[Job, dict[str, Any]]:
     """What is asked, and the settings that are left for the model. All that can be checked now is."""
     given = {name: value for name, value in settings.items() if value is not None}
     known = [*_OF_THE_JOB, *(one.name for one in fields(ModelOptions))]
@@ -53,13 +54,13 @@ def job_and_options(tasks: Tasks, settings: Mapping[str, Any]) -> tuple[runner.J
         prompts.require_problem_field(given["template"], "The template")
     names, own = named_tasks(str(tasks) if isinstance(tasks, str | Path) else list(map(str, tasks)), _read)
     chosen = {"math_verify": False} | {name: given.pop(name) for name in _OF_THE_JOB if name in given}
-    # A new process would run the caller's script again, unless that guards its main part.
-    job = runner.Job(names, own=own, workers=1, **chosen)  # type: ignore[arg-type]
-    runner.task_manager(job)
+    # Further processes would compete with the caller's training for cores and memory.
+    job = Job(names, own=own, workers=1, **chosen)  # type: ignore[arg-type]
+    task_manager(job)
     return job, given
 
 
-def _options(name: str, job: runner.Job, given: Mapping[str, Any]) -> ModelOptions:
+def _options(name: str, job: Job, given: Mapping[str, Any]) -> ModelOptions:
     flags = dict(given)
     arguments = flags.pop("arguments", {})
     options = model_options(model=name, **flags)
@@ -72,7 +73,7 @@ def _refuse(names: Sequence[str], given: Mapping[str, Any], kind: str) -> None:
 
 
 def loaded_backend(
-    model: Any, tokenizer: Any, job: runner.Job, given: Mapping[str, Any], processes: Any = None
+    model: Any, tokenizer: Any, job: Job, given: Mapping[str, Any], processes: Any = None
 ) -> Backend:
     _refuse(_FOR_LOADING, given, "a model that is loaded")
     model = in_memory.unwrapped(model)
@@ -80,7 +81,7 @@ def loaded_backend(
     return in_memory.Loaded(options, model, tokenizer, processes)
 
 
-def _named_backend(name: str, tokenizer: Any, job: runner.Job, given: Mapping[str, Any]) -> Backend:
+def _named_backend(name: str, tokenizer: Any, job: Job, given: Mapping[str, Any]) -> Backend:
     if tokenizer is not None:
         if not isinstance(tokenizer, str | Path):
             raise InputError("With a model's name, give the tokenizer's name too. Or give both loaded.")
@@ -91,7 +92,7 @@ def _named_backend(name: str, tokenizer: Any, job: runner.Job, given: Mapping[st
     return backend
 
 
-def _backend(model: Any, tokenizer: Any, job: runner.Job, given: Mapping[str, Any]) -> Backend:
+def _backend(model: Any, tokenizer: Any, job: Job, given: Mapping[str, Any]) -> Backend:
     if isinstance(model, str | os.PathLike):
         return _named_backend(str(model), tokenizer, job, given)
     if (torch := sys.modules.get("torch")) and isinstance(model, torch.nn.Module):
@@ -117,21 +118,19 @@ def _lm_eval_quiet() -> Iterator[None]:
 
 
 @_lm_eval_quiet()
-def run_in(folder: Path, job: runner.Job, backend: Backend) -> Run:
+def run_in(folder: Path, job: Job, backend: Backend) -> Run | None:
+    """Of several processes, only the first has the run."""
     with in_memory.random_state_kept() if isinstance(backend, Transformers) else nullcontext():
-        runner.run(job, backend, folder)
-        return open_run(folder)
+        return open_run(folder) if runner.run(job, backend, folder) else None
 
 
-class _Scratch:
-    """The folder of a run that is not saved. It lasts for as long as anything can read its responses."""
-
-    def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="hardmath-"))
-        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
-
-    def texts(self, run: Run) -> Iterator[str]:
-        yield from run.texts()
+def _new_folder(name: str) -> Path:
+    label = re.sub(r"[^\w.-]+", "_", Path(name).name).strip("._")[:60] or "model"
+    folder = Path(
+        "hardmath-runs", f"{label}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
+    ).absolute()
+    logger.warning("The run is kept in %s", folder)
+    return folder
 
 
 def evaluate(
@@ -148,23 +147,19 @@ def evaluate(
     """Evaluate a Hub id or folder, a loaded model, or a function from a list of prompts to their responses.
 
     `tasks` are names or files, as for `hardmath run`, and `settings` are its flags: shots, samples, metadata,
-    temperature, system and so on. With `output` the run is saved in that folder. Nothing shows whether a
-    loaded model or a function is still the one that began a saved run, so only `resume` goes on with it.
+    temperature, system and so on. The run is saved in `output`, or else in a new folder under
+    hardmath-runs. Nothing shows whether a loaded model or a function is still the one that began a saved
+    run, so only `resume` goes on with it.
     """
     job, given = job_and_options(tasks, settings | {"limit": limit, "max_tokens": max_tokens})
     backend = _backend(model, tokenizer, job, given)
-    if output is None:
-        scratch = _Scratch()
-        run = run_in(scratch.folder, job, backend)
-        return replace(run, texts=partial(scratch.texts, run))
-    folder = Path(output).expanduser()
-    if (
-        isinstance(backend, in_memory.Loaded | in_memory.Function)
-        and not resume
-        and run_folder.has_responses(folder)
-    ):
+    folder = _new_folder(job.name or backend.name) if output is None else Path(output).expanduser()
+    is_unnamed = isinstance(backend, in_memory.Loaded | in_memory.Function)
+    if is_unnamed and not resume and RunFolder(folder, "run", backend).has_responses:
         raise InputError(
             f"{folder} holds responses, and the model may have changed since. Choose another output, or "
             "give resume=True if it is the same."
         )
-    return run_in(folder, job, backend)
+    run = run_in(folder, job, backend)
+    assert run is not None  # These back ends run in one process.
+    return run

@@ -1,6 +1,8 @@
 """A model's second opinion on our verdicts. It changes no score."""
 
+import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from ..answers import LimitExceeded, Unreadable, read
@@ -9,7 +11,11 @@ from ..answers.latex.limits import Budget, Undefined
 from ..answers.reading import traces
 from ..answers.reading.extract import NoAnswer, final_answer
 from ..grading import Item
-from ..runs.attempts import Response
+from ..models.backends.base import Backend
+from ..models.completion import Completion
+from ..runs.attempts import Attempt, Response
+from ..runs.folder import OPINIONS, RunFolder
+from .replies import respond
 from .responder import Ask, Responder
 
 FORMAT_VERSION = 1
@@ -49,22 +55,26 @@ def mark_in(reply: str) -> float | None:
     return float(value) if is_exact(value) and 0 <= value <= 1 else None
 
 
-def opinions(responses: Iterable[Response], responder: Responder) -> list[dict[str, Any]]:
-    """A row of COLUMNS for each graded response that has a score."""
-    scored = [response for response in responses if not response.attempt.verdict.fault]
-    asks = [
-        Ask(
-            responder.prompt_for(judge_prompt(one.item, text)),
-            name=one.label,
-        )
-        for one, text in scored
-    ]
-    rows = []
-    for (one, _), reply in zip(scored, responder.respond(asks), strict=True):
-        mark, ours = mark_in(reply.text) if reply.finish_reason == "stop" else None, one.verdict
-        differs = mark is not None and ((mark == 1) != ours.correct or abs(mark - ours.score) >= _NOTABLE_GAP)
-        values = one.label, one.task, ours.answer, ours.reason, one.sample, ours.score, mark, differs
-        rows.append(
-            dict(zip(COLUMNS, (*values, reply.text, reply.finish_reason, FORMAT_VERSION), strict=True))
-        )
+def _opinion(attempt: Attempt, reply: Completion) -> dict[str, Any]:
+    mark, ours = mark_in(reply.text) if reply.finish_reason == "stop" else None, attempt.verdict
+    differs = mark is not None and ((mark == 1) != ours.correct or abs(mark - ours.score) >= _NOTABLE_GAP)
+    values = attempt.label, attempt.task, ours.answer, ours.reason, attempt.sample, ours.score, mark, differs
+    return dict(zip(COLUMNS, (*values, reply.text, reply.finish_reason, FORMAT_VERSION), strict=True))
+
+
+def judge(responses: Iterable[Response], backend: Backend, path: Path) -> list[dict[str, Any]]:
+    """A row of COLUMNS for each graded response that has a score. The rows are also saved in the folder."""
+    folder = RunFolder(path, "judge", backend)
+    with folder.occupied():
+        responder = Responder(backend, path)
+        marker = folder.marker_for(responder.identity)
+        attempts, asks = [], []
+        for attempt, text in responses:
+            if not attempt.verdict.fault:
+                attempts.append(attempt)
+                asks.append(Ask(responder.prompt_for(judge_prompt(attempt.item, text)), name=attempt.label))
+        folder.claim(marker)
+        rows = list(map(_opinion, attempts, respond(responder, asks)))
+        if backend.rank == 0:
+            folder.replace_results({OPINIONS: (json.dumps(row) + "\n" for row in rows)})
     return rows

@@ -1,113 +1,120 @@
-"""Grading beside generation: a thread reads each response as it arrives, and feeds all cores."""
+"""Grading beside generation: a thread takes each response as it arrives, and feeds all cores."""
 
-import json
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, nullcontext
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self, TextIO
 
-from ..answers import Verdict
-from ..benchmarks.benchmark import item_of
 from ..benchmarks.cache import Row
-from ..harness.tasks import judged
 from ..models.completion import Completion
-from ..runs.attempts import Attempt, Response
-from ..runs.regrade import as_row
+from ..runs.attempts import Attempt
+from ..runs.journal import TextPlace
+from ..runs.records import attempt_line
+from ..runs.regrade import attempt_at, failed_attempt
 from ..util.parallel import ordered_map, usable_cores
 from .progress import Progress
+from .replies import Replies
 
-_BATCH = 4  # responses sent to a process at once, and so how far the running score lags
-_ALONE = 64  # graded here before any process is started
-_LULL = 0.25  # seconds without a response, after which the verdicts under way are collected
-_Work = tuple[Completion, Row, Sequence[str]] | None  # None only fills up a batch
+_BATCH = 4  # Responses sent to a process at once, and so how far the running score lags.
+_ALONE = 64  # Responses that are graded here before any process is started.
+_LULL = 0.25  # Seconds without a response, after which the verdicts under way are collected.
+_HELD = 256  # Responses that wait for their verdict in memory. Any more are read from the journal again.
 
 
 class Slot(NamedTuple):
     """Where a response belongs. `row` is None in a task with filters of its own, which lm-eval applies."""
 
     task: str
-    row: Row | None
+    problem: int
     sample: int
+    row: Row | None
 
 
-def _judged(work: _Work) -> dict[str, Any] | None:
+_Work = tuple[Slot, Completion, Sequence[str]] | None  # None only fills up a batch.
+
+
+def _graded(work: _Work) -> Attempt | None:
     if work is None:
         return None
-    completion, row, without = work
-    if completion.finish_reason == "failed":
-        return judged("", row, without) | {"reason": f"no answer: the request failed ({completion.text})"}
-    return judged(completion.text, row, without)
+    slot, completion, without = work
+    assert slot.row is not None
+    is_failure = completion.finish_reason == "failed"
+    return replace(
+        (failed_attempt if is_failure else attempt_at)(slot.row, completion.text, without),
+        task=slot.task,
+        sample=slot.sample,
+        finish_reason=completion.finish_reason,
+        prompt_tokens=completion.prompt_tokens,
+        completion_tokens=completion.completion_tokens,
+    )
 
 
 class LiveGrading:
-    """`put` the place of each response that is ready. On leaving the block, `verdicts` has them all.
+    """`put` each response that is ready. On leaving the block, `attempts` has them all, by place.
 
-    Each is also appended to `interim`, a file of verdicts from which the unfinished run can be reported.
-    A fault in grading is raised only then, so that it costs no response.
+    Each is also appended to `interim`, from which the unfinished run can be reported. A fault in grading is
+    raised only at the end, so that it costs no response.
     """
 
     def __init__(
         self,
         slots: Sequence[Slot],
-        completion: Callable[[int], Completion],
+        replies: Replies,
         without: Sequence[str],
         progress: Progress,
-        interim: Path | None,
+        interim: TextIO | None,
         workers: int | None = None,
     ) -> None:
-        self.slots, self.completion, self.without = slots, completion, without
+        self.slots, self.replies, self.without = slots, replies, without
         self.progress, self.interim, self.workers = progress, interim, workers or usable_cores()
-        self.verdicts: dict[int, dict[str, Any]] = {}
-        self._ready: SimpleQueue[int | None] = SimpleQueue()
-        self._under_way: deque[tuple[int, Completion]] = deque()
+        self.attempts: dict[int, Attempt] = {}
+        self._ready: SimpleQueue[tuple[int, Completion | None] | None] = SimpleQueue()
+        self._under_way: deque[tuple[int, TextPlace]] = deque()
         self._abandoned = False
         self._error: BaseException | None = None
         self._thread = threading.Thread(target=self._work, daemon=True)
 
-    def put(self, place: int) -> None:
+    def put(self, place: int, completion: Completion) -> None:
         if self.slots[place].row is not None:
-            self._ready.put(place)
+            self._ready.put((place, completion if self._ready.qsize() < _HELD else None))
 
     def _arrivals(self) -> Iterator[_Work]:
         while not self._abandoned:
             try:
-                place = self._ready.get(timeout=_LULL if self._under_way else None)
+                ready = self._ready.get(timeout=_LULL if self._under_way else None)
             except Empty:
                 yield None
                 continue
-            if place is None:
+            if ready is None:
                 return
-            completion = self.completion(place)
-            self._under_way.append((place, completion))
-            yield completion, self.slots[place].row or {}, self.without
+            place, completion = ready
+            self._under_way.append((place, self.replies.text_places[place]))
+            yield self.slots[place], completion or self.replies[place], self.without
 
     def _work(self) -> None:
+        # Math-Verify works in a process of its own, so this thread's clock cannot show its cost.
+        alone = None if "math_verify" in self.without else _ALONE
         try:
-            with (
-                self.interim.open("w", encoding="ascii") if self.interim else nullcontext() as file,
-                closing(
-                    ordered_map(_judged, self._arrivals(), self.workers, _BATCH, alone=_ALONE)
-                ) as verdicts,
-            ):
-                for verdict in filter(None, verdicts):
-                    place, completion = self._under_way.popleft()
-                    if file and completion.finish_reason != "failed":
-                        print(json.dumps(self._row(place, completion, verdict)), file=file, flush=True)
-                    self.progress.graded += place not in self.verdicts
-                    self.progress.points += verdict["score"] - self.verdicts.get(place, {}).get("score", 0)
-                    self.verdicts[place] = verdict
-        except BaseException as error:  # raised again in the thread that waits for this one
+            with closing(
+                ordered_map(_graded, self._arrivals(), self.workers, _BATCH, alone=alone)
+            ) as attempts:
+                for attempt in attempts:
+                    if attempt:
+                        self._keep(attempt, *self._under_way.popleft())
+        except BaseException as error:  # It is raised again in the thread that waits for this one.
             self._error = error
 
-    def _row(self, place: int, completion: Completion, verdict: dict[str, Any]) -> dict[str, Any]:
-        task, row, sample = self.slots[place]
-        attempt = Attempt(
-            item_of(row or {}), Verdict.from_dict(verdict), task, sample, completion.finish_reason
-        )
-        return as_row(Response(attempt, completion.text))
+    def _keep(self, attempt: Attempt, place: int, text_place: TextPlace) -> None:
+        if self.interim and not attempt.failed:
+            print(attempt_line(attempt, text_place), end="", file=self.interim, flush=True)
+        if earlier := self.attempts.get(place):
+            self.progress.points -= earlier.verdict.score
+        self.attempts[place] = attempt
+        self.progress.graded = len(self.attempts)
+        self.progress.points += attempt.verdict.score
 
     def __enter__(self) -> Self:
         self._thread.start()

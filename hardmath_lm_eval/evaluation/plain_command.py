@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..harness.requests import Job
 from ..models.backends.base import Backend
 from ..util.redaction import harmless
-from .runner import Job, generation_options
 
 
 def _pairs(values: Mapping[str, Any]) -> str:
@@ -36,8 +36,14 @@ def lm_eval_command(job: Job, backend: Backend, chat: bool, output: Path) -> tup
         ),
         *(str(word) for flag, value in optional.items() if value for word in (flag, value)),
         *backend.lm_eval_flags(),
-        *["--apply_chat_template"] * chat,
-        *("--gen_kwargs", _pairs(generation_options(backend)), "--log_samples", "--output_path", str(output)),
+        *(["--apply_chat_template"] if chat else []),
+        *(
+            "--gen_kwargs",
+            _pairs(backend.generation_options()),
+            "--log_samples",
+            "--output_path",
+            str(output),
+        ),
     ]
     ours_only = {
         "--samples": job.samples > 1,

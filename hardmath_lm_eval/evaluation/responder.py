@@ -3,18 +3,16 @@
 import hashlib
 import json
 import sys
-from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..answers.reading import traces
-from ..models.backends.base import Backend, before_stop, warn
+from ..models.backends.base import Backend, Finished
 from ..models.completion import Completion, Request
-from ..runs.journal import Journal
+from ..runs.journal import Journal, joined
 from ..util.errors import InputError
+from ..util.log import logger
 from .progress import Progress
 
 _LEAST_ROOM = 256  # tokens for a response, below which a prompt is too long
@@ -41,9 +39,13 @@ class Responder:
         extra = self.options.extra_tokens
         self.extras = [*(earlier for earlier in continued if earlier < extra), extra] if extra else []
         if max(continued, default=0) > extra and not backend.rank:
-            warn(f"Note: {folder} also has longer responses. To use them, add --continue {max(continued)}.")
+            logger.warning(
+                f"Note: {folder} also has longer responses. To use them, add --continue {max(continued)}."
+            )
         self.journal = Journal(folder, backend.rank)
-        self._unjournalled: dict[Request, Completion] = {}  # failures, and what other processes finished
+        self._failures: dict[
+            Request, Completion
+        ] = {}  # They are not journalled, so that they are tried again.
         self._has_planned = False
 
     @cached_property
@@ -64,7 +66,7 @@ class Responder:
         turns = [{"role": "system", "content": system}] if system else []
         return self.backend.render([*turns, {"role": "user", "content": text}])
 
-    def _key(self, request: Request) -> str:
+    def key(self, request: Request) -> str:
         return hashlib.sha256(json.dumps([self.identity, *request], sort_keys=True).encode()).hexdigest()[:32]
 
     def _room(self, prompt: str) -> int | None:
@@ -95,18 +97,12 @@ class Responder:
             requests.append(Request(ask.prompt, sample, wanted or default, ask.stop))
         return requests
 
-    def respond(self, asks: Sequence[Ask]) -> "Replies":
-        """When all have arrived or failed."""
-        replies = Replies(self, asks)
-        replies.wait(Progress(len(asks), shown=not self.backend.rank))
-        return replies
-
     def has(self, request: Request) -> bool:
-        return self._key(request) in self.journal
+        return self.key(request) in self.journal
 
     def stored(self, request: Request) -> Completion:
-        key = self._key(request)
-        return self.journal[key] if key in self.journal else self._unjournalled[request]
+        key = self.key(request)
+        return self.journal[key] if key in self.journal else self._failures[request]
 
     def complete(
         self, requests: Sequence[Request], progress: Progress
@@ -124,15 +120,21 @@ class Responder:
                 self._plan()
                 progress.start_clock()
                 for pairs in backend.complete(pending):
-                    self.journal.add({self._key(r): c for r, c in pairs if c.finish_reason != "failed"})
-                    self._unjournalled |= {r: c for r, c in pairs if c.finish_reason == "failed"}
+                    self._keep(pairs)
                     for request, completion in pairs:
                         progress.generated(completion.completion_tokens)
                         yield request, completion
         if backend.world > 1:
             theirs = dict(backend.gather([(request, self.stored(request)) for request in ours]))
-            self._unjournalled |= theirs
+            self.journal.refresh()
+            # On another machine, they may have written to a disk that is out of sight.
+            self._keep([pair for pair in theirs.items() if not self.has(pair[0])])
             yield from ((request, theirs[request]) for request in theirs.keys() - set(ours))
+
+    def _keep(self, finished: Finished) -> None:
+        failures = {request: reply for request, reply in finished if reply.finish_reason == "failed"}
+        self.journal.add({self.key(request): reply for request, reply in finished if request not in failures})
+        self._failures |= failures
 
     def _plan(self) -> None:
         if not self._has_planned and (plan := self.backend.plan()):
@@ -147,123 +149,7 @@ class Responder:
             return None
         if not self.backend.continues:
             return request._replace(max_tokens=request.max_tokens + extra)
-        prompt = request.prompt + _start(cut)
+        prompt = request.prompt + joined([cut.text, ""])
         room = self._room(prompt)
         tokens = extra - had if room is None else min(extra - had, room)
         return request._replace(prompt=prompt, max_tokens=tokens) if tokens > 0 else None
-
-
-def _start(cut: Completion) -> str:
-    """A cut may fall inside a character."""
-    return cut.text.rstrip("\ufffd")
-
-
-class Replies:
-    """The responses to some asks, by their place. Each is read from the journal when it is wanted."""
-
-    def __init__(self, responder: Responder, asks: Sequence[Ask]) -> None:
-        self.responder, self.requests = responder, responder.requests(asks)
-        self.endings: dict[int, dict[str, Any]] = {}  # each finish reason, with the token counts
-        self._failures: Counter[str] = Counter()
-        self._extensions: dict[Request, list[Request]] = {}
-        self._opening = traces.THINK * bool(responder.options.trace_opened)
-
-    def __len__(self) -> int:
-        return len(self.requests)
-
-    def __iter__(self) -> Iterator[Completion]:
-        return map(self.__getitem__, range(len(self)))
-
-    def __getitem__(self, place: int) -> Completion:
-        return self._finished(self.requests[place], self._joined(self.requests[place]))
-
-    def _joined(self, request: Request) -> Completion:
-        completion = self.responder.stored(request)
-        for following in self._extensions.get(request, ()):
-            first, completion = completion, self.responder.stored(following)
-            if self.responder.backend.continues and completion.finish_reason != "failed":
-                tokens = (first.completion_tokens or 0) + (completion.completion_tokens or 0)
-                completion = Completion(
-                    _start(first) + completion.text, completion.finish_reason, first.prompt_tokens, tokens
-                )
-        return completion
-
-    def _finished(self, request: Request, completion: Completion) -> Completion:
-        """A chat template may open the trace. Without its marker, a cut-off trace passes for a reply."""
-        if completion.finish_reason == "failed":
-            return completion
-        opening = traces.opened_by(request.prompt) or self._opening
-        whole = traces.reopened(completion.text, opening)
-        text = before_stop(whole, self.responder.backend.stop_text(request))
-        return completion._replace(
-            text=text, finish_reason=completion.finish_reason if text == whole else "stop"
-        )
-
-    def are_pending(self) -> bool:
-        return bool(self.responder.extras) or not all(map(self.responder.has, self.requests))
-
-    def _ready(self, progress: Progress) -> Iterator[Request]:
-        responder = self.responder
-        waiting = {request: [request] for request in self.requests}  # what is asked, and on whose behalf
-        for had, extra in zip_longest([0, *responder.extras], responder.extras):
-            later: dict[Request, list[Request]] = {}
-            for asked, _ in responder.complete(list(waiting), progress):
-                for request in waiting[asked]:
-                    if extra and (more := responder.extension(request, self._joined(request), had, extra)):
-                        self._extensions.setdefault(request, []).append(more)
-                        later.setdefault(more, []).append(request)
-                    else:
-                        yield request
-            waiting = dict(sorted(later.items()))  # all processes must see one order
-
-    def _note_ending(self, place: int) -> Completion:
-        completion = self[place]
-        self.endings[place] = {name: value for name, value in completion._asdict().items() if name != "text"}
-        return completion
-
-    def arrivals(self, progress: Progress) -> Iterator[int]:
-        """The place of each response as it is ready. Some come again if prompts turn out to open a trace."""
-        places: dict[Request, list[int]] = {}
-        for place, request in enumerate(self.requests):
-            places.setdefault(request, []).append(place)
-        openings = []
-        closed = set()  # these show where their trace ends, and so were read rightly
-        for request in self._ready(progress):
-            for place in places[request]:
-                completion = self._note_ending(place)
-                if completion.finish_reason == "failed":
-                    self._failures[completion.text] += 1
-                elif completion.finish_reason == "stop":
-                    openings.append(traces.closed_unopened(completion.text))
-                    if openings[-1]:
-                        closed.add(place)
-                progress.done, progress.failed = len(self.endings), self._failures.total()
-                yield place
-        if self.responder.options.trace_opened is None and (opening := self._unseen_opening(openings)):
-            self._opening = opening
-            for place in sorted(self.endings.keys() - closed):
-                self._note_ending(place)
-                yield place
-
-    def _unseen_opening(self, openings: Sequence[str]) -> str:
-        """What a server's template adds. Where every response was cut off, only the model can tell."""
-        backend, options = self.responder.backend, self.responder.options
-        if openings or backend.continues or len(self.endings) == self._failures.total():
-            return traces.usual_opening(openings)
-        if backend.thinks() if options.thinking is None else options.thinking:
-            warn("Note: no response ended, so each is taken for a trace. If not, add --no-trace-opened.")
-            return traces.THINK
-        warn("Note: no response ended. If the server's template opens a reasoning trace, add --trace-opened.")
-        return ""
-
-    def wait(self, progress: Progress) -> None:
-        with progress:
-            deque(self.arrivals(progress), maxlen=0)
-
-    def require_all(self, advice: str = "") -> None:
-        if self._failures:
-            listing = "".join(f"\n  {count} x {cause}" for cause, count in self._failures.most_common(5))
-            raise InputError(
-                f"{self._failures.total()} of {len(self)} requests failed, so nothing is scored:{listing}\n"
-                f"The other responses are kept. Run the same command again to retry these. {advice}".rstrip()
-            )

@@ -33,14 +33,16 @@ def task_text(name: str, dataset: Mapping[str, Any], partial_credit: bool, **met
     return yaml.safe_dump(own, sort_keys=False) + shared
 
 
-def own_task_text(name: str, problems: OwnProblems) -> str:
-    """A file is named by its whole path, since lm_eval does not tell a task where its YAML lies."""
+def own_task_text(name: str, problems: OwnProblems, described: bool = False) -> str:
+    """A file is named by its whole path, since lm_eval does not tell a task where its YAML lies.
+
+    With `described`, the user has been told of its faulty rows, and the task does not name them again.
+    """
     origin = {key: value for key, value in asdict(problems.origin).items() if value is not None}
     if (path := Path(origin["source"]).expanduser()).exists():
         origin["source"] = str(path.resolve())
-    return task_text(
-        name, {"benchmark": "own", "subset": origin}, any(item.family for item in problems.items)
-    )
+    dataset = {"benchmark": "own", "subset": origin} | ({"described": True} if described else {})
+    return task_text(name, dataset, any(item.family for item in problems.items))
 
 
 def named_tasks(

@@ -1,7 +1,5 @@
 """The functions and classes that the task files name."""
 
-import json
-import logging
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,16 +16,18 @@ from ..benchmarks.benchmark import item_of
 from ..benchmarks.cache import Row
 from ..benchmarks.loading import load
 from ..benchmarks.own import Origin, own_rows, read_problems
-from ..runs.logged import filtered_attempts
-from ..runs.scores import TWIN_ACC, problem_value, vote_metrics
+from ..families import FAMILIES
+from ..runs.logged import filtered_attempts, logged_verdicts
+from ..runs.regrade import attempt_at
+from ..runs.scores import TWIN_ACC, has_value, problem_value, time_outs, vote_metrics
 from ..search.spaces import SpaceSettings, rows_of_kinds
 from ..search.stories import story_dataset, story_rows
 from ..util.errors import InputError
+from ..util.log import logger
 
 __all__ = ["Examples", "Grade", "dataset", "metrics", "prompt", "worked_solution"]
 
 _EXAMPLE_POOL = 24  # stories, unless more are asked for
-_logger = logging.getLogger("lm_eval")
 
 
 class TaskUnavailable(SystemExit, InputError):
@@ -42,10 +42,10 @@ def ending_lm_eval(where: str = "") -> Iterator[None]:
         raise TaskUnavailable(f"hardmath-lm-eval: {where}{error}") from error
 
 
-def _own(origin: dict[str, Any]) -> list[Row]:
+def _own(origin: dict[str, Any], described: bool) -> list[Row]:
     problems = read_problems(Origin(**origin))
-    if problems.faults:
-        _logger.warning("\n".join(problems.description()))
+    if problems.faults and not described:
+        logger.warning("\n".join(problems.description()))
     return own_rows(problems.items)
 
 
@@ -54,10 +54,12 @@ def _load(benchmark: str, subset: Any, part: Any, metadata: dict[str, Any]) -> d
         values = {name: metadata.get(f"fresh_{name}", metadata.get(name)) for name in names}
         return {name: value for name, value in values.items() if value is not None}
 
+    if metadata.get("fresh_version") == 1 and (benchmark != "found" or subset["name"] in FAMILIES):
+        raise InputError("This release does not make version 1 of the problems. Drop fresh_version.")
     if benchmark == "stories":
         return story_dataset(**given("size", "seed", "min_depth", "max_depth", "theme"))
     if benchmark == "own":
-        return datasets.Dataset.from_list(_own(subset))
+        return datasets.Dataset.from_list(_own(subset, metadata.get("described", False)))
     if benchmark == "found":  # a task that a search exported
         return datasets.Dataset.from_list(
             rows_of_kinds(SpaceSettings(**subset), part, **given("size", "seed"))
@@ -72,7 +74,7 @@ def dataset(
     with ending_lm_eval():
         rows = _load(benchmark, subset, part, metadata)
     if "ill_posed" in rows.features and (left_out := sum(map(bool, rows["ill_posed"]))):
-        _logger.warning("%s %s: %d of %d rows are ill-posed and left out", subset, part, left_out, len(rows))
+        logger.warning("%s %s: %d of %d rows are ill-posed and left out", subset, part, left_out, len(rows))
         rows = rows.select([place for place, reason in enumerate(rows["ill_posed"]) if not reason])
     return {"test": rows}
 
@@ -131,28 +133,17 @@ def with_open_traces(resps: Iterable[Sequence[str | None]]) -> list[list[str]]:
     return [[traces.reopened(response, opening) for response in repeats] for repeats in texts]
 
 
-class Graded(str):
-    """What lm-eval gets in place of a response, so that it holds no text. Our filter passes it on."""
-
-    verdict: dict[str, Any]
-
-
-def judged(response: str, row: Row, without: Sequence[str] = ()) -> dict[str, Any]:
-    """Our verdict as plain data, with the figures that are reported beside it."""
-    extras = {
-        name: extra(response, row) for name, extra in catalogue.extras_of(row).items() if name not in without
-    }
-    return item_of(row).grade(response).as_dict() | extras
-
-
 class Grade(Filter):  # type: ignore[misc]
     """Grades every repeat. lm-eval logs the result through str(), so it is JSON text."""
 
     def apply(self, resps: Iterable[Sequence[str]], docs: Iterable[Row]) -> list[str]:
-        return [
-            json.dumps([one.verdict if isinstance(one, Graded) else judged(one, row) for one in repeats])
+        problems = [
+            [attempt_at(row, response) for response in repeats]
             for repeats, row in zip(with_open_traces(resps), docs, strict=True)
         ]
+        for note in time_outs(attempt for problem in problems for attempt in problem):
+            logger.warning(note)
+        return list(map(logged_verdicts, problems))
 
 
 def metrics(row: Row, results: Sequence[str]) -> dict[str, float]:
@@ -166,7 +157,9 @@ def metrics(row: Row, results: Sequence[str]) -> dict[str, float]:
         return {}  # which leaves the problem out of every mean
     if samples[0].item.is_twin:
         return {TWIN_ACC: problem_value(samples, TWIN_ACC)}
-    partial_credit = ["score"] if samples[0].item.family or row.get("partial_credit") else []
-    names = ["acc", "no_answer", *partial_credit, *samples[0].extras, *vote_metrics(len(samples))]
-    names += ["decoy"] * samples[0].item.has_decoy
+    first = samples[0]
+    partial_credit = ["score"] if first.item.family or row.get("partial_credit") else []
+    extras = [name for name in first.extras if any(has_value(attempt, name) for attempt in samples)]
+    decoy = ["decoy"] if first.item.has_decoy else []
+    names = ["acc", "no_answer", *partial_credit, *extras, *vote_metrics(len(samples)), *decoy]
     return {name: problem_value(samples, name) for name in names}

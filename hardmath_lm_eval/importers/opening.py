@@ -9,16 +9,20 @@ from ..answers import Verdict
 from ..benchmarks import catalogue
 from ..grading import EXACT, Item
 from ..runs.attempts import Attempt
-from ..runs.folder import INTERIM, MARKER, SCRATCH
+from ..runs.folder import ATTEMPTS, INTERIM, MARKER, SCRATCH, SEARCH, read_marker
+from ..runs.journal import has_responses
+from ..runs.marker import Marker
+from ..runs.records import finished_run, unfinished_run
+from ..runs.regrade import from_row
 from ..runs.run import Run, keyed
+from ..runs.scores import time_outs
 from ..util.errors import InputError
 from ..util.tables.shards import shards_of
 from .file_runs import runs_in_files
 from .responses import STAMP
 from .results import from_results, naming_damage
-from .unfinished import from_interim
 
-_SEARCH_FILE = "search.json"
+_GROWING = "This run is being extended. These are its earlier results."
 
 
 def _without_faults(run: Run) -> Run:
@@ -58,15 +62,67 @@ def _is_lightevals(file: Path) -> bool:
         return b'"config_general"' in content.read(100)
 
 
+def _files_in(folder: Path) -> list[Path]:
+    """The file that stands for each run in this very folder. A run's own records come before its export."""
+    if (folder / ATTEMPTS).exists() and (folder / MARKER).exists() and has_responses(folder):
+        return [folder / ATTEMPTS]
+    results = [file for file in folder.glob("results_*.json") if not _is_lightevals(file)]
+    if files := [*results, *folder.glob(SEARCH)]:
+        return files
+    if not (marker := read_marker(folder)) or marker.command == "judge":
+        return []
+    if not (folder / INTERIM).exists():
+        raise InputError(f"The run {folder} is unfinished. Repeat its command to finish it.")
+    return [folder / INTERIM]
+
+
 def run_files(path: Path) -> list[Path]:
-    """The file that stands for each run in a folder."""
-    found = [*path.rglob("results_*.json"), *path.rglob(_SEARCH_FILE)]
-    files = [file for file in found if not file.parent.name.startswith(SCRATCH) and not _is_lightevals(file)]
-    for folder in {marker.parent for marker in path.rglob(MARKER)} - {file.parent for file in files}:
-        if not (folder / INTERIM).exists():
-            raise InputError(f"The run {folder} is unfinished. Repeat its command to finish it.")
-        files.append(folder / INTERIM)
-    return sorted(files)
+    """The file that stands for each run in a folder and below it."""
+    folders = {file.parent for pattern in ("results_*.json", SEARCH, MARKER) for file in path.rglob(pattern)}
+    return sorted(
+        file for folder in folders if not folder.name.startswith(SCRATCH) for file in _files_in(folder)
+    )
+
+
+def _interim_of_format_1(path: Path, name: str) -> Run:
+    """Its lines are verdicts with their texts. Of a response that was graded again, the later one counts."""
+    with path.open("rb") as lines:
+        responses = [from_row(json.loads(line)) for line in lines if line.endswith(b"\n")]
+    latest = {
+        (attempt.task, attempt.item.id, attempt.item.text, attempt.sample): (attempt, text)
+        for attempt, text in responses
+    }.values()
+    return Run(name, path, keyed(attempt for attempt, _ in latest), lambda: (text for _, text in latest))
+
+
+def _unfinished(path: Path, marker: Marker) -> Run:
+    with path.open("rb") as lines:
+        first = lines.readline()
+    if not first.endswith(b"\n"):
+        raise InputError(
+            f"The run {path.parent} is unfinished, and has no verdict yet. "
+            "A task with filters of its own has none until the run ends."
+        )
+    is_first_format = json.loads(first)["format_version"] == 1
+    run = _interim_of_format_1(path, marker.name or "") if is_first_format else unfinished_run(path, marker)
+    note = (
+        f"This run is unfinished: it has {len(run.attempts):,} of {marker.responses:,} responses. "
+        "Short ones arrive first, so these scores may be too high."
+    )
+    return replace(run, notes=[note], finished=False)
+
+
+def _runs_in_file(path: Path) -> list[Run]:
+    marker = read_marker(path.parent) if path.name in (ATTEMPTS, INTERIM) else None
+    if marker and path.name == INTERIM:
+        return [_unfinished(path, marker)]
+    if path.name == SEARCH:
+        return [_from_search(path)]
+    if not marker and not re.fullmatch(rf".*_{STAMP}\.json", path.name):
+        return runs_in_files(path)
+    run = finished_run(path) if marker else from_results(path)
+    growing = [_GROWING] if path.with_name(INTERIM).exists() else []
+    return [replace(run, notes=[*run.notes, *time_outs(run.attempts), *growing])]
 
 
 def open_runs(path: Path) -> list[Run]:
@@ -78,12 +134,7 @@ def open_runs(path: Path) -> list[Run]:
     if not path.is_file():
         return list(map(_without_faults, runs_in_files(path)))
     with naming_damage(path):
-        if path.name == INTERIM and path.with_name(MARKER).exists():
-            return [_without_faults(from_interim(path))]
-        if path.name == _SEARCH_FILE:
-            return [_from_search(path)]
-        runs = [from_results(path)] if re.fullmatch(rf".*_{STAMP}\.json", path.name) else runs_in_files(path)
-        return list(map(_without_faults, runs))
+        return list(map(_without_faults, _runs_in_file(path)))
 
 
 def open_run(path: str | Path) -> Run:

@@ -11,17 +11,15 @@ from typing import Any, NamedTuple
 
 from ..benchmarks.hardmath import FRESH
 from ..runs.attempts import Attempt, by_problem
-from ..runs.folder import INTERIM
 from ..runs.regrade import with_verdicts
 from ..runs.run import PARTIAL, Run, keyed
 from ..runs.scores import TWIN_ACC, measure
+from ..runs.settings import generator_version, model_arguments, prompt_name, run_settings
 from ..util.errors import InputError
 from ..util.redaction import secrets_in
 from ..util.tables.reading import read_rows
 from .responses import log_texts, read_responses
-from .settings import model_arguments, prompt_name, run_settings
 
-_GROWING = "This run is being extended. These are its earlier results."
 _OUR_FILTERS = "hardmath_lm_eval.harness."
 
 
@@ -68,7 +66,7 @@ def _attempts(path: Path, results: dict[str, Any], log: _Log) -> list[Attempt]:
             for one in with_verdicts(read_responses(samples, pipeline=log.pipeline))
         )
     except InputError as error:
-        raise _damaged(path, str(error).rstrip(".").removesuffix(". Mend or remove it")) from None
+        raise _damaged(path, str(error).rstrip(".")) from None
     found, expected = len(by_problem(attempts)), results["n-samples"][log.task]["effective"]
     sound = [one for one in attempts if not one.verdict.fault]
     scored = Counter(samples[0].item.is_twin for samples in by_problem(sound).values())
@@ -101,8 +99,8 @@ def _notes(results: dict[str, Any], logs: list[_Log], problems: list[int]) -> It
 
 def _version(results: dict[str, Any], task: str) -> str:
     """A fresh task that was run on earlier problems has their version."""
-    metadata = results["configs"][task]["metadata"] if task in FRESH.tasks else {}
-    return str(metadata.get("fresh_version", results["versions"][task]))
+    is_first = task in FRESH.tasks and generator_version(results["configs"][task])
+    return "1" if is_first else str(results["versions"][task])
 
 
 def from_results(path: Path) -> Run:
@@ -135,7 +133,7 @@ def from_results(path: Path) -> Run:
         ),
         run_settings(results, [results["configs"][log.task] for log in logs], prompts),
         {log.task: _version(results, log.task) for log in logs},
-        [*_notes(results, logs, problems), *[_GROWING] * path.with_name(INTERIM).exists()],
+        list(_notes(results, logs, problems)),
         secrets=secrets_in(model_arguments(results)),
         date=datetime.fromtimestamp(results["date"], UTC).date() if results.get("date") else None,
     )

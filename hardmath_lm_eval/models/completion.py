@@ -1,5 +1,6 @@
 """What a model is asked, and what it gives back."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -15,3 +16,9 @@ class Completion(NamedTuple):
     finish_reason: str  # It is stop, length or failed. The text of a failure is its cause.
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+
+
+@dataclass
+class Server:
+    url: str
+    weights: str | None = None  # What it loaded, where it says so.

@@ -49,6 +49,10 @@ class ModelOptions:
         str | None,
         Flag("An OpenAI-compatible server. The key is read from OPENAI_API_KEY.", identifies=False),
     ] = None
+    same_model: Annotated[
+        bool,
+        Flag("Resume although the server has moved or changed.", ("--same-model",), identifies=False),
+    ] = False
     revision: Annotated[str | None, Flag("A branch, tag or commit of the model.")] = None
     quantize: Annotated[str | None, Flag("nf4 loads the model in 4 bits on the hf back end.")] = None
     chat: Annotated[bool | None, Flag("Apply the chat template. [default: if the model has one]")] = None

@@ -27,7 +27,8 @@ class Attempt:
     finish_reason: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
-    extras: Mapping[str, float] = field(default_factory=dict)  # figures beside the score, as math_verify
+    # Figures beside the score, such as math_verify. None stands for a time-out.
+    extras: Mapping[str, float | None] = field(default_factory=dict)
     source: str = ""
     place: str = ""
     key: str = ""  # the same for the same problem in any run; set when the run is opened

@@ -1,198 +1,201 @@
-"""An output folder belongs to one run: run.json says which, and the result files are its latest."""
+"""An output folder belongs to one command with one set of settings, and only this module writes in it."""
 
-import errno
-import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from filelock import FileLock, Timeout
-
-from ..benchmarks.hardmath import FRESH_SIZE
 from ..models.backends.base import Backend
+from ..models.completion import Server
+from ..util import outputs
 from ..util.errors import InputError
-from ..util.files import replacing
-from ..util.redaction import NOT_SAVED, harmless
+from ..util.files import remove_scratch_files, replacing
+from . import journal
+from .marker import FORMAT_VERSION, Command, Marker, conflict, saved, unsaved_digest
 
-FORMAT_VERSION = 1
 MARKER = "run.json"
-INTERIM = "unfinished.jsonl"  # a file of verdicts, which the results replace
-SCRATCH = ".writing-"  # starts the name of a folder whose files are not whole yet
-_SIZES = ("size", "fresh_size")
-_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-# The settings that may grow, and whether a new value holds all that the earlier one did.
-_GROWS: dict[str, Callable[[Any, Any], bool]] = {
-    "limit": lambda earlier, now: now is None or (earlier is not None and now >= earlier),
-    "samples": lambda earlier, now: now >= earlier,
-    "tasks": lambda earlier, now: set(now) >= set(earlier),
-    "metadata": lambda earlier, now: _holds_as_many(earlier, now),
+ATTEMPTS = "attempts.jsonl"
+INTERIM = "unfinished.jsonl"  # The attempts so far, until the run ends.
+SEARCH, SEARCH_TASK, SEARCH_PAGE = "search.json", "task.yaml", "report.html"
+OPINIONS = "opinions.jsonl"
+SCRATCH = ".writing-"  # In format 1, this starts the name of a folder whose files are not whole.
+_EXPORT = ("results_*.json", "samples_*.jsonl")
+# What each command leaves, with the job that writes it.
+_RESULTS: dict[Command, dict[str, str]] = {
+    "run": {ATTEMPTS: "run"},
+    "search": {SEARCH: "search", SEARCH_TASK: "search", SEARCH_PAGE: "report"},
+    "judge": {OPINIONS: "judge"},
 }
 
 
-def _holds_as_many(earlier: dict[str, Any], now: dict[str, Any]) -> bool:
-    """Whether metadata differs only by asking for more generated problems."""
-    sizes = [one.get("fresh_size", one.get("size", FRESH_SIZE)) for one in (earlier, now)]
-    any_size = dict.fromkeys(_SIZES)
-    is_larger = all(isinstance(size, int) for size in sizes) and sizes[1] >= sizes[0]
-    return is_larger and earlier | any_size == now | any_size
-
-
-def has_responses(folder: Path) -> bool:
-    return any(path.stat().st_size for path in folder.glob("journal-*.jsonl"))
-
-
-def _stored(folder: Path) -> dict[str, Any] | None:
-    """The marker of a run that has responses to protect. One that stopped at a bad setting has none."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give --output a folder.")
-    marker = folder / MARKER
-    if not marker.exists():
-        if any(folder.glob("results_*.json")) or any(folder.glob("*/results_*.json")):
-            raise InputError(f"{folder} holds the results of another run. Choose another --output.")
+def read_marker(folder: Path) -> Marker | None:
+    """Raises InputError for a run.json that is not ours, or is of a later release."""
+    path = folder / MARKER
+    if not path.exists():
         return None
     try:
-        stored = json.loads(marker.read_bytes())
-        version, stored["settings"] = stored["format_version"], dict(stored["settings"])
-    except (ValueError, KeyError, TypeError):
+        fields = json.loads(path.read_bytes())
+        if fields["format_version"] == 1:
+            return _upgraded(fields, folder)
+        if fields["format_version"] == FORMAT_VERSION:
+            return Marker.model_validate(fields)
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(
-            f"{marker} is damaged. Delete it to go on with the journal, or choose another --output."
+            f"{path} is damaged, or is not ours. Choose another --output, or move the file away."
         ) from None
-    if version != FORMAT_VERSION:
-        raise InputError(f"{marker} was written by a later release. Upgrade hardmath-lm-eval.")
-    return dict(stored) if has_responses(folder) else None
+    raise InputError(f"{path} was written by a later release. Upgrade hardmath-lm-eval.")
 
 
-def stored_name(folder: Path) -> str | None:
-    return (_stored(folder) or {}).get("name")
+def _exports_of_format_1(folder: Path, model: str) -> Iterator[tuple[dict[str, Any], list[Path]]]:
+    """Each results file that shows it is this run's, with its files."""
+    for path in folder.glob(_EXPORT[0]):
+        with suppress(ValueError, KeyError, TypeError):
+            results, stamp = json.loads(path.read_bytes()), path.stem.removeprefix("results_")
+            if results["hardmath"]["settings"]["model"] == model:
+                yield (
+                    results,
+                    [path, *(folder / f"samples_{task}_{stamp}.jsonl" for task in results["configs"])],
+                )
 
 
-def continued(folder: Path) -> list[int]:
-    """The values of --continue so far, rising."""
-    return list((_stored(folder) or {}).get("continued", ()))
+def _upgraded(fields: dict[str, Any], folder: Path) -> Marker:
+    """Format 1 named no command, and only its results named the server."""
+    settings = dict(fields["settings"])
+    marker = Marker.model_validate(fields | {"generator_version": settings.get("fresh_version", 1)})
+    marker.command = "search" if "space" in settings else "run"
+    for results, _ in _exports_of_format_1(folder, settings.get("model", "")):
+        if url := results["config"]["model_args"].get("base_url"):
+            marker.server = Server(url=url.removesuffix("/completions").removesuffix("/chat"))
+    return marker
 
 
-@contextmanager
-def occupied(folder: Path, backend: Backend) -> Iterator[None]:
-    """Keep other commands out, and give the back end the defaults that the run began with."""
-    stored = _stored(folder)
-    backend.check()
-    if stored:
-        backend.pin(stored.get("pinned", {}))
-    is_new = not folder.exists() and backend.world == 1
-    lock = FileLock(folder / ".lock", blocking=False)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if backend.rank == 0:
-            with suppress(NotImplementedError):  # some network file systems have no locks
-                lock.acquire()
-    except Timeout:
-        raise InputError(
-            f"Another command is running in {folder}, and both would pay for every response. Wait "
-            f"for it, or choose another --output."
-        ) from None
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another --output.") from None
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in _NO_SPACE:
-            raise
-        raise InputError(
-            f"Cannot write to {folder}: {error.strerror}. Free some space and repeat the command. "
-            "The responses in the journal, and any earlier results, are kept."
-        ) from None
-    finally:
-        lock.release()
-        if is_new and {path.name for path in folder.iterdir()} <= {".lock"}:  # it stopped at a bad setting
-            shutil.rmtree(folder, ignore_errors=True)
+class RunFolder:
+    """Enter `occupied`, then `claim` the folder, and only then ask the model."""
 
+    def __init__(self, path: Path, command: Command, backend: Backend) -> None:
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path} is a file. Give --output a folder.")
+        self.path, self.command, self.backend = path, command, backend
+        self._read()
 
-def _saved(settings: Mapping[str, Any]) -> dict[str, Any]:
-    safe = {
-        name: harmless(value) if name in ("arguments", "metadata") else value
-        for name, value in settings.items()
-    }
-    return dict(json.loads(json.dumps(safe)))
+    def _has(self, *patterns: str) -> bool:
+        return any(any(self.path.glob(pattern)) for pattern in patterns)
 
+    def _read(self) -> None:
+        """`stored` is the marker of a command that has something to lose. One that stopped early has none."""
+        self._marker, self._has_responses = read_marker(self.path), journal.has_responses(self.path)
+        has_results = self._has(_EXPORT[0], ATTEMPTS, SEARCH, OPINIONS)
+        self.stored = self._marker if self._has_responses or has_results else None
+        if self.stored and self.stored.command != self.command:
+            raise self._taken(f"the results of `hardmath {self.stored.command}`")
+        if self._marker:
+            return
+        if self._has(_EXPORT[0], f"*/{_EXPORT[0]}"):
+            raise self._taken("the results of another run")
+        if not self._has_responses and self._has(journal.PATTERN, INTERIM):
+            raise self._taken(f"a {INTERIM} or {journal.PATTERN} that is not ours")
 
-def _unsaved_digest(settings: Mapping[str, Any]) -> str:
-    """Short enough to give no secret away, and long enough to show that one of those values changed."""
-    saved = _saved(settings)
-    unsaved = [
-        (name, value)
-        for group in ("arguments", "metadata")
-        for name, value in sorted(settings.get(group, {}).items())
-        if NOT_SAVED in json.dumps(saved[group][name])
-    ]
-    return hashlib.sha256(json.dumps(unsaved, sort_keys=True).encode()).hexdigest()[:4]
+    def _taken(self, content: str) -> InputError:
+        return InputError(f"{self.path} holds {content}. Choose another --output.")
 
+    @property
+    def has_responses(self) -> bool:
+        return self._has_responses or self.stored is not None
 
-def require_same(folder: Path, settings: Mapping[str, Any], optional: Iterable[str] = ()) -> None:
-    """Raise InputError unless the folder is new, or holds this run or a part of it.
+    @contextmanager
+    def occupied(self) -> Iterator[None]:
+        """Keep other commands out, and give the back end the defaults that the run began with."""
+        self.backend.check()
+        is_new = not self.path.exists() and self.backend.world == 1
+        try:
+            with ExitStack() as held:
+                try:
+                    self.path.mkdir(parents=True, exist_ok=True)
+                    if self.backend.rank == 0:
+                        held.enter_context(outputs.locked(self.path))
+                        self._read()  # Another command may have ended here since.
+                except OSError as error:
+                    raise outputs.cannot_write(self.path, error) from None
+                if self.stored:
+                    self.backend.pin(self.stored.pinned)
+                yield
+        except OSError as error:
+            if error.errno not in outputs.NO_SPACE:
+                raise
+            raise outputs.cannot_write(self.path, error) from None
+        finally:
+            if (
+                is_new
+                and self.path.is_dir()
+                and {file.name for file in self.path.iterdir()} <= {outputs.LOCK}
+            ):
+                shutil.rmtree(self.path, ignore_errors=True)  # It stopped at a bad setting.
 
-    The `optional` settings are recorded only where they are given.
-    """
-    if not (stored := _stored(folder)):
-        return
-    earlier, now = (dict.fromkeys(optional) | _saved(one) for one in (stored["settings"], settings))
-    changed = [name for name in now if earlier.get(name, now[name]) != now[name]]
-    if refused := [
-        name for name in changed if name not in _GROWS or not _GROWS[name](earlier[name], now[name])
-    ]:
-        if refused == ["temperature"] and "samples" in changed and not earlier["temperature"]:
-            advice = "A greedy run has one response a problem, so choose another --output for samples."
-        elif set(refused) <= _GROWS.keys():
-            advice = "A run can only grow: ask for all that it has and more, or choose another --output."
-        else:
-            advice = "Repeat that command to resume it, or choose another --output."
-        changes = "; ".join(
-            f"{name} was {'not given' if earlier[name] is None else repr(earlier[name])[:200]}"
-            for name in refused
+    def marker_for(self, settings: Mapping[str, Any]) -> Marker:
+        """Raises InputError unless the folder is free, or holds this command's work or a part of it."""
+        marker = Marker(
+            command=self.command,
+            settings=saved(settings),
+            unsaved=unsaved_digest(settings),
+            server=self.backend.server(),
         )
-        raise InputError(f"{folder} holds another run: {changes}. {advice}")
-    if stored.get("unsaved", _unsaved_digest(settings)) != _unsaved_digest(settings):
-        raise InputError(
-            f"{folder} holds another run: a text in --model-args or --metadata was different. "
-            "Repeat that command to resume it, or choose another --output."
-        )
+        if stored := self.stored:
+            options = self.backend.options
+            if reason := conflict(stored, marker, options.optional(), options.same_model):
+                raise InputError(f"{self.path} holds another run: {reason}")
+            if stored.server and marker.server and not marker.server.weights:
+                marker.server.weights = stored.server.weights
+            marker.name, marker.continued = stored.name, list(stored.continued)
+            marker.generator_version = stored.generator_version
+        return marker
 
+    def claim(self, marker: Marker, has_generated_problems: bool = False) -> None:
+        if marker.generator_version == 1 and has_generated_problems:
+            raise InputError(
+                f"{self.path} began on version 1 of the generated problems, which this release does not "
+                "make. It can still be reported and graded again. For a new run, choose another --output."
+            )
+        marker.pinned = self.backend.pinned()
+        if self.backend.rank:
+            return
+        self._give_missing_receipts()
+        for name, job in _RESULTS[self.command].items():
+            outputs.require_writable(self.path / name, job)
+        if not self._has_responses:  # Its texts lay in a journal that is gone. lm-eval's files have a copy.
+            outputs.remove(self.path / ATTEMPTS, "run")
+        remove_scratch_files(self.path)
+        with replacing(self.path / MARKER) as scratch:
+            scratch.write_text(marker.model_dump_json(indent=1), encoding="utf-8")
 
-def claim(folder: Path, settings: Mapping[str, Any], backend: Backend, **more: Any) -> dict[str, Any]:
-    """Returns the settings as they are saved."""
-    marker = {
-        "format_version": FORMAT_VERSION,
-        "settings": _saved(settings),
-        "unsaved": _unsaved_digest(settings),
-        "pinned": backend.pinned(),
-        **more,
-    }
-    if backend.rank == 0:
-        with replacing(folder / MARKER) as scratch:
-            scratch.write_text(json.dumps(marker, indent=1))
-    return _saved(settings)
+    def _give_missing_receipts(self) -> None:
+        """Format 1 had none. Its marker shows what it wrote, and for a judge its journal does."""
+        if not (self.stored.format_version == 1 if self.stored else self._has_responses):
+            return
+        files = {self.path / name: job for name, job in _RESULTS[self.command].items() if name != ATTEMPTS}
+        for _, export in _exports_of_format_1(self.path, self.backend.options.model):
+            files |= dict.fromkeys(export, "run")
+        for path, job in files.items():
+            if path.is_file():
+                outputs.give_receipt(path, job)
 
+    def open_interim(self) -> TextIO:
+        return (self.path / INTERIM).open("w", encoding="ascii", newline="\n")
 
-def replace_results(folder: Path, files: Mapping[str, Iterable[str]]) -> None:
-    """Only when all the files are whole do they take the place of the earlier results, in their order."""
-    earlier = [*folder.glob("results_*.json"), *folder.glob("samples_*.jsonl")]
-    scratch = folder / f"{SCRATCH}results"
-    (folder / INTERIM).unlink(missing_ok=True)
-    for stale in folder.glob(f"{SCRATCH}*"):
-        shutil.rmtree(stale)
-    scratch.mkdir()
-    try:
-        for name, lines in files.items():
-            with (scratch / name).open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(lines)
-                file.flush()
-                os.fsync(file.fileno())
-        for name in files:
-            (scratch / name).rename(folder / name)
-    finally:
-        shutil.rmtree(scratch)
-    for path in earlier:
-        path.unlink()
+    def replace_results(self, files: Mapping[str, Iterable[str]]) -> None:
+        """Only when all the files are whole do they take the place of the earlier results, in their order."""
+        patterns = (*_EXPORT, ATTEMPTS) if self.command == "run" else ()
+        earlier = [path for pattern in patterns for path in self.path.glob(pattern) if path.name not in files]
+        with ExitStack() as all_or_none:
+            for name, lines in reversed(list(files.items())):
+                scratch = all_or_none.enter_context(outputs.writing(self.path / name, self.command))
+                with scratch.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+                    file.writelines(lines)
+                    file.flush()
+                    os.fsync(file.fileno())
+        for path in earlier:
+            outputs.remove(path, self.command)
+        if self.command == "run":
+            (self.path / INTERIM).unlink(missing_ok=True)

@@ -2,51 +2,97 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, ValidationError
 
 from ..models.completion import Completion
 from ..util.errors import InputError
 
 FORMAT_VERSION = 1
+PATTERN = "journal-*.jsonl"
 
 
-def _completion(entry: Mapping[str, object]) -> Completion:
-    return Completion._make(entry[name] for name in Completion._fields)
+class _Entry(BaseModel):
+    format_version: int
+    key: str
+    text: str
+    finish_reason: str
+    prompt_tokens: int | None
+    completion_tokens: int | None
+
+
+class TextPlace(NamedTuple):
+    """Where a response's text lies. A response that was continued has several entries."""
+
+    keys: Sequence[str] = ()
+    opening: str = ""  # The marker of a trace that the prompt opened.
+    length: int = 0  # Anything after this follows a stop text.
+
+
+def _entry(line: bytes, path: Path) -> _Entry | None:
+    """None for a line that a kill or a full disk cut off. That response is generated again."""
+    try:
+        fields = json.loads(line)  # Unlike pydantic's parser, this takes the lone surrogates of model text.
+        is_newer = fields["format_version"] > FORMAT_VERSION
+        entry = None if is_newer else _Entry.model_validate(fields)
+    except (ValueError, ValidationError, KeyError, TypeError):
+        return None
+    if is_newer:
+        raise InputError(f"{path} was written by a later release. Upgrade hardmath-lm-eval.")
+    return entry
+
+
+def has_responses(folder: Path) -> bool:
+    for path in folder.glob(PATTERN):
+        with path.open("rb") as lines:
+            if any(_entry(line, path) for line in lines):
+                return True
+    return False
+
+
+def joined(texts: Sequence[str]) -> str:
+    """A response and its continuations. A cut may fall inside a character."""
+    return "".join([*(text.rstrip("\ufffd") for text in texts[:-1]), *texts[-1:]])
 
 
 class Journal:
-    """Each process appends to a file of its own, and reads them all. It holds no text."""
+    """Each process appends to a file of its own, and reads them all. It holds no text in memory."""
 
     def __init__(self, folder: Path, rank: int = 0) -> None:
         self.path = folder / f"journal-{rank}.jsonl"
         self.places: dict[str, tuple[Path, int]] = {}
-        for path in sorted(folder.glob("journal-*.jsonl")):
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what other processes have written."""
+        for path in sorted(self.path.parent.glob(PATTERN)):
             with path.open("rb") as lines:
                 offset = 0
                 for line in lines:
-                    self._note(line, path, offset)
+                    if entry := _entry(line, path):
+                        self.places[entry.key] = path, offset
                     offset += len(line)
-
-    def _note(self, line: bytes, path: Path, offset: int) -> None:
-        try:
-            entry = json.loads(line)
-            newer = entry["format_version"] > FORMAT_VERSION
-            if not newer and _completion(entry):
-                self.places[entry["key"]] = path, offset
-        except (ValueError, KeyError, TypeError):
-            return  # cut off by a kill or a full disk: that response is generated again
-        if newer:
-            raise InputError(f"{path} was written by a later release. Upgrade hardmath-lm-eval.")
 
     def __contains__(self, key: str) -> bool:
         return key in self.places
 
     def __getitem__(self, key: str) -> Completion:
         path, offset = self.places[key]
-        with path.open("rb") as file:
+        with path.open("rb", buffering=1 << 16) as file:
             file.seek(offset)
-            return _completion(json.loads(file.readline()))
+            entry = _Entry.model_validate(json.loads(file.readline()))
+        return Completion(entry.text, entry.finish_reason, entry.prompt_tokens, entry.completion_tokens)
+
+    def text_at(self, place: TextPlace) -> str:
+        if not all(key in self for key in place.keys):
+            raise InputError(
+                f"The journal in {self.path.parent} lacks some responses. Restore it, or open the "
+                "results_*.json there, which has its own copy of them."
+            )
+        return (place.opening + joined([self[key].text for key in place.keys]))[: place.length]
 
     def add(self, finished: Mapping[str, Completion]) -> None:
         if not finished:
@@ -55,7 +101,7 @@ class Journal:
         places = {}
         with self.path.open("a+b") as file:
             file.seek(max(0, file.tell() - 1))
-            if file.read(1) not in (b"", b"\n"):  # after a cut
+            if file.read(1) not in (b"", b"\n"):  # The last line was cut off.
                 file.write(b"\n")
             for key, completion in finished.items():
                 places[key] = self.path, file.tell()

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..benchmarks import catalogue
 from ..util.tables.columns import column_key
 from .attempts import by_problem
+from .folder import ATTEMPTS, INTERIM
 from .run import Run
 
 _STEP = re.compile(
@@ -19,7 +20,7 @@ _MOST_TAG_VALUES = 20
 
 def _folder(run: Run) -> Path:
     """Or the file, where that is the whole run."""
-    is_results = run.source.name.startswith(("results_", "unfinished."))
+    is_results = run.source.name.startswith(("results_", ATTEMPTS, INTERIM))
     return run.source.absolute().parent if is_results else run.source.absolute()
 
 

@@ -1,6 +1,7 @@
-"""Verdicts in lm-eval's log, which holds them as JSON text."""
+"""Verdicts in lm-eval's log, which holds a problem's verdicts as JSON text."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from ..answers import Verdict
@@ -12,6 +13,10 @@ _VERDICT_FIELDS = {"score", "correct", "status", "answer", "reason", "parts"}
 _NO_EXTRAS = _VERDICT_FIELDS | {GAVE_DECOY, "cause"}
 
 
+def logged_verdicts(attempts: Iterable[Attempt]) -> str:
+    return json.dumps([attempt.verdict.as_dict() | dict(attempt.extras) for attempt in attempts])
+
+
 def filtered_attempts(row: dict[str, Any], filtered: Any) -> tuple[list[Attempt], dict[str, Any]]:
     """What our filters made of one row's repeats, and the row as they read it. Another filter gives none."""
     try:
@@ -21,8 +26,8 @@ def filtered_attempts(row: dict[str, Any], filtered: Any) -> tuple[list[Attempt]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return [], row
     item = item_of(row := verdicts[0].pop("row", row))
-    extras = [{name: one[name] for name in one if name not in _NO_EXTRAS} for one in verdicts]
-    return [
-        Attempt(item, Verdict.from_dict(one), sample=number, extras=extras[number])
-        for number, one in enumerate(verdicts)
-    ], row
+    attempts = []
+    for number, verdict in enumerate(verdicts):
+        extras = {name: value for name, value in verdict.items() if name not in _NO_EXTRAS}
+        attempts.append(Attempt(item, Verdict.from_dict(verdict), sample=number, extras=extras))
+    return attempts, row

@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -10,7 +10,10 @@ from typing import Any
 
 from ..answers import Verdict
 from ..answers.peer import math_verify
-from ..answers.verdict import GAVE_DECOY
+from ..answers.verdict import GAVE_DECOY, Cause
+from ..benchmarks import catalogue
+from ..benchmarks.benchmark import item_of
+from ..benchmarks.cache import Row
 from ..grading import COMPUTED, Item, exact_within, is_deep, make_item
 from ..util.errors import InputError
 from ..util.parallel import ordered_map, usable_cores
@@ -25,6 +28,7 @@ COLUMNS: dict[str, type] = {
     "status": str,
     "answer": str,
     "reason": str,
+    "cause": str,
     "parts": dict,
     "math_verify": bool,
     "theirs": float,
@@ -36,14 +40,27 @@ _BATCH = 400
 _TOLERANCE = "graded_with_tolerance"  # among the other columns
 
 
+def attempt_at(row: Row, response: str, without: Collection[str] = ()) -> Attempt:
+    """A response to a task's row, graded, with the figures that are reported beside its score."""
+    item, extras = item_of(row), catalogue.extras_of(row)
+    figures = {name: extra(response, row) for name, extra in extras.items() if name not in without}
+    return Attempt(item, item.grade(response), extras=figures)
+
+
+def failed_attempt(row: Row, failure: str, without: Collection[str] = ()) -> Attempt:
+    attempt = attempt_at(row, "", without)
+    reason = f"no answer: the request failed ({failure})"
+    return replace(attempt, verdict=replace(attempt.verdict, reason=reason, cause=Cause.REQUEST_FAILED))
+
+
 def _graded(response: Response, with_peer: bool) -> Attempt:
     attempt, text = response
     item = attempt.item
-    extras: dict[str, float] = {}
+    extras: dict[str, float | None] = {}
     if with_peer and not item.family:
         extras["math_verify"] = math_verify(text, item.truth)
     extras |= {name: score for name, score in attempt.extras.items() if name == "theirs"}
-    keeps_reason = attempt.failed and "request failed" in attempt.verdict.reason
+    keeps_reason = attempt.verdict.cause is Cause.REQUEST_FAILED
     return replace(attempt, verdict=attempt.verdict if keeps_reason else item.grade(text), extras=extras)
 
 
@@ -57,15 +74,19 @@ def regrade(responses: Iterable[Response], workers: int = 1, with_peer: bool = F
             yield response
 
     attempts = ordered_map(
-        partial(_graded, with_peer=with_peer), sent(), workers, _BATCH, weight=lambda one: len(one.text)
+        partial(_graded, with_peer=with_peer),
+        sent(),
+        workers,
+        _BATCH,
+        weight=lambda response: len(response.text),
     )
     return (Response(attempt, waiting.popleft()) for attempt in attempts)
 
 
 def with_verdicts(responses: Iterator[Response]) -> Iterator[Attempt]:
     """Those that the file holds; a file of bare responses is graded here."""
-    for is_bare, stream in groupby(responses, lambda one: one.attempt.verdict is UNGRADED):
-        yield from (one.attempt for one in (regrade(stream, usable_cores()) if is_bare else stream))
+    for is_bare, stream in groupby(responses, lambda response: response.attempt.verdict is UNGRADED):
+        yield from (response.attempt for response in (regrade(stream, usable_cores()) if is_bare else stream))
 
 
 def as_row(response: Response) -> dict[str, Any]:

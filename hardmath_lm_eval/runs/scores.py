@@ -1,7 +1,8 @@
 """The one set of metrics: for lm-eval, reports, bundles and regraded files alike."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from math import fsum
 from operator import attrgetter
@@ -64,14 +65,34 @@ def problem_value(samples: Sequence[Attempt], metric: str = "score") -> float:
     if kind == "maj":
         logged = samples[0].extras.get(metric)
         return float(_vote_is_right(samples[: int(size)])) if logged is None else logged
-    return fmean(one.extras[metric] for one in samples)
+    return fmean(figure for attempt in samples if (figure := attempt.extras[metric]) is not None)
+
+
+def with_votes(attempts: Sequence[Attempt], samples: int) -> Iterator[Attempt]:
+    """A vote is slow to count, so each problem's first attempt keeps the result. Its samples follow it."""
+    for start in range(0, len(attempts), samples):
+        first, *others = problem = attempts[start : start + samples]
+        vote = {f"maj@{samples}": float(_vote_is_right(problem))} if others else {}
+        yield replace(first, extras={**first.extras, **vote})
+        yield from others
+
+
+def has_value(attempt: Attempt, metric: str) -> bool:
+    """False where the program that gives an extra figure timed out."""
+    return attempt.extras.get(metric, 0) is not None
+
+
+def time_outs(attempts: Iterable[Attempt]) -> list[str]:
+    """A sentence on the responses that Math-Verify gave no verdict on, if there are any."""
+    count = sum(not has_value(attempt, "math_verify") for attempt in attempts)
+    return [f"Math-Verify timed out on {count:,} responses, which its figure leaves out."] if count else []
 
 
 def counted(attempts: Iterable[Attempt], metric: str = "score") -> Iterable[Attempt]:
     """The twins of deep problems have metrics of their own, unless there is nothing else."""
     if metric in _ENDINGS:
         return attempts
-    given, of_twins = list(attempts), metric == TWIN_ACC
+    given, of_twins = [attempt for attempt in attempts if has_value(attempt, metric)], metric == TWIN_ACC
     return [one for one in given if one.item.is_twin == of_twins] or given
 
 
@@ -137,9 +158,13 @@ def fewest_samples(attempts: Iterable[Attempt]) -> int:
 
 def every_measure(attempts: Sequence[Attempt]) -> dict[str, Estimate]:
     """Under lm-eval's names, all that the attempts record."""
-    extras = [name for name in attempts[0].extras if all(name in one.extras for one in attempts)]
-    endings = _ENDINGS * any(one.finish_reason for one in attempts)
-    twins = [TWIN_ACC] * any(one.item.is_twin for one in attempts)
+    extras = [
+        name
+        for name in attempts[0].extras
+        if all(name in attempt.extras for attempt in attempts) and counted(attempts, name)
+    ]
+    endings = _ENDINGS if any(attempt.finish_reason for attempt in attempts) else ()
+    twins = [TWIN_ACC] if any(attempt.item.is_twin for attempt in attempts) else []
     names = ["acc", "score", "no_answer", *endings, *vote_metrics(fewest_samples(attempts)), *extras, *twins]
     return {name: measure(attempts, name) for name in names} | decoy_measure(attempts)
 

@@ -1,9 +1,10 @@
 """Scores during training, through transformers' Trainer and those built on it."""
 
-import shutil
+import hashlib
 import warnings
-from contextlib import nullcontext, suppress
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,13 @@ from transformers import TrainerCallback
 
 from ..evaluation.evaluate import Tasks, job_and_options, loaded_backend, run_in
 from ..models.backends.in_memory import in_eval_mode
+from ..runs.folder import MARKER
 from ..runs.run import Run
 from ..runs.scores import measure
 from ..util.errors import InputError
+from ..util.log import logger
 
+_STATE = "hardmath_lm_eval"
 _LOGGED = ("score", "acc", "no_answer", "cut_off")
 
 
@@ -31,7 +35,8 @@ class EvaluationCallback(TrainerCallback):  # type: ignore[misc]
     """Evaluates before the first step, every so many steps, and after the last.
 
     Add it with `trainer.add_callback(EvaluationCallback(trainer, tasks, every=100))`. `settings` are those of
-    `evaluate`. Each run is saved as step-N in `output`, by default output_dir/evaluations.
+    `evaluate`. Each run is saved as step-N in `output`, by default output_dir/evaluations. Where that holds
+    the steps of another training or callback, they go to the next free folder beside it, as evaluations-2.
     """
 
     def __init__(
@@ -43,18 +48,55 @@ class EvaluationCallback(TrainerCallback):  # type: ignore[misc]
         self.output = Path(output or Path(trainer.args.output_dir, "evaluations")).expanduser()
         self.tokenizer = settings.pop("tokenizer", None) or trainer.processing_class
         self.job, self.given = job_and_options(tasks, settings)
-        self._last_step = 0
+        self.folder, self._last_step = self.output, 0
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._backend()  # a resumed training too should fail now, not hours later
+        from accelerate.utils import broadcast_object_list
+
+        self._backend()  # A resumed training too should fail now, not hours later.
+        # The Trainer saves this with each checkpoint, so a resumed training finds its own folder again.
+        folders = state.stateful_callbacks.setdefault(_STATE, {})
+        chosen = self._choose_folder(folders, state.global_step) if state.is_world_process_zero else None
+        (folders[self._identity()],) = broadcast_object_list([chosen])
+        self.folder = Path(folders[self._identity()])
         if state.global_step == 0:
-            if earlier := sorted(path.name for path in self.output.glob("step-*") if path.name != "step-0"):
-                warnings.warn(
-                    f"{self.output} holds {', '.join(earlier[:5])} of an earlier training. Any that this one "
-                    "does not reach would be drawn in its curve: delete them, or give another output.",
-                    stacklevel=2,
-                )
             self._evaluate(state, control)
+
+    def _identity(self) -> str:
+        """What tells this callback from another, in this training and in its resumption."""
+        peers = [
+            peer for peer in self.trainer.callback_handler.callbacks if isinstance(peer, EvaluationCallback)
+        ]
+        asked = [repr((peer.output.absolute(), replace(peer.job, own={}), peer.given)) for peer in peers]
+        place = peers.index(self)
+        return hashlib.sha256(f"{asked[place]} {asked[:place].count(asked[place])}".encode()).hexdigest()[:16]
+
+    def _free_folder(self, taken: Collection[str]) -> Path:
+        numbered = (Path(f"{self.output.resolve()}-{number}") for number in count(2))
+        return next(
+            folder
+            for folder in chain([self.output.resolve()], numbered)
+            if str(folder) not in taken and not any(folder.glob("step-*"))
+        )
+
+    def _choose_folder(self, folders: Mapping[str, str], step: int) -> str:
+        if self._identity() not in folders:
+            folder = self._free_folder(folders.values())
+            if folder != self.output.resolve():
+                logger.warning("%s holds other evaluations, so these go to %s", self.output, folder)
+            return str(folder)
+        folder = Path(folders[self._identity()])
+        steps = {
+            path.parent: path.parent.name.removeprefix("step-") for path in folder.glob(f"step-*/{MARKER}")
+        }
+        if abandoned := [path for path, number in steps.items() if number.isdecimal() and int(number) > step]:
+            (aside := self._free_folder(folders.values())).mkdir(exist_ok=True)
+            for path in abandoned:
+                path.rename(aside / path.name)
+            logger.warning(
+                "The evaluations after step %d are of other weights, and are now in %s", step, aside
+            )
+        return str(folder)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         if state.global_step % self.every == 0 or control.should_training_stop:
@@ -82,16 +124,9 @@ class EvaluationCallback(TrainerCallback):  # type: ignore[misc]
 
     def _run(self, step: int) -> Run | None:
         """All processes write responses, and the first alone has the run."""
-        accelerator, folder = self.trainer.accelerator, self.output / f"step-{step}"
-        # These are of other weights: like the Trainer's checkpoint, a step that is reached again is replaced.
-        if accelerator.is_local_main_process and any(folder.glob("journal-*.jsonl")):
-            shutil.rmtree(folder, ignore_errors=True)
-        accelerator.wait_for_everyone()
         name = self.job.name or Path(self.trainer.args.output_dir).resolve().name
-        # The runner dismisses the other processes when their share is done.
-        with nullcontext() if accelerator.is_main_process else suppress(SystemExit):
-            return run_in(folder, replace(self.job, name=f"{name} step {step}"), self._backend())
-        return None
+        job = replace(self.job, name=f"{name} step {step}")
+        return run_in(self.folder / f"step-{step}", job, self._backend())
 
     def _evaluate(self, state: Any, control: Any) -> None:
         from accelerate.utils import broadcast_object_list

@@ -1,4 +1,4 @@
-"""Tables in and out, and writing a file whole or not at all."""
+"""Writing a file whole or not at all, and text that is fit to be written."""
 
 import os
 import uuid
@@ -14,7 +14,13 @@ def printable(text: str) -> str:
 
 def visible(text: str) -> str:
     """On one line, and without unseen characters, by which one name could pass for another."""
-    return " ".join("".join(one for one in text if one.isprintable() or one.isspace()).split())
+    return " ".join("".join(sign for sign in text if sign.isprintable() or sign.isspace()).split())
+
+
+def remove_scratch_files(folder: Path) -> None:
+    """Those that a kill left behind. Call it only with the folder locked."""
+    for path in folder.glob(f".*.{'[0-9a-f]' * 32}.part"):
+        path.unlink(missing_ok=True)
 
 
 @contextmanager

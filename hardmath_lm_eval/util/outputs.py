@@ -18,6 +18,7 @@ from .files import replacing
 
 RECEIPTS = ".hardmath-receipts"
 LOCK = ".lock"
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
@@ -46,6 +47,19 @@ def require_writable(path: Path, job: str) -> None:
         )
 
 
+def give_receipt(path: Path, job: str, content: Path | None = None) -> None:
+    """Record that `job` wrote the file, whose bytes may still lie in a scratch file."""
+    with path.with_name(RECEIPTS).open("ab") as receipts:
+        receipts.write(b"\n" + _receipt(content or path, path.name, job))
+
+
+def cannot_write(path: Path, error: OSError) -> InputError:
+    advice = (
+        "Free some space and repeat the command" if error.errno in NO_SPACE else "Choose another --output"
+    )
+    return InputError(f"Cannot write {path}: {error.strerror or error}. {advice}.")
+
+
 @contextmanager
 def writing(path: Path, job: str) -> Iterator[Path]:
     """A scratch file that becomes `path` when it is whole, unless that would lose anything."""
@@ -55,12 +69,9 @@ def writing(path: Path, job: str) -> Iterator[Path]:
             yield scratch
             require_writable(path, job)  # Writing may have taken hours.
             # The receipt comes first, so that a kill never leaves a file of ours without one.
-            with path.with_name(RECEIPTS).open("ab") as receipts:
-                receipts.write(b"\n" + _receipt(scratch, path.name, job))
+            give_receipt(path, job, scratch)
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Choose another --output."
-        ) from None
+        raise cannot_write(path, error) from None
 
 
 def write_text(path: Path, text: str, job: str) -> None:

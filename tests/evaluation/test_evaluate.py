@@ -1,4 +1,3 @@
-import gc
 import random
 
 import pytest
@@ -10,6 +9,11 @@ from hardmath_lm_eval.util.errors import InputError
 
 TASK = "hardmath_fresh_nondim_numeric"
 FEW = {"metadata": {"size": 6}}
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def solver(prompts):
@@ -36,19 +40,15 @@ def test_a_function_gets_the_prompts_and_verdicts_of_the_command(tmp_path):
     assert open_run(tmp_path / "python").scores == found.scores == open_run(tmp_path / "command").scores
 
 
-def test_an_unsaved_run_keeps_its_responses_for_as_long_as_it_lives():
-    found = evaluate(solver, [TASK], limit=4, samples=2, **FEW)
-    folder, part = found.source.parent, found.only([True] * 4 + [False] * 4)
-    del found
-    gc.collect()
+def test_a_run_without_output_is_kept_in_a_folder_that_it_names(tmp_path, caplog):
+    folder = evaluate(solver, [TASK], limit=4, samples=2, **FEW).source.parent
+    assert str(folder) in caplog.text and folder.parent == tmp_path / "hardmath-runs"
+    part = open_run(folder).only([True] * 4 + [False] * 4)
     table = part.to_pandas()
     assert list(table["sample"]) == [0, 1, 0, 1] and set(table["family"]) == {"nondim_numeric"}
     assert list(table["response"]) == solver(table["problem"])
     assert list(table["score"]) == [one.verdict.score for one in part.attempts]
     assert "response" not in part.to_pandas(responses=False)
-    del part
-    gc.collect()
-    assert not folder.exists()
 
 
 def test_a_users_file_is_a_task(tmp_path):

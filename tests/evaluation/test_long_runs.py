@@ -54,7 +54,7 @@ def run(respond, *flags, tasks="a.csv"):
             "out",
             "--no-math-verify",
         )
-        return hardmath(*command, *flags), len(asked)
+        return hardmath(*command, "--same-model", *flags), len(asked)
 
 
 def test_a_run_grows_and_pays_only_for_what_is_new():
@@ -216,7 +216,7 @@ def test_one_stop_text_in_a_task_file_is_not_split_into_letters():
 
 def test_a_fault_in_grading_costs_no_response(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("hardmath_lm_eval.evaluation.live_grading.judged", lambda *_: 1 / 0)
+        patch.setattr("hardmath_lm_eval.evaluation.live_grading.attempt_at", lambda *_: 1 / 0)
         run(lambda number: time.sleep(0.05) or echo(number), "--model-args", "num_concurrent=1")
     assert run(echo)[1] == 0
 

@@ -18,6 +18,13 @@ def logged(history, name):
     return {entry["step"]: entry[name] for entry in history if name in entry}
 
 
+def steps_in(output):
+    return {
+        folder.name: sorted(int(run.name.split()[-1]) for run in open_runs(folder))
+        for folder in output.glob("evaluations*")
+    }
+
+
 def test_it_logs_saves_a_curve_and_changes_nothing_in_the_training(tmp_path):
     from training.tiny_training import train
 
@@ -32,8 +39,22 @@ def test_it_logs_saves_a_curve_and_changes_nothing_in_the_training(tmp_path):
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
 
     train(tmp_path / "mine", resume=str(tmp_path / "mine/checkpoint-3"))
-    (again,) = trainings(open_runs(tmp_path / "mine/evaluations")).values()
-    assert [again[step].source == steps[step].source for step in STEPS] == [True, True, False, False]
+    assert steps_in(tmp_path / "mine") == {"evaluations": STEPS, "evaluations-2": [4, 5]}
+    train(tmp_path / "mine")
+    train(tmp_path / "mine", resume=str(tmp_path / "mine/checkpoint-3"))
+    assert steps_in(tmp_path / "mine") == {
+        "evaluations": STEPS,
+        "evaluations-2": [4, 5],
+        "evaluations-3": STEPS,
+        "evaluations-4": [4, 5],
+    }
+
+
+def test_two_callbacks_are_kept_apart(tmp_path):
+    from training.tiny_training import train
+
+    train(tmp_path, callbacks=2)
+    assert steps_in(tmp_path) == {"evaluations": STEPS, "evaluations-2": STEPS}
 
 
 def test_bad_settings_fail_before_any_training(tmp_path):
@@ -71,10 +92,6 @@ def test_a_failed_evaluation_costs_no_training(tmp_path, monkeypatch):
         return run_in(folder, *others)
 
     monkeypatch.setattr(callback, "run_in", full_at_step_2)
-    (tmp_path / "evaluations/step-9").mkdir(parents=True)
-    with (
-        pytest.warns(UserWarning, match="step-9 of an earlier"),
-        pytest.warns(UserWarning, match="Step 2 was not"),
-    ):
+    with pytest.warns(UserWarning, match="Step 2 was not"):
         history = train(tmp_path).state.log_history
     assert list(logged(history, f"eval_{TASK}_score")) == [0, 4, 5]

@@ -7,16 +7,18 @@ import re
 import threading
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from ...answers.reading.traces import END_THINK, THINK, split
 from ...util.errors import InputError
+from ...util.log import logger
 from ...util.redaction import secrets_in
-from ..completion import Completion, Request
+from ..completion import Completion, Request, Server
 from ..options import DEFAULT_MAX_TOKENS, ModelOptions
 from . import replies, thinking
-from .base import Backend, Finished, before_stop, require, warn
+from .base import Backend, Finished, before_stop, require
 from .pool import Pool
 from .replies import Failure
 
@@ -44,17 +46,17 @@ _FIXES = {  # for a field that a server refuses
 }
 
 
-class _Patience:
-    """Runs out when the server seems to be down, so that not every request waits through its retries."""
+class CircuitBreaker:
+    """Opens when the server seems to be down, so that not every request waits through its retries."""
 
     def __init__(self) -> None:
-        self.ended = threading.Event()
+        self.is_open = threading.Event()
         self.failures = 0
 
     def note(self, answered: bool) -> None:
         self.failures = 0 if answered else self.failures + 1
         if self.failures >= _GIVE_UP_AFTER:
-            self.ended.set()  # what is under way still finishes, and is kept
+            self.is_open.set()  # what is under way still finishes, and is kept
 
 
 class Api(Backend):
@@ -74,11 +76,33 @@ class Api(Backend):
         return "local-chat-completions" if self.chat else "local-completions"
 
     @property
-    def url(self) -> str:
-        base = (
+    def base_url(self) -> str:
+        return (
             (self.options.base_url or OPENAI).rstrip("/").removesuffix("/completions").removesuffix("/chat")
         )
-        return base + ("/chat/completions" if self.chat else "/completions")
+
+    @property
+    def url(self) -> str:
+        return self.base_url + ("/chat/completions" if self.chat else "/completions")
+
+    def server(self) -> Server:
+        """vLLM gives the path or Hub id that it loaded as `root`. SGLang repeats the served name."""
+        import requests
+
+        with (
+            suppress(requests.RequestException, ValueError, LookupError, TypeError),
+            self._new_session() as session,
+        ):
+            for card in session.get(f"{self.base_url}/models", headers=self._headers, timeout=10).json()[
+                "data"
+            ]:
+                if card["id"] == self.options.model and card.get("owned_by") != "sglang":
+                    return Server(self.base_url, card["root"] and str(card["root"]))
+        return Server(self.base_url)
+
+    @property
+    def _headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self._key}"} if self._key else {}
 
     @property
     def _key(self) -> str:
@@ -163,11 +187,10 @@ class Api(Backend):
             session = self._idle_sessions.pop()  # which keeps its connection open
         except IndexError:
             session = self._new_session()
-        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         usual = CLIENT_DEFAULTS["timeout"] * max(1, tokens / DEFAULT_MAX_TOKENS)
         timeout = self.options.arguments.get("timeout", usual)
         try:
-            reply = session.post(self.url, json=body, headers=headers, timeout=timeout, stream=True)
+            reply = session.post(self.url, json=body, headers=self._headers, timeout=timeout, stream=True)
             # reply.text would read 10 KB at a time, and guess at the encoding.
             return reply, b"".join(reply.iter_content(2**20)).decode(errors="replace")
         except requests.RequestException as error:
@@ -232,7 +255,7 @@ class Api(Backend):
                     f"`PARAMETER {own} {value:g}` in the model's Modelfile."
                 )
         if self._first_from_ollama.acquire(blocking=False):
-            warn(
+            logger.warning(
                 "Note: unless the model's Modelfile has `PARAMETER repeat_penalty 1`, Ollama may penalize "
                 "repetition, even at temperature 0, and so differ from the other back ends."
             )
@@ -257,9 +280,9 @@ class Api(Backend):
         reason = "length" if cut and kept == text else "stop"
         return Completion(self._scrubbed(kept), reason, reply.prompt_tokens, reply.completion_tokens)
 
-    def _with_retries(self, request: Request, patience: _Patience) -> Completion:
+    def _with_retries(self, request: Request, breaker: CircuitBreaker) -> Completion:
         tries = 0
-        while not patience.ended.is_set():
+        while not breaker.is_open.is_set():
             try:
                 completion = self._post(request)
             except Failure as failure:
@@ -268,21 +291,21 @@ class Api(Backend):
                 if (
                     not failure.retry
                     or tries > self._option("max_retries")
-                    or patience.ended.wait(min(wait, _LONGEST_WAIT))
+                    or breaker.is_open.wait(min(wait, _LONGEST_WAIT))
                 ):
-                    patience.note(answered=not failure.retry)
+                    breaker.note(answered=not failure.retry)
                     return Completion(
                         f"{failure}, after {tries} {'try' if tries == 1 else 'tries'}", "failed"
                     )
             else:
-                patience.note(answered=True)
+                breaker.note(answered=True)
                 return completion
         return Completion(NOT_SENT, "failed")
 
     def complete(self, requests: list[Request]) -> Iterator[Finished]:
         """On Ctrl-C, met here or thrown in, it yields what has arrived and then passes the interrupt on."""
-        patience, workers = _Patience(), int(self._option("num_concurrent"))
+        breaker, workers = CircuitBreaker(), int(self._option("num_concurrent"))
         try:
-            yield from Pool(lambda one: self._with_retries(one, patience), requests, workers).results()
+            yield from Pool(lambda one: self._with_retries(one, breaker), requests, workers).results()
         finally:
-            patience.ended.set()
+            breaker.is_open.set()

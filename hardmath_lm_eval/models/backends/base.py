@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.util import find_spec
@@ -10,7 +9,7 @@ from typing import Any
 
 from ...answers.reading import traces
 from ...util.errors import InputError
-from ..completion import Completion, Request
+from ..completion import Completion, Request, Server
 from ..memory import MemoryPlan
 from ..options import DEFAULT_MAX_TOKENS, THINKING_MAX_TOKENS, ModelOptions
 from . import thinking
@@ -26,10 +25,6 @@ def require(extra: str, *modules: str) -> None:
         raise InputError(
             f'{missing[0]} is not installed. In the project\'s folder, run: pip install ".[{extra}]"'
         )
-
-
-def warn(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def before_stop(text: str, stop: Sequence[str]) -> str:
@@ -116,6 +111,15 @@ class Backend(ABC):
             "repetition_penalty": self.options.repetition_penalty,
         }
         return {name: value for name, value in found.items() if value is not None}
+
+    def generation_options(self) -> dict[str, Any]:
+        """As lm-eval's --gen_kwargs."""
+        tokens = self.options.max_tokens or self.default_tokens
+        return {"max_gen_toks": tokens, "temperature": self.options.temperature} | self.sampling_options()
+
+    def server(self) -> Server | None:
+        """None for a model that runs here."""
+        return None
 
     def stop_text(self, request: Request) -> Sequence[str]:
         """It keeps a base model from inventing the next problem. A chat reply ends by itself."""

@@ -10,10 +10,11 @@ from itertools import groupby
 from typing import Any
 
 from ...util.errors import InputError
+from ...util.log import logger
 from .. import memory
 from ..completion import Completion, Request
 from . import decoding, weights
-from .base import Finished, require, warn
+from .base import Finished, require
 from .local import LocalBackend, first_line
 
 _LARGEST_BATCH = {"cpu": 8, "mps": 8, "cuda": 64}
@@ -236,7 +237,9 @@ class Transformers(LocalBackend):
             torch.cuda.empty_cache()
             if len(batch) > 1:
                 self._fitting = len(batch) // 2
-                warn(f"Out of memory with {len(batch)} sequences at once. Going on with {self._fitting}.")
+                logger.warning(
+                    f"Out of memory with {len(batch)} sequences at once. Going on with {self._fitting}."
+                )
             else:
                 cause = "out of memory for one sequence (free the device's memory, or lower --max-tokens)"
                 yield [(batch[0], Completion(cause, "failed"))]

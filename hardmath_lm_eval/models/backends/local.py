@@ -10,11 +10,12 @@ from typing import Any
 
 from ...answers.reading import traces
 from ...util.errors import InputError
+from ...util.log import logger
 from ..completion import Completion, Request
 from ..memory import MemoryPlan
 from ..options import ModelOptions, presets
 from . import checkpoints, thinking
-from .base import Backend, Messages, before_stop, require, warn
+from .base import Backend, Messages, before_stop, require
 from .checkpoints import Source
 
 _TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
@@ -180,7 +181,9 @@ class LocalBackend(Backend):
             raise
         except Exception as error:  # a new architecture can fail in any way, and may run all the same
             self._unplannable = True
-            warn(f"No memory plan can be made for {self.name}: {first_line(error)}. Going on without one.")
+            logger.warning(
+                f"No memory plan can be made for {self.name}: {first_line(error)}. Going on without one."
+            )
             return None
 
     def arguments(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The settings of a run, from lm-eval's results file."""
+"""A run's settings, from a description of it in the shape of lm-eval's results file."""
 
 import calendar
 import hashlib
@@ -75,10 +75,13 @@ def prompt_name(shown: str | list[str], item: Item, results: Mapping[str, Any], 
     )
 
 
-def _fresh_version(config: Mapping[str, Any]) -> Any:
-    """Of a task's generated problems or examples, where its metadata tells."""
+def generator_version(config: Mapping[str, Any]) -> Any:
+    """1 for a task that was run on the first generated problems or examples, and otherwise None."""
     metadata = config.get("metadata") or {}
-    return metadata.get("fresh_version", metadata.get("version") if config["task"] in FRESH.tasks else None)
+    version = metadata.get(
+        "fresh_version", metadata.get("version") if config["task"] in FRESH.tasks else None
+    )
+    return 1 if version == 1 else None
 
 
 def run_settings(
@@ -113,7 +116,7 @@ def run_settings(
             f"fresh_{name}": _across_tasks(m.get(f"fresh_{name}", m.get(name)) for m in fresh)
             for name in FRESH.settings
         },
-        "fresh_version": _across_tasks(map(_fresh_version, configs)),
+        "fresh_version": _across_tasks(map(generator_version, configs)),
         "lm_eval_version": results.get("lm_eval_version"),
     }
     return {name: value for name, value in found.items() if value is not None}

@@ -1,0 +1,86 @@
+"""What a run records of its model, its data and the libraries."""
+
+import hashlib
+import json
+import platform
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib import metadata
+from typing import Any
+
+from ..benchmarks.benchmark import item_of
+from ..harness.requests import EXAMPLES_SEED, Job, Loaded
+from ..models.backends.base import Backend
+from ..runs.marker import Marker
+from ..runs.records import Heading
+from ..runs.run import PARTIAL
+from ..runs.settings import prompt_name, run_settings
+from ..util.redaction import harmless
+
+_LIBRARIES = "hardmath-lm-eval lm_eval math-verify datasets torch transformers accelerate vllm bitsandbytes"
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in _LIBRARIES.split():
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
+
+
+def _data_digest(task: Any) -> str:
+    rows = ([row.get(name) for name in ("id", "question", "problem", "answer")] for row in task.eval_docs)
+    return hashlib.sha256(json.dumps(list(rows)).encode()).hexdigest()[:16]
+
+
+def describe(job: Job, backend: Backend, marker: Marker, loaded: Loaded) -> dict[str, Any]:
+    """Under the names that lm-eval's results file has."""
+    options, versions, settings = backend.options, _versions(), marker.settings
+    configs = {name: dict(task.dump_config()) for name, task in loaded.tasks.items()}
+    for config in configs.values():
+        config["metadata"] = {**config.get("metadata", {}), **harmless(job.metadata)}
+    return {
+        "configs": configs,
+        "config": {
+            "model": backend.lm_eval_name,
+            "model_args": harmless(backend.arguments()),
+            "model_sha": backend.revision,
+            "limit": job.limit,
+            "gen_kwargs": backend.generation_options(),
+            "random_seed": options.seed,
+            "fewshot_seed": EXAMPLES_SEED,
+        },
+        "system_instruction": options.system,
+        "chat_template": backend.chat_template,
+        "lm_eval_version": versions["lm_eval"],
+        "date": datetime.now(UTC).timestamp(),
+        "hardmath": {
+            "format_version": 1,
+            "settings": {**settings, "continue": options.extra_tokens, "preset": options.preset},
+            "options": {name: getattr(options, name) for name in options.optional() if name in settings},
+            "versions": versions,
+            "weights": backend.quantized_as,
+            "notes": [
+                f"{len(problems.faults)} faulty rows of {name} are left out."
+                for name, problems in job.own.items()
+                if problems.faults
+            ],
+            "data_digests": {name: _data_digest(task) for name, task in loaded.tasks.items()},
+        },
+    }
+
+
+def heading(description: dict[str, Any], job: Job, marker: Marker, loaded: Loaded) -> Heading:
+    """Its settings come from the function that reads those of plain `lm_eval`, so that the two compare."""
+    tasks = loaded.tasks
+    firsts = [task.instances[0] for task in tasks.values()]
+    prompts = [prompt_name(first.args[0], item_of(first.doc), description, job.shots) for first in firsts]
+    is_partial = any(len(task.instances) < len(task.eval_docs) for task in tasks.values())
+    return Heading(
+        name=marker.name or "",
+        responses=marker.responses or 0,
+        settings=run_settings(description, list(description["configs"].values()), prompts),
+        task_versions={name: str(task.VERSION) for name, task in tasks.items()},
+        notes=[*([PARTIAL] if is_partial else []), *description["hardmath"]["notes"]],
+        date=datetime.fromtimestamp(description["date"], UTC).date(),
+    )

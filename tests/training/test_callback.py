@@ -30,7 +30,7 @@ def test_it_logs_saves_a_curve_and_changes_nothing_in_the_training(tmp_path):
 
     history = train(tmp_path / "mine").state.log_history
     losses = logged(history, "loss")
-    assert len(losses) == 5 and losses == logged(train(tmp_path / "plain", False).state.log_history, "loss")
+    assert len(losses) == 5 and losses == logged(train(tmp_path / "plain", 0).state.log_history, "loss")
     (steps,) = trainings(open_runs(tmp_path / "mine/evaluations")).values()
     assert list(steps) == STEPS and steps[2].name == "mine step 2"
     assert logged(history, f"eval_{TASK}_score") == {step: steps[step].scores[TASK].value for step in STEPS}

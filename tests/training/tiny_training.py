@@ -13,13 +13,13 @@ from hardmath_lm_eval import EvaluationCallback
 TASK = "hardmath_fresh_nondim_numeric"
 
 
-def train(folder, evaluated=True, resume=None):
+def train(folder, callbacks=1, resume=None):
     model = tiny_models.model()
     model.model.layers[0].self_attn.attention_dropout = 0.5  # so that the random state matters
     rows = [dict.fromkeys(("input_ids", "labels"), list(range(k, k + 8))) for k in range(80)]
     settings = {"max_steps": 5, "logging_steps": 1, "save_steps": 3, "learning_rate": 0.01, "use_cpu": True}
     trainer = Trainer(model, TrainingArguments(str(folder), **settings), train_dataset=rows)
-    if evaluated:
+    for _ in range(callbacks):
         asked = {"max_tokens": 6, "batch_size": 1, "metadata": {"size": 3}}
         trainer.add_callback(EvaluationCallback(trainer, TASK, 2, tokenizer=tiny_models.tokenizer(), **asked))
     trainer.train(resume)

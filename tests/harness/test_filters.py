@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-from hardmath_lm_eval.importers.settings import prompt_name
 from helpers import CHECKOUT, boxed, hardmath, json_lines, write_json_lines
 from lm_eval import simple_evaluate
 from lm_eval.api.model import LM
@@ -15,6 +14,7 @@ from hardmath_lm_eval import grade, open_run
 from hardmath_lm_eval.benchmarks.prompts import prompt_for
 from hardmath_lm_eval.grading import make_item
 from hardmath_lm_eval.harness.filters import Boxed, Equivalent
+from hardmath_lm_eval.runs.settings import prompt_name
 from hardmath_lm_eval.util.errors import InputError
 
 ROWS = [

@@ -104,9 +104,9 @@ def test_what_stops_the_run(answer, options, fix):
 
 
 @pytest.mark.parametrize(("mark", "notes"), [(OLLAMA, 1), ({}, 0)])
-def test_ollamas_own_penalty_is_noted_once(mark, notes, capsys):
+def test_ollamas_own_penalty_is_noted_once(mark, notes, caplog):
     assert [one.text for one in asked(lambda _: reply("2") | mark, 3)[0]] == ["2"] * 3
-    assert capsys.readouterr().err.count("repeat_penalty 1") == notes
+    assert caplog.text.count("repeat_penalty 1") == notes
 
 
 def test_a_strict_server_is_asked_in_its_own_words():

@@ -63,7 +63,7 @@ def out_of_gpu_memory():
 
 
 @pytest.mark.parametrize("run_out", [out_of_gpu_memory, lambda: torch.empty(2**60, dtype=torch.uint8)])
-def test_out_of_memory_the_batch_is_halved_and_a_lone_sequence_fails(model, capsys, run_out):
+def test_out_of_memory_the_batch_is_halved_and_a_lone_sequence_fails(model, caplog, run_out):
     backend, sizes = hf(model), []
     generate = backend.lm.model.generate
 
@@ -76,7 +76,7 @@ def test_out_of_memory_the_batch_is_halved_and_a_lone_sequence_fails(model, caps
     expected = texts(backend)
     backend.lm.model.generate = in_little_memory
     found = [one for finished in backend.complete(REQUESTS) for _, one in finished]
-    assert sizes == [5, 2, 1, 1, 1, 1, 1] and "Going on with 2" in capsys.readouterr().err
+    assert sizes == [5, 2, 1, 1, 1, 1, 1] and "Going on with 2" in caplog.text
     assert found.pop(3).finish_reason == "failed"
     assert [one.text for one in found] == expected[:3] + expected[4:]
 

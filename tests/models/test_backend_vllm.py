@@ -124,13 +124,13 @@ def test_an_adapter_that_vllm_skips_is_refused(model, tmp_path, monkeypatch):
         completed(tiny_models.adapter(tmp_path / "lora", model)[0], [Request("p", 0, 9, ())])
 
 
-def test_a_model_that_only_vllm_knows_runs_without_a_plan(tmp_path, capsys):
+def test_a_model_that_only_vllm_knows_runs_without_a_plan(tmp_path, caplog):
     config = {"model_type": "not_yet_known", "text_config": {"max_position_embeddings": 6000}}
     (tmp_path / "config.json").write_text(json.dumps(config))
     tiny_models.tokenizer().save_pretrained(tmp_path)
     backend = backend_for(ModelOptions(str(tmp_path), "vllm", memory_gb=16))
     assert backend.plan() is None and backend.plan() is None
-    assert capsys.readouterr().err.count("No memory plan can be made") == 1
+    assert caplog.text.count("No memory plan can be made") == 1
     assert backend.arguments()["max_model_len"] == 6000 and backend.revision and backend.chat
 
 

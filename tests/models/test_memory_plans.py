@@ -73,21 +73,21 @@ def test_the_nf4_reasoning_preset_holds_whole_traces(tmp_path):
     assert found.fits and (found.sequence, found.per_token) == (33792, 8 * 2 * 4 * 256 * 2)
 
 
-def test_a_plan_that_fails_on_hf_only_warns(tmp_path, capsys):
+def test_a_plan_that_fails_on_hf_only_warns(tmp_path, caplog):
     AutoConfig.for_model("llama", **SMALL, quantization_config={"quant_method": "new"}).save_pretrained(
         tmp_path
     )
     backend = backend_for(ModelOptions(str(tmp_path), "hf", device="cpu", max_tokens=9))
     assert backend.plan() is None and backend.batch_size == 8
-    assert capsys.readouterr().err.count("No memory plan can be made") == 1
+    assert caplog.text.count("No memory plan can be made") == 1
 
 
-def test_vllms_options_change_what_fits(plan, capsys):
+def test_vllms_options_change_what_fits(plan, caplog):
     whole = plan(quantized=False)
     assert not whole.fits and plan("quantization=fp8,kv_cache_dtype=fp8", quantized=False).fits
     assert plan("cpu_offload_gb=9", quantized=False).weights == whole.weights - 9 * memory.GIB
     assert not plan(memory_gb=12).fits and plan("max_model_len=auto", memory_gb=12).fits
     assert plan("max_model_len=8K").sequence == 8192
-    assert plan("kv_cache_dtype=nvfp4") is None and "nvfp4 cache is not known" in capsys.readouterr().err
+    assert plan("kv_cache_dtype=nvfp4") is None and "nvfp4 cache is not known" in caplog.text
     with pytest.raises(InputError, match="number of tokens, or auto"):
         plan("max_model_len=long")

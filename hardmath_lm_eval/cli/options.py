@@ -62,7 +62,7 @@ def _shown_arguments() -> str:
     """--model-args may hold a key, and this line may end in a log."""
     words = sys.argv[1:]
     return shlex.join(
-        "..." if "--model-args" in (before, word.partition("=")[0] * ("=" in word)) else word
+        "..." if before == "--model-args" or word.startswith("--model-args=") else word
         for before, word in zip(["", *words], words, strict=False)
     )
 

@@ -127,13 +127,13 @@ def _print_results(results: dict[str, Any]) -> None:
     from .terminal import print_table
 
     scores: dict[tuple[str, str], dict[str, Any]] = {}
-    for name, found in sorted(results["results"].items()):
-        for key, value in found.items():
+    for name, figures in sorted(results["results"].items()):
+        for key, value in figures.items():
             metric, _, pipeline = key.partition(",")
             if pipeline and "_stderr" not in metric:
                 scores.setdefault((name, pipeline), {})[metric] = value
-    metrics = list(dict.fromkeys(metric for found in scores.values() for metric in found))
-    if not any(found.get("failed") for found in scores.values()):
+    metrics = list(dict.fromkeys(metric for figures in scores.values() for metric in figures))
+    if not any(figures.get("failed") for figures in scores.values()):
         metrics.remove("failed")
     print_table(
         ["task", "problems", *metrics],
@@ -141,9 +141,9 @@ def _print_results(results: dict[str, Any]) -> None:
             [
                 name if pipeline == "none" else f"{name} ({pipeline})",
                 sum(results["n-samples"][task]["effective"] for task in tasks_in(results, name)),
-                *(f"{found[metric]:.3f}" if metric in found else "" for metric in metrics),
+                *(f"{figures[metric]:.3f}" if metric in figures else "" for metric in metrics),
             ]
-            for (name, pipeline), found in scores.items()
+            for (name, pipeline), figures in scores.items()
         ),
     )
 
@@ -157,9 +157,8 @@ def _warn(results: dict[str, Any]) -> None:
         for metric in ("cut_off", "failed")
     }
     if worst := {task: share for task, share in shares["cut_off"].items() if share > MANY_CUT_OFF}:
-        listing = ", ".join(f"{share:.0%} of {task}" for task, share in list(worst.items())[:4]) + ", ..." * (
-            len(worst) > 4
-        )
+        shown = [f"{share:.0%} of {task}" for task, share in worst.items()]
+        listing = ", ".join(shown if len(shown) <= 4 else [*shown[:4], "..."])
         limit = results["config"]["gen_kwargs"]["max_gen_toks"]
         print(
             f"WARNING: responses were cut off at the token limit ({listing}), so these scores "

@@ -35,16 +35,16 @@ _FOR_DECODING = ("tokenizer", "chat", "thinking", "top_p", "top_k", "repetition_
 
 
 def _read(sources: list[str]) -> list[OwnProblems]:
-    found = [read_problems(Origin(source)) for source in sources]
-    for problems in found:
+    own = [read_problems(Origin(source)) for source in sources]
+    for problems in own:
         logger.warning("\n".join(problems.description()))
-    return found
+    return own
 
 
 def job_and_options(tasks: Tasks, settings: Mapping[str, Any]) -> tuple[Job, dict[str, Any]]:
     """What is asked, and the settings that are left for the model. All that can be checked now is."""
     given = {name: value for name, value in settings.items() if value is not None}
-    known = [*_OF_THE_JOB, *(one.name for one in fields(ModelOptions))]
+    known = [*_OF_THE_JOB, *(option.name for option in fields(ModelOptions))]
     for name, value in given.items():
         if name not in known:
             raise unknown("setting", name, known)

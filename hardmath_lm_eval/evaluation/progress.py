@@ -33,13 +33,16 @@ class Progress:
 
     def __str__(self) -> str:
         parts = [f"{self.done:,} of {self.total:,} responses"]
-        parts += [f"{self.failed:,} failed"] * bool(self.failed)
-        parts += [f"score {self.points / max(1, self.graded):.3f}"] * bool(self.graded)
+        if self.failed:
+            parts.append(f"{self.failed:,} failed")
+        if self.graded:
+            parts.append(f"score {self.points / self.graded:.3f}")
         if self._began and self._new:
             seconds = max(time.monotonic() - self._began, 1e-3)
-            parts += [f"{self._tokens / seconds:,.0f} tokens/s"] * bool(self._tokens)
-            left = timedelta(seconds=round((self.total - self.done) * seconds / self._new))
-            parts += [f"{left} left"] * (self.done < self.total)
+            if self._tokens:
+                parts.append(f"{self._tokens / seconds:,.0f} tokens/s")
+            if waiting := self.total - self.done:
+                parts.append(f"{timedelta(seconds=round(waiting * seconds / self._new))} left")
         elif self._began:
             parts.append(f"waiting for the model, {timedelta(seconds=round(time.monotonic() - self._began))}")
         return ", ".join(parts)

@@ -32,15 +32,15 @@ class FormulaRun:
     def overall(self) -> dict[str, metrics.Metrics]:
         """The metrics of each scorer: the model, its seeds, and the baselines."""
         each = list(map(metrics.measure, self.seeds))
-        found = {"fine-tuned" if self.untrained else "model": metrics.mean_of(each)}
+        scorers = {"fine-tuned" if self.untrained else "model": metrics.mean_of(each)}
         if len(each) > 1:
-            found[f"standard deviation of {len(each)} seeds"] = {
-                m: stdev(one[m] for one in each) for m in METRICS
+            scorers[f"standard deviation of {len(each)} seeds"] = {
+                m: stdev(figures[m] for figures in each) for m in METRICS
             }
-            found |= {f"seed {seed}": one for seed, one in enumerate(each)}
+            scorers |= {f"seed {seed}": figures for seed, figures in enumerate(each)}
         if self.untrained:
-            found["untrained"] = metrics.mean_of(list(map(metrics.measure, self.untrained)))
-        return found | {
+            scorers["untrained"] = metrics.mean_of(list(map(metrics.measure, self.untrained)))
+        return scorers | {
             "always no": metrics.always_no(self.seeds[0]),
             "random": metrics.at_random(self.seeds[0]),
         }
@@ -52,7 +52,7 @@ class FormulaRun:
         seeds = list(map(split, self.seeds))
         for name, pairs in seeds[0].items():
             each = [metrics.measure(groups[name]) for groups in seeds]
-            spread = stdev(found["ap"] for found in each) if len(each) > 1 else None
+            spread = stdev(figures["ap"] for figures in each) if len(each) > 1 else None
             baselines = metrics.always_no(pairs)["ap"], metrics.at_random(pairs)["ap"]
             yield [name, len(pairs), *metrics.mean_of(each).values(), spread, *baselines]
 
@@ -70,7 +70,7 @@ def _fine_tuned(path: Path) -> FormulaRun:
         f"{count:,} of {results['pairs'][split]:,} in {split}" for split, count in results["cut"].items()
     )
     notes = [f"Pairs cut at {results['token_limit']} tokens: {cut}."]
-    notes += [_GENERATED] * (settings["data"] == "generated")
+    notes += [_GENERATED] if settings["data"] == "generated" else []
     if len(seeds) < settings["seeds"]:
         notes.append(f"Only {len(seeds)} of {settings['seeds']} seeds have finished.")
     trained, untrained = (
@@ -95,7 +95,7 @@ def _from_lm_eval(path: Path, results: dict[str, Any], task: str) -> FormulaRun:
     }
     settings["data"] = config["metadata"].get("formula_data") or "generated"
     settings |= {"shots": config.get("num_fewshot") or 0, "chat_template": bool(results.get("chat_template"))}
-    notes = [_GENERATED] * (settings["data"] == "generated")
+    notes = [_GENERATED] if settings["data"] == "generated" else []
     if sizes["effective"] < sizes["original"]:
         notes.append("This run is partial: it covers only some pairs of its task.")
     model = results.get("model_name") or results["config"]["model"]
@@ -115,8 +115,8 @@ def _load_file(path: Path) -> tuple[list[Run], list[FormulaRun]]:
 
 def open_all(path: Path) -> tuple[list[Run], list[FormulaRun]]:
     """The runs of problem solving and those of formula retrieval, in a folder or a file."""
-    files = [*run_files(path), *sorted(path.rglob(RESULTS))] if path.is_dir() else [path] * path.exists()
-    if not files:
+    files = [*run_files(path), *sorted(path.rglob(RESULTS))] if path.is_dir() else [path]
+    if not files or not path.exists():
         return open_runs(path), []  # which says what is missing
     runs, formula_runs = [], []
     for file in files:

@@ -26,7 +26,7 @@ _GROWING = "This run is being extended. These are its earlier results."
 
 
 def _without_faults(run: Run) -> Run:
-    sound = run.only(not one.verdict.fault for one in run.attempts)
+    sound = run.only(not attempt.verdict.fault for attempt in run.attempts)
     if not sound.attempts:
         raise InputError(f"{run.source} has no response that can be scored. Check its golds.")
     left_out = len(run.attempts) - len(sound.attempts)
@@ -48,7 +48,7 @@ def _from_search(path: Path) -> Run:
         )
         for row in rows
     )
-    if cut := sum(bool(one.cut_off) for one in attempts):
+    if cut := sum(bool(attempt.cut_off) for attempt in attempts):
         notes.append(f"{cut} of the {len(attempts)} confirming responses were cut off. Raise --max-tokens.")
     names = ("backend", "revision", "method", "budget", "seed", "max_tokens")
     shown = {name: settings[name] for name in names if settings[name] is not None}

@@ -52,7 +52,7 @@ def samples_file(results: Path, task: str) -> Path:
 
 def our_pipelines(config: dict[str, Any]) -> dict[str, str]:
     """The steps, as text, of each filter that grades with ours, or else of one that only extracts."""
-    steps = {one["name"]: str(one["filter"]) for one in config.get("filter_list") or ()}
+    steps = {pipeline["name"]: str(pipeline["filter"]) for pipeline in config.get("filter_list") or ()}
     ours = {name: text for name, text in steps.items() if _OUR_FILTERS in text}
     grading = {name: text for name, text in ours.items() if ".Grade" in text or ".Equivalent" in text}
     return grading or dict(list(ours.items())[:1])
@@ -62,16 +62,16 @@ def _attempts(path: Path, results: dict[str, Any], log: _Log) -> list[Attempt]:
     samples = samples_file(path, log.task)
     try:
         attempts = keyed(
-            one if one.task == log.name else replace(one, task=log.name)
-            for one in with_verdicts(read_responses(samples, pipeline=log.pipeline))
+            attempt if attempt.task == log.name else replace(attempt, task=log.name)
+            for attempt in with_verdicts(read_responses(samples, pipeline=log.pipeline))
         )
     except InputError as error:
         raise _damaged(path, str(error).rstrip(".")) from None
-    found, expected = len(by_problem(attempts)), results["n-samples"][log.task]["effective"]
-    sound = [one for one in attempts if not one.verdict.fault]
+    count, expected = len(by_problem(attempts)), results["n-samples"][log.task]["effective"]
+    sound = [attempt for attempt in attempts if not attempt.verdict.fault]
     scored = Counter(samples[0].item.is_twin for samples in by_problem(sound).values())
-    if expected not in (found, max(scored.values(), default=0)):  # lm-eval may count those of one metric
-        raise _damaged(path, f"{samples.name} has {found} of {expected} problems")
+    if expected not in (count, max(scored.values(), default=0)):  # lm-eval may count those of one metric
+        raise _damaged(path, f"{samples.name} has {count} of {expected} problems")
     for metric, claimed in _accuracies(results, log).items():
         if abs(measure(sound, metric).value - claimed) > 1e-9:
             raise _damaged(path, f"{samples.name} does not give the accuracy in the results")
@@ -85,7 +85,7 @@ def _accuracies(results: dict[str, Any], log: _Log) -> dict[str, float]:
 
 def _notes(results: dict[str, Any], logs: list[_Log], problems: list[int]) -> Iterator[str]:
     sizes = [results["n-samples"][log.task] for log in logs]
-    if any(found < size["original"] for found, size in zip(problems, sizes, strict=True)):
+    if any(count < size["original"] for count, size in zip(problems, sizes, strict=True)):
         yield PARTIAL
     if others := sorted(results["configs"].keys() - {log.task for log in logs}):
         yield f"Tasks that use none of our filters are left out: {', '.join(others)}."
@@ -117,19 +117,21 @@ def from_results(path: Path) -> Run:
         )
     by_log = {log: _attempts(path, results, log) for log in logs}
     prompts, problems = [], []
-    for log, found in by_log.items():
-        problems.append(len(by_problem(found)))
+    for log, attempts in by_log.items():
+        problems.append(len(by_problem(attempts)))
         shots = results["configs"][log.task].get("num_fewshot") or 0
         first = next(read_rows(samples_file(path, log.task), bool)).fields
-        prompts.append(prompt_name(first["arguments"]["gen_args_0"]["arg_0"], found[0].item, results, shots))
+        prompts.append(
+            prompt_name(first["arguments"]["gen_args_0"]["arg_0"], attempts[0].item, results, shots)
+        )
     return Run(
         str(results.get("model_name") or results["config"]["model"]),
         path,
-        [one for found in by_log.values() for one in found],
+        [attempt for attempts in by_log.values() for attempt in attempts],
         lambda: (
             text
-            for log, found in by_log.items()
-            for text in log_texts(samples_file(path, log.task), log.pipeline, found)
+            for log, attempts in by_log.items()
+            for text in log_texts(samples_file(path, log.task), log.pipeline, attempts)
         ),
         run_settings(results, [results["configs"][log.task] for log in logs], prompts),
         {log.task: _version(results, log.task) for log in logs},

@@ -86,15 +86,15 @@ def _packed(model: Any, quantization: dict[str, Any]) -> set[int]:
     from transformers.pytorch_utils import Conv1D
 
     linear_only = quantization.get("quant_method") == "bitsandbytes"
-    found = set()
+    quantized = set()
     for name, module in model.named_modules():
         if module is model.get_output_embeddings() or _is_exempt(name, quantization):
             continue
         if type(module) in (torch.nn.Linear, Conv1D):
-            found.add(id(module.weight))
+            quantized.add(id(module.weight))
         elif "experts" in name and not linear_only:  # a mixture stacks their matrices in one tensor
-            found |= {id(one) for one in module.parameters(recurse=False) if one.dim() == 3}
-    return found
+            quantized |= {id(weight) for weight in module.parameters(recurse=False) if weight.dim() == 3}
+    return quantized
 
 
 def weight_bytes(

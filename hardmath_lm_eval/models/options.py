@@ -133,14 +133,18 @@ class ModelOptions:
     def optional(cls) -> list[str]:
         """The options that are part of the identity only where they are set."""
         usual = (*_ALWAYS_NAMED, "revision", "chat", "arguments")
-        return [one.name for one in fields(cls) if get_args(one.type)[1].identifies and one.name not in usual]
+        return [
+            option.name
+            for option in fields(cls)
+            if get_args(option.type)[1].identifies and option.name not in usual
+        ]
 
     def identity(self) -> dict[str, Any]:
         return {
-            one.name: getattr(self, one.name)
-            for one in fields(self)
-            if one.name in _ALWAYS_NAMED
-            or (get_args(one.type)[1].identifies and getattr(self, one.name) != one.default)
+            option.name: getattr(self, option.name)
+            for option in fields(self)
+            if option.name in _ALWAYS_NAMED
+            or (get_args(option.type)[1].identifies and getattr(self, option.name) != option.default)
         }
 
 
@@ -173,21 +177,21 @@ def _names(value: Any) -> list[str]:
 def parse_arguments(text: str | None, flag: str) -> dict[str, Any]:
     """ "a=1,b=x" or a JSON object. The text is never echoed, since it may hold a key."""
     text = (text or "").strip()
-    found = (
+    arguments = (
         _value(text)
         if text.startswith("{")
         else {m[1]: (str if m[1] in _TEXTS else _value)(m[2].strip()) for m in _ARGUMENT.finditer(text)}
     )
-    if not isinstance(found, dict) or (text and text[0] != "{" and not _ARGUMENT.match(text)):
+    if not isinstance(arguments, dict) or (text and text[0] != "{" and not _ARGUMENT.match(text)):
         raise InputError(
             f'{flag} takes name=value pairs with commas between them, or a JSON object like {{"a": 1}}.'
         )
-    if secrets := [name for name in _names(found) if is_secret(name)]:
+    if secrets := [name for name in _names(arguments) if is_secret(name)]:
         raise InputError(
             f"{flag} is saved with the results, so it may not hold {secrets[0]}. Set OPENAI_API_KEY or "
             "HF_TOKEN in the environment instead."
         )
-    return found
+    return arguments
 
 
 def model_options(preset: str | None = None, arguments: str | None = None, **flags: Any) -> ModelOptions:

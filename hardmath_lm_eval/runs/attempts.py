@@ -82,15 +82,15 @@ def by_problem(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
 
 
 def by_task(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
-    return grouped(attempts, lambda one: one.task)
+    return grouped(attempts, lambda attempt: attempt.task)
 
 
 def by_tag(attempts: Iterable[Attempt], tag: str) -> dict[Any, list[Attempt]]:
-    return grouped(attempts, lambda one: one.item.tags.get(tag))
+    return grouped(attempts, lambda attempt: attempt.item.tags.get(tag))
 
 
 def by_family(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
-    return dict(sorted(grouped(attempts, lambda one: one.item.family).items()))
+    return dict(sorted(grouped(attempts, lambda attempt: attempt.item.family).items()))
 
 
 def part_of(attempt: Attempt, tag: str | None = None) -> str | None:
@@ -105,7 +105,7 @@ def part_of(attempt: Attempt, tag: str | None = None) -> str | None:
 
 def by_part(attempts: Iterable[Attempt], tag: str | None = None) -> dict[str, list[Attempt]]:
     """Whole numbers come first, in their order."""
-    parts = grouped(attempts, lambda one: part_of(one, tag))
+    parts = grouped(attempts, lambda attempt: part_of(attempt, tag))
     return {
         part: parts[part]
         for part in sorted(parts, key=lambda p: (0, len(p), p) if p.isdecimal() else (1, 0, p))

@@ -48,17 +48,20 @@ class Changes(NamedTuple):
 
 def shared_tasks(first: Run, second: Run) -> dict[str, tuple[list[Attempt], list[Attempt]]]:
     """For each set of the first run, both runs' attempts at the problems that they share."""
-    found = {}
+    shared = {}
     for name, ours in first.sets.items():
         theirs = second.sets.get(name, second.attempts)
-        if keys := {one.key for one in ours} & {one.key for one in theirs}:
-            found[name] = [one for one in ours if one.key in keys], [one for one in theirs if one.key in keys]
-    if not found:
+        if keys := {attempt.key for attempt in ours} & {attempt.key for attempt in theirs}:
+            shared[name] = (
+                [attempt for attempt in ours if attempt.key in keys],
+                [attempt for attempt in theirs if attempt.key in keys],
+            )
+    if not shared:
         raise InputError(
             f"{first.name} and {second.name} share no problem. "
             "Run the same tasks, and for fresh ones the same seed."
         )
-    return found
+    return shared
 
 
 def _paired(before: Mapping[str, float], after: Mapping[str, float]) -> tuple[list[float], list[float]]:
@@ -71,12 +74,12 @@ def _is_sampled(run: Run) -> bool:
     problems = by_problem(run.attempts).values()
     if all(len(samples) == 1 for samples in problems):
         return bool(run.settings.get("temperature"))
-    return any(len({one.verdict.score for one in samples}) > 1 for samples in problems)
+    return any(len({attempt.verdict.score for attempt in samples}) > 1 for samples in problems)
 
 
 def _typical(samples: Sequence[Attempt]) -> Attempt:
     mean = problem_value(samples)
-    return min(samples, key=lambda one: abs(one.verdict.score - mean))
+    return min(samples, key=lambda attempt: abs(attempt.verdict.score - mean))
 
 
 def changes(first: Run, second: Run) -> Changes:
@@ -84,7 +87,10 @@ def changes(first: Run, second: Run) -> Changes:
     for ours, theirs in shared_tasks(first, second).values():
         others = by_problem(theirs)
         pairs += [(samples, others[key]) for key, samples in by_problem(ours).items()]
-    scores = [([one.verdict.score for one in old], [one.verdict.score for one in new]) for old, new in pairs]
+    scores = [
+        ([attempt.verdict.score for attempt in old], [attempt.verdict.score for attempt in new])
+        for old, new in pairs
+    ]
     changed = [round(fmean(new) - fmean(old), 12) != 0 for old, new in scores]
     real = stats.beyond_sampling(scores) if _is_sampled(first) or _is_sampled(second) else changed
     flips = [
@@ -113,40 +119,40 @@ def _unadjusted(baseline: Run, run: Run) -> Iterator[Difference]:
 
 def differences(baseline: Run, others: Sequence[Run]) -> list[Difference]:
     """Whole sets are corrected for their own number, and parts for that of all rows."""
-    found = [one for run in others for one in _unadjusted(baseline, run)]
+    changes = [change for run in others for change in _unadjusted(baseline, run)]
     for of_parts in (False, True):
-        places = [place for place, one in enumerate(found) if of_parts or one.part is None]
-        for place, adjusted in zip(places, stats.holm([found[k].p_value for k in places]), strict=True):
-            if (found[place].part is not None) == of_parts:
-                detectable = stats.detectable_difference(found[place].change, len(places))
-                found[place] = found[place]._replace(adjusted=adjusted, detectable=detectable)
-    return found
+        places = [place for place, change in enumerate(changes) if of_parts or change.part is None]
+        for place, adjusted in zip(places, stats.holm([changes[k].p_value for k in places]), strict=True):
+            if (changes[place].part is not None) == of_parts:
+                detectable = stats.detectable_difference(changes[place].change, len(places))
+                changes[place] = changes[place]._replace(adjusted=adjusted, detectable=detectable)
+    return changes
 
 
 def _leaders(values: Mapping[int, Mapping[str, float]]) -> list[int]:
     """On the same problems, those that a leaderboard would rank first; else those that none beats."""
     if len(values) < 2 or any(
-        one.keys().isdisjoint(other) for one, other in combinations(values.values(), 2)
+        first.keys().isdisjoint(other) for first, other in combinations(values.values(), 2)
     ):
         return []
     means = {place: round(fmean(own.values()), 12) for place, own in values.items()}
-    is_alike = all(one.keys() == other.keys() for one, other in pairwise(values.values()))
-    found: list[int] = []
+    is_alike = all(first.keys() == other.keys() for first, other in pairwise(values.values()))
+    leaders: list[int] = []
     for place in sorted(values, key=lambda place: -means[place]):
         rivals = (values[other] for other in values if other != place)
         if not any(stats.is_behind(*_paired(values[place], rival), len(values)) for rival in rivals):
-            found.append(place)
+            leaders.append(place)
         elif is_alike:
-            return [leader for leader in found if means[leader] > means[place]]
-    return found
+            return [leader for leader in leaders if means[leader] > means[place]]
+    return leaders
 
 
 def standings(entries: Sequence[Sequence[Attempt]], metric: str = "score") -> list[Estimate | None]:
     """Each entry's figure, Leading if it shares first place. None leads where two share no problem."""
     values = {place: problem_values(entry, metric) for place, entry in enumerate(entries) if entry}
-    found = {place: stats.mean_interval(list(own.values())) for place, own in values.items()}
-    found |= {place: Leading(*found[place]) for place in _leaders(values)}
-    return [found.get(place) for place in range(len(entries))]
+    estimates = {place: stats.mean_interval(list(own.values())) for place, own in values.items()}
+    estimates |= {place: Leading(*estimates[place]) for place in _leaders(values)}
+    return [estimates.get(place) for place in range(len(entries))]
 
 
 def warnings(first: Run, second: Run) -> Iterator[str]:
@@ -165,7 +171,10 @@ def warnings(first: Run, second: Run) -> Iterator[str]:
             "If single responses were sampled, their flips may be chance."
         )
     ours, theirs = (
-        {one.key: (one.item.text, one.item.family or one.item.truth) for one in run.attempts}
+        {
+            attempt.key: (attempt.item.text, attempt.item.family or attempt.item.truth)
+            for attempt in run.attempts
+        }
         for run in (first, second)
     )
     if alone := len(ours.keys() ^ theirs.keys()):

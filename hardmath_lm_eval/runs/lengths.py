@@ -21,17 +21,20 @@ class Lengths(NamedTuple):
 
 
 def are_counted(attempts: Sequence[Attempt]) -> bool:
-    answered = [one for one in attempts if not one.failed]
-    return bool(answered) and all(one.completion_tokens is not None for one in answered)
+    answered = [attempt for attempt in attempts if not attempt.failed]
+    return bool(answered) and all(attempt.completion_tokens is not None for attempt in answered)
 
 
 def _counts(attempts: Sequence[Attempt]) -> list[int]:
-    return [one.completion_tokens or 0 for one in attempts if not one.failed]
+    return [attempt.completion_tokens or 0 for attempt in attempts if not attempt.failed]
 
 
 def lengths(attempts: Sequence[Attempt]) -> Lengths:
     counts = _counts(attempts)
-    kinds = (_counts([one for one in attempts if one.verdict.correct == right]) for right in (True, False))
+    kinds = (
+        _counts([attempt for attempt in attempts if attempt.verdict.correct == right])
+        for right in (True, False)
+    )
     right, others = (round(fmean(kind)) if kind else None for kind in kinds)
     return Lengths(sum(counts), round(fmean(counts)), median_low(counts), max(counts), right, others)
 
@@ -45,7 +48,7 @@ def budgets(entries: Sequence[Sequence[Attempt]]) -> list[int]:
 def budget_curve(attempts: Sequence[Attempt], limits: Sequence[int]) -> dict[int, Estimate]:
     """The score if each longer response earned nothing."""
     problems = [
-        [(one.completion_tokens or 0, one.verdict.score) for one in samples]
+        [(attempt.completion_tokens or 0, attempt.verdict.score) for attempt in samples]
         for samples in by_problem(counted(attempts)).values()
     ]
     return {

@@ -55,8 +55,8 @@ def _paired(versions: _Versions, slices: Mapping[str, Iterable[Any]]) -> dict[st
     """For each slice of the problems: each version's score, and each change."""
     figures: dict[str, dict[str, Estimate]] = {}
     for label, keys in slices.items():
-        scores = {kind: [problem_value(found[key]) for key in keys] for kind, found in versions.items()}
-        figures[label] = {kind: mean_interval(found) for kind, found in scores.items()}
+        scores = {kind: [problem_value(problems[key]) for key in keys] for kind, problems in versions.items()}
+        figures[label] = {kind: mean_interval(values) for kind, values in scores.items()}
         for before, after in combinations(versions, 2):
             figures[label][f"{before} to {after}"] = paired_difference(scores[before], scores[after])
     return figures
@@ -65,7 +65,9 @@ def _paired(versions: _Versions, slices: Mapping[str, Iterable[Any]]) -> dict[st
 def _shared(versions: _Versions) -> list[Attempt]:
     """One attempt, in the first version, at each problem that all versions have."""
     first = next(iter(versions.values())) if len(versions) > 1 else {}
-    return [samples[0] for key, samples in first.items() if all(key in found for found in versions.values())]
+    return [
+        samples[0] for key, samples in first.items() if all(key in problems for problems in versions.values())
+    ]
 
 
 def paired_versions(run: Run) -> dict[str, dict[str, Estimate]]:
@@ -74,14 +76,19 @@ def paired_versions(run: Run) -> dict[str, dict[str, Estimate]]:
     if not (shared := _shared(versions)):
         return {}
     slices = {"all": shared}
-    slices |= {f"from {split}": found for split, found in sorted(by_tag(shared, "original_split").items())}
+    slices |= {
+        f"from {split}": attempts for split, attempts in sorted(by_tag(shared, "original_split").items())
+    }
     slices |= dict(sorted(by_tag(shared, "subject").items()))
     return _paired(versions, {label: by_tag(members, "problem_id") for label, members in slices.items()})
 
 
 def _problems_and_twins(run: Run) -> list[dict[Any, list[Attempt]]]:
-    deep = [one for one in run.attempts if one.item.grader == LEADING_TERM]
-    return [by_tag((one for one in deep if one.item.has_decoy == lures), "pair") for lures in (True, False)]
+    deep = [attempt for attempt in run.attempts if attempt.item.grader == LEADING_TERM]
+    return [
+        by_tag((attempt for attempt in deep if attempt.item.has_decoy == lures), "pair")
+        for lures in (True, False)
+    ]
 
 
 def paired_twins(run: Run) -> dict[str, dict[str, Estimate]]:
@@ -89,19 +96,19 @@ def paired_twins(run: Run) -> dict[str, dict[str, Estimate]]:
     problems, twins = _problems_and_twins(run)
     if not (shared := _shared({"problem": problems, "twin": twins})):
         return {}
-    depths = grouped(shared, lambda one: f"depth {one.item.tags.get('depth')}")
+    depths = grouped(shared, lambda attempt: f"depth {attempt.item.tags.get('depth')}")
     parts = {"all": shared} | dict(sorted(depths.items())) | by_family(shared)
     slices = {label: by_tag(members, "pair") for label, members in parts.items()}
     return {
-        label: found | decoy_measure([one for key in slices[label] for one in problems[key]])
-        for label, found in _paired({"twin": twins, "problem": problems}, slices).items()
+        label: figures | decoy_measure([attempt for key in slices[label] for attempt in problems[key]])
+        for label, figures in _paired({"twin": twins, "problem": problems}, slices).items()
     }
 
 
 def _drops(versions: _Versions) -> Iterator[Drop]:
     """From the first version to each other, on the problems that all have."""
     first, *others = versions or [""]
-    keys = [key for key in versions.get(first, ()) if all(key in found for found in versions.values())]
+    keys = [key for key in versions.get(first, ()) if all(key in problems for problems in versions.values())]
     for other in others if keys else ():
         old, new = ([problem_value(versions[name][key]) for key in keys] for name in (first, other))
         figures = mean_interval(old), mean_interval(new), paired_difference(old, new)
@@ -126,7 +133,7 @@ def recalled_answers(run: Run) -> Iterator[tuple[str, Estimate]]:
     originals = {item.tags["problem_id"]: item.truth for item in items}
     for kind in _VERSIONS[1:]:
         shares = [
-            fmean(equivalent(one.verdict.answer or "", originals[number]) for one in samples)
+            fmean(equivalent(attempt.verdict.answer or "", originals[number]) for attempt in samples)
             for number, samples in versions.get(kind, {}).items()
             if number in originals and not equivalent(samples[0].item.truth, originals[number])
         ]

@@ -18,20 +18,20 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def _table_row(one: Attempt) -> dict[str, Any]:
+def _table_row(attempt: Attempt) -> dict[str, Any]:
     ours = {
-        "task": one.task,
-        "id": one.label,
-        "sample": one.sample,
-        "problem": one.item.text,
-        "gold": None if one.item.gold is None else str(one.item.gold),
-        **one.verdict.as_dict(),
-        "finish_reason": one.finish_reason,
-        "prompt_tokens": one.prompt_tokens,
-        "completion_tokens": one.completion_tokens,
-        **one.extras,
+        "task": attempt.task,
+        "id": attempt.label,
+        "sample": attempt.sample,
+        "problem": attempt.item.text,
+        "gold": None if attempt.item.gold is None else str(attempt.item.gold),
+        **attempt.verdict.as_dict(),
+        "finish_reason": attempt.finish_reason,
+        "prompt_tokens": attempt.prompt_tokens,
+        "completion_tokens": attempt.completion_tokens,
+        **attempt.extras,
     }
-    return ours | {name: value for name, value in one.item.tags.items() if name not in ours}
+    return ours | {name: value for name, value in attempt.item.tags.items() if name not in ours}
 
 
 PARTIAL = "This run is partial: it covers only some problems of its tasks."  # among its notes
@@ -70,25 +70,27 @@ class Run:
 
     @cached_property
     def has_failures(self) -> bool:
-        return any(one.failed for one in self.attempts)
+        return any(attempt.failed for attempt in self.attempts)
 
     @cached_property
     def sets(self) -> dict[str, list[Attempt]]:
         """By benchmark, and then by the name of any other task."""
-        found = grouped(self.attempts, lambda one: known.name if (known := one.benchmark) else one.task)
-        return {name: found[name] for name in (*catalogue.BENCHMARKS, *found) if name in found}
+        sets = grouped(
+            self.attempts, lambda attempt: known.name if (known := attempt.benchmark) else attempt.task
+        )
+        return {name: sets[name] for name in (*catalogue.BENCHMARKS, *sets) if name in sets}
 
     @cached_property
     def tasks(self) -> dict[str, list[Attempt]]:
         """By task, and before its tasks each benchmark that the run has whole."""
-        found = {}
+        tasks = {}
         for name, attempts in self.sets.items():
             parts, known = by_task(attempts), catalogue.BENCHMARKS.get(name)
             if not known or not parts.keys() <= known.tasks.keys():  # a file need not name our tasks
-                found[name] = attempts
+                tasks[name] = attempts
             else:
-                found |= ({name: attempts} if parts.keys() == known.tasks.keys() else {}) | parts
-        return found
+                tasks |= ({name: attempts} if parts.keys() == known.tasks.keys() else {}) | parts
+        return tasks
 
     @cached_property
     def measures(self) -> dict[str, dict[str, Estimate]]:
@@ -98,7 +100,7 @@ class Run:
     @cached_property
     def scores(self) -> dict[str, Estimate]:
         """For each benchmark and each task."""
-        return {name: measure(found) for name, found in (self.sets | by_task(self.attempts)).items()}
+        return {name: measure(attempts) for name, attempts in (self.sets | by_task(self.attempts)).items()}
 
 
 def keyed(attempts: Iterable[Attempt]) -> list[Attempt]:
@@ -108,13 +110,15 @@ def keyed(attempts: Iterable[Attempt]) -> list[Attempt]:
     apart by their ids, and a file's by their golds.
     """
     first_marks: dict[tuple[str | None, str], str] = {}
-    found = []
-    for one in attempts:
-        key = one.label
-        if one.item.text and not one.benchmark:
-            key = text_digest(one.item.text)
-            mark = one.item.id if one.task else str(one.item.gold)
-            if first_marks.setdefault((one.task, key), mark) != mark:
+    with_keys = []
+    for attempt in attempts:
+        key = attempt.label
+        if attempt.item.text and not attempt.benchmark:
+            key = text_digest(attempt.item.text)
+            mark = attempt.item.id if attempt.task else str(attempt.item.gold)
+            if first_marks.setdefault((attempt.task, key), mark) != mark:
                 key += mark
-        found.append(replace(one, key=key, task=one.task or str(one.item.tags.get("task") or "responses")))
-    return found
+        with_keys.append(
+            replace(attempt, key=key, task=attempt.task or str(attempt.item.tags.get("task") or "responses"))
+        )
+    return with_keys

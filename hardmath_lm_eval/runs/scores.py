@@ -21,12 +21,12 @@ MANY_CUT_OFF = 0.05  # the share of responses above which a score is said to be 
 METRICS: dict[str, Callable[[Attempt], float | None]] = {
     "score": attrgetter("verdict.score"),
     "acc": attrgetter("verdict.correct"),
-    "partial": lambda one: one.verdict.status == "partial",
-    "wrong": lambda one: one.verdict.status == "wrong",
-    "no_answer": lambda one: one.verdict.answer is None,
+    "partial": lambda attempt: attempt.verdict.status == "partial",
+    "wrong": lambda attempt: attempt.verdict.status == "wrong",
+    "no_answer": lambda attempt: attempt.verdict.answer is None,
     "cut_off": attrgetter("cut_off"),
     "failed": attrgetter("failed"),
-    "decoy": lambda one: one.verdict.gave_decoy if one.item.has_decoy else None,
+    "decoy": lambda attempt: attempt.verdict.gave_decoy if attempt.item.has_decoy else None,
 }
 _OF_TWINS = "twin_"  # before a metric's name
 TWIN_ACC = _OF_TWINS + "acc"
@@ -48,10 +48,10 @@ def _winner(item: Item, answers: tuple[str | None, ...]) -> int | None:
 
 
 def _vote_is_right(samples: Sequence[Attempt]) -> bool:
-    verdicts = {one.verdict.correct for one in samples if one.verdict.answer is not None}
+    verdicts = {attempt.verdict.correct for attempt in samples if attempt.verdict.answer is not None}
     if len(verdicts) < 2:  # it does not matter which answer wins
         return any(verdicts)
-    won = _winner(samples[0].item, tuple(one.verdict.answer for one in samples))
+    won = _winner(samples[0].item, tuple(attempt.verdict.answer for attempt in samples))
     return won is not None and samples[won].verdict.correct
 
 
@@ -61,7 +61,7 @@ def problem_value(samples: Sequence[Attempt], metric: str = "score") -> float:
         return fsum(filter(None, map(value, samples))) / len(samples)
     kind, _, size = metric.partition("@")
     if kind == "pass":
-        return pass_at_k(len(samples), [one.verdict.score for one in samples].count(1), int(size))
+        return pass_at_k(len(samples), [attempt.verdict.score for attempt in samples].count(1), int(size))
     if kind == "maj":
         logged = samples[0].extras.get(metric)
         return float(_vote_is_right(samples[: int(size)])) if logged is None else logged
@@ -93,7 +93,7 @@ def counted(attempts: Iterable[Attempt], metric: str = "score") -> Iterable[Atte
     if metric in _ENDINGS:
         return attempts
     given, of_twins = [attempt for attempt in attempts if has_value(attempt, metric)], metric == TWIN_ACC
-    return [one for one in given if one.item.is_twin == of_twins] or given
+    return [attempt for attempt in given if attempt.item.is_twin == of_twins] or given
 
 
 def problem_values(attempts: Iterable[Attempt], metric: str = "score") -> dict[str, float]:
@@ -127,8 +127,8 @@ class Shares:
         self.add(*attempts)
 
     def add(self, *attempts: Attempt) -> None:
-        if len(sound := [one for one in attempts if not one.verdict.fault]) < len(attempts):
-            self.faults.update(one.verdict.fault for one in attempts if one.verdict.fault)
+        if len(sound := [attempt for attempt in attempts if not attempt.verdict.fault]) < len(attempts):
+            self.faults.update(attempt.verdict.fault for attempt in attempts if attempt.verdict.fault)
         for are_twins, members in grouped(sound, attrgetter("item.is_twin")).items():
             for name, metric in METRICS.items():
                 if values := [value for value in map(metric, members) if value is not None]:
@@ -171,7 +171,7 @@ def every_measure(attempts: Sequence[Attempt]) -> dict[str, Estimate]:
 
 def decoy_measure(attempts: Sequence[Attempt]) -> dict[str, Estimate]:
     """Over the problems that have a decoy; empty if none has."""
-    lured = [one for one in attempts if one.item.has_decoy]
+    lured = [attempt for attempt in attempts if attempt.item.has_decoy]
     return {"decoy": measure(lured, "decoy")} if lured else {}
 
 
@@ -192,7 +192,7 @@ def _regimes(samples: Sequence[Attempt]) -> Sequence[str]:
     first = samples[0].item
     if first.family not in FAMILIES or not FAMILIES[first.family].scored_by_regime:
         return ()
-    if answered := next((tuple(one.verdict.parts) for one in samples if one.verdict.parts), None):
+    if answered := next((tuple(attempt.verdict.parts) for attempt in samples if attempt.verdict.parts), None):
         return answered
     return (read_unsolved(first.text) or first.solved).regimes
 
@@ -201,5 +201,7 @@ def by_regime(attempts: Iterable[Attempt]) -> dict[str, Estimate]:
     scores: dict[str, list[float]] = {}
     for samples in by_problem(attempts).values():
         for regime in _regimes(samples):
-            scores.setdefault(regime, []).append(fmean(one.verdict.parts.get(regime, 0.0) for one in samples))
-    return {regime: mean_interval(found) for regime, found in scores.items()}
+            scores.setdefault(regime, []).append(
+                fmean(attempt.verdict.parts.get(regime, 0.0) for attempt in samples)
+            )
+    return {regime: mean_interval(values) for regime, values in scores.items()}

@@ -56,18 +56,18 @@ def prompt_name(shown: str | list[str], item: Item, results: Mapping[str, Any], 
         shown = shown if isinstance(shown, str) else shown[0]  # lm-eval's own client wraps it
         with suppress(ValueError, TypeError, KeyError):  # a chat for a server
             shown = "\n".join(turn["content"] for turn in json.loads(shown))
-        before, found, after = shown.rpartition(standard)
+        before, ours_shown, after = shown.rpartition(standard)
         examples = before.find(STANDARD.partition("{")[0]) if shots else -1
         around = (
             f"{before[: examples if examples >= 0 else None]} {after}"
-            if found
+            if ours_shown
             else shown.replace(item.text, " ")
         )
         expected = f"{results.get('chat_template') or ''} {results.get('system_instruction') or ''}"
-        expected = expected.replace(r"\n", " ") + _FILLED_IN * bool(results.get("chat_template"))
+        expected = expected.replace(r"\n", " ") + (_FILLED_IN if results.get("chat_template") else "")
         own = " ".join(sorted(_words(_SPECIAL_TOKEN.sub(" ", around)) - _words(expected)))
-        own += "".join(re.findall(r"\d", _SPECIAL_TOKEN.sub("", after))) if found else ""
-        is_standard = bool(found) and not own
+        own += "".join(re.findall(r"\d", _SPECIAL_TOKEN.sub("", after))) if ours_shown else ""
+        is_standard = bool(ours_shown) and not own
     return (
         "standard"
         if is_standard
@@ -90,11 +90,11 @@ def run_settings(
     ours, arguments = results.get("hardmath", {}).get("settings", {}), model_arguments(results)
 
     fresh = [
-        one["metadata"]
-        for one in configs
-        if (one.get("dataset_kwargs") or {}).get("subset") in ("fresh", "deep")
+        config["metadata"]
+        for config in configs
+        if (config.get("dataset_kwargs") or {}).get("subset") in ("fresh", "deep")
     ]
-    found = {
+    settings = {
         "backend": results["config"].get("model"),
         "revision": results["config"].get("model_sha") or arguments.get("revision"),
         "prompt": _across_tasks(prompts),
@@ -103,7 +103,8 @@ def run_settings(
         "shots": _across_tasks(config.get("num_fewshot") or 0 for config in configs),
         "samples": _across_tasks(config.get("repeats", 1) for config in configs),
         **{
-            name: _across_tasks(one["generation_kwargs"].get(name) for one in configs) for name in _GENERATION
+            name: _across_tasks(config["generation_kwargs"].get(name) for config in configs)
+            for name in _GENERATION
         },
         "continue": ours.get("continue") or None,
         "seed": results["config"].get("random_seed"),
@@ -119,4 +120,4 @@ def run_settings(
         "fresh_version": _across_tasks(map(generator_version, configs)),
         "lm_eval_version": results.get("lm_eval_version"),
     }
-    return {name: value for name, value in found.items() if value is not None}
+    return {name: value for name, value in settings.items() if value is not None}

@@ -29,9 +29,9 @@ def is_secret(name: str) -> bool:
 def secrets_in(value: Any, name: str = "") -> list[str]:
     if isinstance(value, dict):
         return [
-            found
+            secret
             for key, inner in value.items()
-            for found in secrets_in(inner, name if is_secret(name) else key)
+            for secret in secrets_in(inner, name if is_secret(name) else key)
         ]
     return (
         [str(value)]

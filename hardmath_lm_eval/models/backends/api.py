@@ -237,14 +237,14 @@ class Api(Backend):
         if reply.status_code != 200:
             raise self._failure(reply, body, text)
         try:
-            found = replies.read(json.loads(text), self.chat)
+            parsed = replies.read(json.loads(text), self.chat)
         except ValueError:
             raise Failure("the reply is not a completion") from None
         except Failure as failure:
             raise Failure(self._excerpt(str(failure)), failure.retry) from None
-        if found.from_ollama:
+        if parsed.from_ollama:
             self._mind_ollama()
-        return self._completion(request, found)
+        return self._completion(request, parsed)
 
     def _mind_ollama(self) -> None:
         """It takes these two from the model's Modelfile, and drops them from a request without a word."""
@@ -306,6 +306,6 @@ class Api(Backend):
         """On Ctrl-C, met here or thrown in, it yields what has arrived and then passes the interrupt on."""
         breaker, workers = CircuitBreaker(), int(self._option("num_concurrent"))
         try:
-            yield from Pool(lambda one: self._with_retries(one, breaker), requests, workers).results()
+            yield from Pool(lambda request: self._with_retries(request, breaker), requests, workers).results()
         finally:
             breaker.is_open.set()

@@ -105,12 +105,12 @@ class Backend(ABC):
 
     def sampling_options(self) -> dict[str, Any]:
         """Those that are set, under lm-eval's names."""
-        found = {
+        sampling = {
             "top_p": self.options.top_p if self.options.top_p < 1 else None,
             "top_k": self.options.top_k,
             "repetition_penalty": self.options.repetition_penalty,
         }
-        return {name: value for name, value in found.items() if value is not None}
+        return {name: value for name, value in sampling.items() if value is not None}
 
     def generation_options(self) -> dict[str, Any]:
         """As lm-eval's --gen_kwargs."""

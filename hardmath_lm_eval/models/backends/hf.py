@@ -247,13 +247,15 @@ class Transformers(LocalBackend):
 
     def _processors(self, requests: list[Request], mask: Any) -> list[Any]:
         """In vLLM's order."""
-        found: list[Any] = [decoding.refuse_overflow] if str(self.lm.model.dtype) == "torch.float16" else []
+        processors: list[Any] = (
+            [decoding.refuse_overflow] if str(self.lm.model.dtype) == "torch.float16" else []
+        )
         if penalty := self.options.repetition_penalty:
-            found.append(decoding.RepetitionPenalty(penalty, mask))
+            processors.append(decoding.RepetitionPenalty(penalty, mask))
         if self.options.temperature:
             seeds = [self.seed_for(request) for request in requests]
-            found.append(decoding.SeededSampler(self.options, seeds, mask.device))
-        return found
+            processors.append(decoding.SeededSampler(self.options, seeds, mask.device))
+        return processors
 
     def _generate(self, requests: list[Request]) -> Finished:
         import torch

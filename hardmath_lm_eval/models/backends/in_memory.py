@@ -64,7 +64,11 @@ def _without_own_decoding(model: Any) -> Iterator[None]:
     """A model's own penalties and beams would apply even to greedy decoding."""
     from transformers import GenerationConfig
 
-    held = [(one, one.generation_config) for one in model.modules() if vars(one).get("generation_config")]
+    held = [
+        (module, module.generation_config)
+        for module in model.modules()
+        if vars(module).get("generation_config")
+    ]
     try:
         for module, config in held:
             module.generation_config = GenerationConfig(eos_token_id=config.eos_token_id)
@@ -92,8 +96,8 @@ def random_state_kept() -> Iterator[None]:
 def _is_sharded(model: Any) -> bool:
     """By FSDP, in either version, or by DeepSpeed's ZeRO-3."""
     return any(
-        hasattr(one, "ds_id") or hasattr(one, "device_mesh") or hasattr(one, "_fsdp_flattened")
-        for one in model.parameters()
+        hasattr(weight, "ds_id") or hasattr(weight, "device_mesh") or hasattr(weight, "_fsdp_flattened")
+        for weight in model.parameters()
     ) or any(hasattr(module, "_fsdp_wrapped_module") for module in model.modules())
 
 

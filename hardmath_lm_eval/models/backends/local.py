@@ -121,14 +121,14 @@ class LocalBackend(Backend):
         """The Hub's commit; for a folder, a digest of its files."""
         weights, adapter, _ = self.parts
         _ = self.config  # which puts it in the Hub's cache
-        found = [
+        revisions = [
             weights.commit("config.json"),
             adapter.commit("adapter_config.json") if adapter and adapter.name == self.options.model else None,
             checkpoints.digest_of(
                 weights.name, adapter.name if adapter else None, self.options.arguments.get("delta")
             ),
         ]
-        return "+".join(filter(None, found)) or self.options.revision
+        return "+".join(filter(None, revisions)) or self.options.revision
 
     @property
     def chat_template(self) -> str | None:
@@ -189,14 +189,14 @@ class LocalBackend(Backend):
     def arguments(self) -> dict[str, Any]:
         weights, adapter, _ = self.parts
         tokenizer = self.tokenizer_source
-        found = {
+        defaults = {
             "pretrained": weights.name,
             "revision": weights.revision,
             self.adapter_argument: adapter and adapter.name,
             "tokenizer": tokenizer != weights and tokenizer.name,
             "chat_template_args": self.options.thinking is not None and self._variables,
         }
-        ours = {name: value for name, value in found.items() if value}
+        ours = {name: value for name, value in defaults.items() if value}
         given = self.options.arguments.items()
         return ours | {n: value for n, value in given if n not in (*ours, *checkpoints.ADAPTER_ARGUMENTS)}
 

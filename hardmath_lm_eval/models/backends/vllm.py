@@ -224,11 +224,13 @@ class Vllm(LocalBackend):
         )
 
     def _read(self, request: Request, output: Any) -> tuple[Request, Completion]:
-        (one,) = output.outputs
-        if one.finish_reason not in ("stop", "length"):
-            return request, Completion(f"vLLM ended it with {one.finish_reason!r}", "failed")
-        ended = one.finish_reason == "stop"
-        return request, self.completion(request, len(output.prompt_token_ids), list(one.token_ids), ended)
+        (sequence,) = output.outputs
+        if sequence.finish_reason not in ("stop", "length"):
+            return request, Completion(f"vLLM ended it with {sequence.finish_reason!r}", "failed")
+        ended = sequence.finish_reason == "stop"
+        return request, self.completion(
+            request, len(output.prompt_token_ids), list(sequence.token_ids), ended
+        )
 
     def _step(self, queued: dict[str, Request]) -> Finished:
         from vllm.v1.engine.exceptions import EngineDeadError

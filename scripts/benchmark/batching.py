@@ -1,12 +1,11 @@
 """Peak GPU memory and problems a minute for a preset, against generating one problem at a time.
 
-    python scripts/gpu_benchmark.py --preset qwen2.5-7b-4bit-16gb
+    python scripts/benchmark batching --preset qwen2.5-7b-4bit-16gb
 
 Both figures come from one loaded model, on different generated problems. Memory is read from
 nvidia-smi, since vLLM's engine is another process; without that program it is not reported.
 """
 
-import argparse
 import shutil
 import subprocess
 import threading
@@ -36,41 +35,28 @@ def request_for(backend: Backend, text: str, tokens: int) -> Request:
 
 def problems_a_minute(backend: Backend, batches: list[list[Request]]) -> float:
     began = time.perf_counter()
-    found = [one for batch in batches for finished in backend.complete(batch) for _, one in finished]
-    if failed := [one.text for one in found if one.finish_reason == "failed"]:
+    replies = [reply for batch in batches for finished in backend.complete(batch) for _, reply in finished]
+    if failed := [reply.text for reply in replies if reply.finish_reason == "failed"]:
         raise InputError(f"{len(failed)} requests failed: {failed[0]}")
-    return 60 * len(found) / (time.perf_counter() - began)
+    return 60 * len(replies) / (time.perf_counter() - began)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    for flag in ("--preset", "--model", "--backend", "--model-args"):
-        parser.add_argument(flag)
-    parser.add_argument("--size", type=int, default=30, help="problems a family in the batched part")
-    parser.add_argument("--max-tokens", type=int, default=2048)
-    given = parser.parse_args()
-
+def main(flags) -> None:
     readings: list[int] = []
     threading.Thread(target=watch_memory, args=(readings,), daemon=True).start()
     options = model_options(
-        given.preset, given.model_args, model=given.model, backend=given.backend, max_tokens=given.max_tokens
+        flags.preset, flags.model_args, model=flags.model, backend=flags.backend, max_tokens=flags.max_tokens
     )
     backend = backend_for(options)
     backend.check()
     print(backend.plan() or "There is no memory plan.")
-    rows = load("hardmath", "fresh", size=given.size + 1)
-    requests = [request_for(backend, prompt(row), given.max_tokens) for row in rows]
-    alone = requests[:: given.size + 1]  # one of each family
+    rows = load("hardmath", "fresh", size=flags.size + 1)
+    requests = [request_for(backend, prompt(row), flags.max_tokens) for row in rows]
+    alone = requests[:: flags.size + 1]  # one of each family
     problems_a_minute(backend, [[request_for(backend, "Add 1 and 1.", 1)]])  # loads the model
     single = problems_a_minute(backend, [[request] for request in alone])
-    batched = problems_a_minute(backend, backend.batches([one for one in requests if one not in alone]))
+    others = [request for request in requests if request not in alone]
+    batched = problems_a_minute(backend, backend.batches(others))
     print(f"one at a time: {single:.1f} problems a minute")
     print(f"batched:       {batched:.1f} problems a minute, {batched / single:.1f} times as many")
     print(f"peak memory:   {f'{max(readings):,} MiB' if readings else 'not measured: no nvidia-smi'}")
-
-
-if __name__ == "__main__":
-    try:
-        main()
-    except InputError as error:
-        raise SystemExit(error) from None

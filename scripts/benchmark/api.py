@@ -1,7 +1,5 @@
 """The api back end alone, against a server in another process that takes a fixed time for an 80 KB reply.
 
-    python scripts/api_benchmark.py
-
 Beside it runs a bare client that parses nothing, which shows what the machine and the server allow.
 """
 
@@ -13,11 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from measuring import print_header, print_row
+
 from hardmath_lm_eval.models.backends import backend_for
 from hardmath_lm_eval.models.completion import Request
 from hardmath_lm_eval.models.options import ModelOptions
 
-DELAY, ROUNDS = 0.5, 12
+DELAY = 0.5
 MESSAGE = {"reasoning_content": "So \\frac{a}{b} ≈ 1.\n" * 4000, "content": "\\boxed{1}"}
 BODY = json.dumps({"choices": [{"message": MESSAGE, "finish_reason": "stop"}]}, ensure_ascii=False).encode()
 
@@ -44,16 +44,16 @@ def serve(ports: "multiprocessing.Queue[int]") -> None:
     server.serve_forever()
 
 
-def ours(port: int, workers: int, rounds: int = ROUNDS) -> int:
+def ours(port: int, workers: int, rounds: int) -> int:
     options = ModelOptions("m", base_url=f"http://127.0.0.1:{port}/v1", arguments={"num_concurrent": workers})
     finished = backend_for(options).complete([Request("[]", n, 9, ()) for n in range(workers * rounds)])
-    return sum(one.finish_reason == "stop" for found in finished for _, one in found)
+    return sum(completion.finish_reason == "stop" for batch in finished for _, completion in batch)
 
 
-def bare(port: int, workers: int) -> int:
+def bare(port: int, workers: int, rounds: int) -> int:
     def replies(_: int) -> int:
         connection, count = HTTPConnection("127.0.0.1", port), 0
-        for _ in range(ROUNDS):
+        for _ in range(rounds):
             connection.request("POST", "/", b"{}")
             count += connection.getresponse().read() == BODY
         connection.close()
@@ -63,21 +63,17 @@ def bare(port: int, workers: int) -> int:
         return sum(pool.map(replies, range(workers)))
 
 
-def main() -> None:
+def main(flags) -> None:
     os.environ.pop("OPENAI_API_KEY", None)
     ports: multiprocessing.Queue[int] = multiprocessing.Queue()
     multiprocessing.Process(target=serve, args=(ports,), daemon=True).start()
     port = ports.get()
     ours(port, 1, rounds=1)  # the first request imports the client
-    print("at once  client  share of the possible throughput  CPU a reply")
+    print_header("Requests at once", "Client", "Share of the possible throughput", "CPU a reply")
     for workers in (8, 64):
         for client in (ours, bare):
             began, cpu = time.perf_counter(), time.process_time()
-            count = client(port, workers)
+            count = client(port, workers, flags.rounds)
             share = count / (time.perf_counter() - began) / (workers / DELAY)
             each = 1000 * (time.process_time() - cpu) / count
-            print(f"{workers:7}  {client.__name__:6}  {share:32.0%}  {each:8.1f} ms")
-
-
-if __name__ == "__main__":
-    main()
+            print_row(workers, client.__name__, f"{share:.0%}", f"{each:.1f} ms")

@@ -9,23 +9,13 @@ from pathlib import Path
 import pytest
 from helpers import hardmath, json_lines, model_server, samples_of
 from released import commands
-from typer.main import get_command
-
-from hardmath_lm_eval.cli import app
-
-SAME_MODEL = [
-    flag
-    for option in get_command(app).commands["run"].params
-    for flag in option.opts
-    if flag == "--same-model"
-]
 
 
 def served(*command, answer="New."):
-    """What the command printed, and the requests that it made."""
+    """What the command printed, and the requests that it made. Each server has a new port."""
     requests = []
     with model_server(lambda body, _: requests.append(commands.asked(body)) or answer) as url:
-        return hardmath(*command, "--base-url", url, *SAME_MODEL), requests
+        return hardmath(*command, "--base-url", url, "--same-model"), requests
 
 
 def page_text(path):

@@ -116,10 +116,10 @@ class _LeadingTerm(Grader):
 def _deep_rule(item: Item) -> "LeadingTerm | None":
     from .families.deep import DEEP_FAMILIES
 
-    found = DEEP_FAMILIES.get(str(item.family)) if item.grader == LEADING_TERM else None
-    if not found:
+    family = DEEP_FAMILIES.get(str(item.family)) if item.grader == LEADING_TERM else None
+    if not family:
         return None
-    rule, asked = found.problem.rule, item.tags.get("asked")
+    rule, asked = family.problem.rule, item.tags.get("asked")
     return replace(rule, asked=asked) if asked and isinstance(asked, str) else rule
 
 
@@ -165,7 +165,7 @@ def hardmath_family(text: str, gold: Gold | None = None) -> str | None:
     """The family of a published or generated HARDMath question; None for any other problem."""
     from .families import recognise
 
-    return found.family if (found := recognise(text, gold)) else None
+    return problem.family if (problem := recognise(text, gold)) else None
 
 
 def make_item(

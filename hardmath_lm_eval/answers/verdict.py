@@ -68,7 +68,7 @@ class Verdict:
         answer = None if status == "no_answer" or stored["answer"] is None else str(stored["answer"])
         parts = {str(regime): float(part) for regime, part in stored["parts"].items()}
         score = 0.0 if fault else float(stored["score"])
-        found = cls(
+        verdict = cls(
             score,
             answer,
             stored["reason"],
@@ -77,9 +77,9 @@ class Verdict:
             stored.get(GAVE_DECOY) is True,
             _stored_cause(stored),
         )
-        if found.status != status or not 0 <= found.score <= 1 or (found.score and answer is None):
-            raise ValueError(f"it has the status {status!r} beside the score {found.score}")
-        return found
+        if verdict.status != status or not 0 <= verdict.score <= 1 or (verdict.score and answer is None):
+            raise ValueError(f"it has the status {status!r} beside the score {verdict.score}")
+        return verdict
 
     def as_dict(self) -> dict[str, Any]:
         return {

@@ -8,9 +8,9 @@ from typing import Any
 from ..answers.latex.limits import Budget, LimitExceeded, Undefined, Unreadable
 from ..answers.reading.errors import NoAnswer
 from ..answers.reading.extract import final_answer
-from ..answers.reading.formulas.form import Form
+from ..answers.reading.formulas.candidates import Candidate, with_exact_exponents, with_first_values
 from ..answers.reading.formulas.indices import LETTERS
-from ..answers.reading.formulas.offers import Offer, with_exact_exponents, with_first_values
+from ..answers.reading.formulas.spec import AnswerSpec
 from ..answers.verdict import Verdict
 from .problem import IllPosed, Problem, Rule, UnknownQuestion
 from .published.integral import Integral
@@ -106,40 +106,40 @@ def grade_hardmath(response: str, question: str) -> Verdict:
 def grade_against(response: str, rule: Rule[Any], truth: Any) -> Verdict:
     """The family's rule with a given truth, which may come from a published key."""
     try:
-        answer, offers = rule.offers(response or "")
+        answer, candidates = rule.candidates_in(response or "")
     except NoAnswer as error:
         return Verdict(0.0, None, f"no answer: {error}")
     except LimitExceeded as error:
         return Verdict(0.0, None, f"the answer is {error}")
-    budget = budget_for(rule.form)
+    budget = budget_for(rule.spec)
     try:
-        each = [rule.mark(reading, truth, budget) for reading in readings(offers, rule)]
+        each = [rule.mark(reading, truth, budget) for reading in readings(candidates, rule)]
     except LimitExceeded as error:
         return Verdict(0.0, answer, f"the answer is {error}")
     marks = min(each, key=lambda marks: marks.score)
     reason = (
         marks.reason if marks is each[0] else f"the ends of a chain disagree; for the first, {marks.reason}"
     )
-    if marks.score < 1 and (names := _undefined(offers, rule.form)):
+    if marks.score < 1 and (names := _undefined(candidates, rule.spec)):
         reason += f"; the answer does not define {', '.join(names)}"
     return Verdict(marks.score, answer, reason, parts=dict(marks.parts), gave_decoy=marks.gave_decoy)
 
 
-def budget_for(form: Form) -> Budget:
-    return Budget(MAX_STEPS_FOR_LISTS if form.as_lists else MAX_STEPS)
+def budget_for(spec: AnswerSpec) -> Budget:
+    return Budget(MAX_STEPS_FOR_LISTS if spec.as_lists else MAX_STEPS)
 
 
-def readings(offers: list[Offer], rule: Rule[Any]) -> list[list[Offer]]:
-    """The offers as they end, and as they begin if they have chains of values. Both must be right."""
+def readings(candidates: list[Candidate], rule: Rule[Any]) -> list[list[Candidate]]:
+    """The candidates as they end, and as they begin if they have chains of values. Both must be right."""
     return [
-        [with_exact_exponents(offer, rule.denominators) for offer in reading]
-        for reading in (offers, with_first_values(offers))
+        [with_exact_exponents(candidate, rule.denominators) for candidate in reading]
+        for reading in (candidates, with_first_values(candidates))
         if reading is not None
     ]
 
 
-def _undefined(offers: list[Offer], form: Form) -> list[str]:
-    names = set[str]().union(*(offer.variables for offer in offers)) - form.known
-    if form.has_free_constants:
+def _undefined(candidates: list[Candidate], spec: AnswerSpec) -> list[str]:
+    names = set[str]().union(*(candidate.variables for candidate in candidates)) - spec.known
+    if spec.has_free_constants:
         names = {name for name in names if not _FREE_CONSTANT.match(name)}
-    return [name[:20] for name in sorted(names - LETTERS if form.as_lists else names)[:5]]
+    return [name[:20] for name in sorted(names - LETTERS if spec.as_lists else names)[:5]]

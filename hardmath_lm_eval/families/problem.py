@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from ..answers.latex.limits import Budget
-from ..answers.reading.formulas.closing import read_offers
-from ..answers.reading.formulas.form import Form
-from ..answers.reading.formulas.offers import Offer
+from ..answers.reading.formulas.candidates import Candidate
+from ..answers.reading.formulas.closing import read_candidates
+from ..answers.reading.formulas.spec import AnswerSpec
 from ..util.errors import InputError
 from .numerics.measures import Measure
 
@@ -73,11 +73,13 @@ class Rule(ABC, Generic[Truth]):
 
     @property
     @abstractmethod
-    def form(self) -> Form: ...
+    def spec(self) -> AnswerSpec: ...
 
-    def offers(self, response: str) -> tuple[str, list[Offer]]:
+    def candidates_in(self, response: str) -> tuple[str, list[Candidate]]:
         """The answer's text and what it offers. Raises NoAnswer or LimitExceeded."""
-        return read_offers(response, self.form)
+        return read_candidates(response, self.spec)
+
+    offers = candidates_in  # for scripts/
 
     @property
     def denominators(self) -> Sequence[int]:
@@ -85,12 +87,12 @@ class Rule(ABC, Generic[Truth]):
         return ()
 
     @abstractmethod
-    def mark(self, offers: list[Offer], truth: Truth, budget: Budget) -> Marks:
+    def mark(self, candidates: list[Candidate], truth: Truth, budget: Budget) -> Marks:
         """Apply the family's rule. `truth` is ours, or one made from a published key."""
 
-    def measure(self, offers: list[Offer], budget: Budget) -> list[Measure]:
+    def measure(self, candidates: list[Candidate], budget: Budget) -> list[Measure]:
         """What `mark` would compare with the truth, for a vote. By default only equal formulas agree."""
-        return [Measure((offer.label, offer.formula or offer.text)) for offer in offers]
+        return [Measure((candidate.label, candidate.formula or candidate.text)) for candidate in candidates]
 
 
 class Problem(Rule[Truth]):
@@ -151,8 +153,8 @@ class Problem(Rule[Truth]):
     # Grading.
 
     @property
-    def form(self) -> Form:
-        return Form(variable=self.variable, parts=len(self.regimes))
+    def spec(self) -> AnswerSpec:
+        return AnswerSpec(variable=self.variable, parts=len(self.regimes))
 
     def as_guess(self) -> Mapping[str, str]:
         """By regime, a form of our answer that would fit more of the other problems."""

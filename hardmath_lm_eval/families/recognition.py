@@ -101,8 +101,8 @@ def _around_generated(text: str, problem: Problem[Any]) -> tuple[str, str] | Non
     except (ArithmeticError, ValueError):  # a number past the range of a double
         return None
     for wording in wordings:
-        before, found, after = spaced.rpartition(_spaced(wording))
-        if found:
+        before, matched, after = spaced.rpartition(_spaced(wording))
+        if matched:
             return before.strip(), after
     return None
 
@@ -138,9 +138,9 @@ def wording_line(question: str, family: str) -> str:
 @cache
 def _published() -> dict[str, list[tuple[int, str]]]:
     """By opening, each wording's length and digest. One wording may begin another, so longest first."""
-    found = defaultdict(list)
+    by_opening = defaultdict(list)
     for opening, length, digest in map(
         str.split, PUBLISHED_WORDINGS.read_text(encoding="ascii").splitlines()
     ):
-        found[opening].append((int(length), digest))
-    return {opening: sorted(wordings, reverse=True) for opening, wordings in found.items()}
+        by_opening[opening].append((int(length), digest))
+    return {opening: sorted(wordings, reverse=True) for opening, wordings in by_opening.items()}

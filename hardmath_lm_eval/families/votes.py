@@ -44,10 +44,10 @@ def keys_under(rule: Rule[Any] | None, answers: Sequence[str | None]) -> list[in
 
 
 def _measured(answer: str, rule: Rule[Any]) -> list[Measure]:
-    budget = budget_for(rule.form)
+    budget = budget_for(rule.spec)
     try:
-        offers = read_answer(answer, rule.form)
-        last, *others = (rule.measure(reading, budget) for reading in readings(offers, rule))
+        candidates = read_answer(answer, rule.spec)
+        last, *others = (rule.measure(reading, budget) for reading in readings(candidates, rule))
     except LimitExceeded:
         return []
     # A chain whose ends disagree votes with neither.

@@ -44,9 +44,11 @@ def problems(request):
 
 def by_regime(problem):
     """Our answer's formulas, as a list for each regime."""
-    offers = problem.offers(rf"\boxed{{{problem.answer()}}}")[1]
-    each = len(offers) // len(problem.regimes)
-    return [[offer.text for offer in offers[at : at + each]] for at in range(0, len(offers), each)]
+    candidates = problem.candidates_in(rf"\boxed{{{problem.answer()}}}")[1]
+    each = len(candidates) // len(problem.regimes)
+    return [
+        [candidate.text for candidate in candidates[at : at + each]] for at in range(0, len(candidates), each)
+    ]
 
 
 def written(lists):

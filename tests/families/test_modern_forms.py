@@ -32,7 +32,7 @@ def test_form_on_a_generated_question(family, place, response, is_right):
     assert verdict.correct == is_right, verdict
     if verdict.answer:  # a vote sees only this text
         problem = read_question(question)
-        assert read_answer(verdict.answer, problem.form) == problem.offers(response)[1]
+        assert read_answer(verdict.answer, problem.spec) == problem.candidates_in(response)[1]
 
 
 def test_an_undefined_symbol_is_named():

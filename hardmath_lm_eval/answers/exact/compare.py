@@ -12,8 +12,7 @@ from ..latex.limits import Undefined
 from ..latex.sets import SET_OPERATIONS, is_set
 from ..latex.tree import Node
 from ..reading import statement
-from . import bound, forms, linear, measures, realsets
-from . import unevaluated as undone
+from . import bound, forms, linear, measures, realsets, unevaluated
 from .containers import Array, as_array, members
 from .equality import Equality
 from .measures import has_sign, without
@@ -82,7 +81,7 @@ class Comparison:
         return pattern.search(self.problem) is not None
 
     def whole(self, answer: Node, gold: Node) -> str | None:
-        return self.all_values(answer, gold) or undone.repeated_condition(answer, gold, self.problem)
+        return self.all_values(answer, gold) or unevaluated.repeated_condition(answer, gold, self.problem)
 
     def all_values(self, answer: Node, gold: Node) -> str | None:
         if answer == gold:  # but trees hold no currency signs
@@ -220,7 +219,10 @@ class Comparison:
                     return "it is not solved for the variable"
                 return None
             if "relation" in (value.op, gold_value.op):
-                if any(self.same_relation(one, gold) for one in bound.renamings(answer, gold, self.problem)):
+                if any(
+                    self.same_relation(renamed, gold)
+                    for renamed in bound.renamings(answer, gold, self.problem)
+                ):
                     return None
                 return "it is not the gold's equation or inequality"
             if name and gold_name and not _same_subject(name, gold_name):
@@ -243,7 +245,7 @@ class Comparison:
         if (reason := self.quantity(value, gold_value)) and not self.is_renamed(value, gold_value):
             return reason
         value, gold_value = (side.args[0] if side.op == "unit" else side for side in (value, gold_value))
-        return forms.in_another_form(value, gold_value, self.problem) or undone.undone(
+        return forms.in_another_form(value, gold_value, self.problem) or unevaluated.repeated_work(
             value, gold_value, self.problem
         )
 
@@ -254,7 +256,9 @@ class Comparison:
                 return self.equality.same(
                     gap, tree.substitute(gap, {names.pop(): tree.number(Fraction(3, 7))})
                 )
-        return any(self.quantity(one, gold) is None for one in bound.renamings(answer, gold, self.problem))
+        return any(
+            self.quantity(renamed, gold) is None for renamed in bound.renamings(answer, gold, self.problem)
+        )
 
     def needs_both_sides(self, name: Node, value: Node) -> bool:
         """Whether the gold is a curve's equation, so that its right side alone is no answer."""
@@ -334,8 +338,8 @@ class Comparison:
         return None
 
     def ratios(self, answer: Node, gold: Node) -> str | None:
-        one = tree.number(1)
-        ours, theirs = (node.args if node.op == "ratio" else (node, one) for node in (answer, gold))
+        unity = tree.number(1)
+        ours, theirs = (node.args if node.op == "ratio" else (node, unity) for node in (answer, gold))
         same = len(ours) == len(theirs) and all(
             self.equality.same(tree.over(a, ours[-1]), tree.over(g, theirs[-1]))
             for a, g in zip(ours[:-1], theirs[:-1], strict=True)

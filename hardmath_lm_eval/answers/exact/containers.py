@@ -15,16 +15,16 @@ def members(node: Node) -> list[Node]:
         if realsets.is_plain_subject(node.args[0]):
             node = node.args[1]
     items = node.args if node.op in ("list", "set") else (node,)
-    found: list[Node] = []
+    values: list[Node] = []
     parts = 0
     for item in items:
         choices = [item] if item.op == "set" else tree.expand_signs(item)
-        found += choices
-        if len(found) > MAX_ITEMS:
+        values += choices
+        if len(values) > MAX_ITEMS:
             raise LimitExceeded("list", MAX_ITEMS, "items")
         if len(choices) > 1 and (parts := parts + len(choices) * tree.size(item)) > MAX_PARTS:
             raise LimitExceeded("size", MAX_PARTS, "parts")
-    return _filled_in(found) if tree.ELLIPSIS in found else found
+    return _filled_in(values) if tree.ELLIPSIS in values else values
 
 
 def _filled_in(items: list[Node]) -> list[Node]:

@@ -84,7 +84,7 @@ def gold_of_solution(solution: str, problem: str = "") -> str:
             rf"\text{{({letter}) }}{part}" for letter, part in zip("abcdefgh", parts, strict=False)
         )
     if statement.ASKS_LIST.search(problem):
-        found = list(dict.fromkeys(box.content for box in reversed(list(boxes(solution)))))
-        if len(found) > 1 and not any("," in content for content in found):
-            return ", ".join(found)
+        contents = list(dict.fromkeys(box.content for box in reversed(list(boxes(solution)))))
+        if len(contents) > 1 and not any("," in content for content in contents):
+            return ", ".join(contents)
     return final_answer(solution, is_gold=True)

@@ -96,10 +96,10 @@ def _answer_in(response: str, gold: str, problem: str) -> str:
 def _unit_after_box(response: str, answer: str, gold: str, problem: str) -> str | None:
     """A unit may stand just outside the box, and may conflict no more than one inside it."""
     at = response.rfind(answer + "}", max(0, len(response) - 2000))
-    found = _UNIT_AFTER.match(response, at + len(answer)) if at >= 0 else None
-    if not found or not (unit := UNITS.get(si.SYMBOLS.get(found[1], found[1]))) or not plain_number(answer):
+    match = _UNIT_AFTER.match(response, at + len(answer)) if at >= 0 else None
+    if not match or not (unit := UNITS.get(si.SYMBOLS.get(match[1], match[1]))) or not plain_number(answer):
         return None
-    reason = mismatch(rf"{answer}\text{{ {found[1]}}}", gold, problem)
+    reason = mismatch(rf"{answer}\text{{ {match[1]}}}", gold, problem)
     asked = units.is_asked_in_another(unit, problem)
     return reason if reason and reason.startswith("its unit") and ("the gold's" in reason or asked) else None
 
@@ -117,8 +117,8 @@ def equivalent(first: str, second: str, problem: str = "") -> bool:
 
 def _as_value(answer: str, problem: str) -> str:
     """A sentence cannot stand as a gold, but the value that it ends in can."""
-    found = sentences.conclusions(answer, problem) if sentences.is_sentence(answer) else []
-    return found[0] if found else answer
+    values = sentences.conclusions(answer, problem) if sentences.is_sentence(answer) else []
+    return values[0] if values else answer
 
 
 def answer_check(problem: str, solution_str: str, ground_truth: Gold, dataset_type: str) -> bool:

@@ -84,7 +84,7 @@ def _not_commuting(gold: str, problem: str) -> tuple[frozenset[str], frozenset[s
 @lru_cache(maxsize=64)
 def dialect_for(gold: str, problem: str) -> Dialect:
     bare = {_name(letter) for letter, bracket in _ANY.findall(gold) if not bracket}
-    declared = {_name("".join(found)) for found in _DECLARED.findall(problem)} if "$" in problem else set()
+    declared = {_name("".join(groups)) for groups in _DECLARED.findall(problem)} if "$" in problem else set()
     functions = _called(gold) | ((declared | (_called(problem) if "(" in problem else set())) - bare)
     dialect = Dialect(functions=frozenset(functions), variables=frozenset(bare - functions))
     if along := _LEIBNIZ.search(gold) or ("'" in gold and _LEIBNIZ.search(problem)):

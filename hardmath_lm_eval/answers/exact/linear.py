@@ -93,8 +93,8 @@ class _Algebra:
         return self.is_array(value) and value.cols == 1
 
     def times(self, first: Any, second: Any) -> Any:
-        found = (first.T if self.is_vector(first) and self.is_vector(second) else first) * second
-        return found[0, 0] if self.is_array(found) and found.rows == found.cols == 1 else found
+        product = (first.T if self.is_vector(first) and self.is_vector(second) else first) * second
+        return product[0, 0] if self.is_array(product) and product.rows == product.cols == 1 else product
 
     def power(self, base: Any, exponent: Node) -> Any:
         if self.is_array(base) and exponent in (tree.symbol("T"), tree.negative(tree.symbol("T"))):

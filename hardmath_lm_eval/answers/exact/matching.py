@@ -114,7 +114,7 @@ def _mismatch_of_choice(answer: str, gold: str, problem: str, tolerance: Fractio
         return _mismatch_of_value(answer, gold, problem, tolerance)
     if ours and ours[1] and differs(ours[1], listed[ours[0]]):
         others = (text for letter, text in listed.items() if letter != ours[0])
-        if not options.rewords(*ours, listed) or any(not differs(ours[1], one) for one in others):
+        if not options.rewords(*ours, listed) or any(not differs(ours[1], option) for option in others):
             return f"its letter {ours[0]} and its value are different options"
     if ours and theirs:
         return None if ours[0] == theirs[0] else f"{_NOT_SPELLED_ALIKE} choice"

@@ -53,13 +53,13 @@ def _with_parts_apart(tokens: list[str]) -> list[str]:
     """(a) 24 (b) 36 as a list whose members are named by their parts."""
     if tokens[:3] != ["(", "a", ")"] or len(tokens) < 8:
         return tokens
-    text, found = "\0".join(tokens), 0
+    text, replaced = "\0".join(tokens), 0
     for letter in "abcdefgh":
         text, count = re.subn(
             rf"\(\0{letter}\0\)(?:\0[:=])?", f",\0{WORD}part\0{WORD}{letter}\0=", text, count=1
         )
-        found += count
-    return text.split("\0") if found > 1 else tokens
+        replaced += count
+    return text.split("\0") if replaced > 1 else tokens
 
 
 def _labelled(tokens: list[str], dialect: Dialect, is_member: bool) -> Node:

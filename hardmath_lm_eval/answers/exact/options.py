@@ -34,7 +34,7 @@ def listed(problem: str) -> dict[str, str]:
         elif run and ord(letter) == ord(run[-1][1] or run[-1][2]) + 1:
             run.append(label)
     ends = [*(label.start() for label in run[1:]), len(text)]
-    found = {
+    options = {
         (label[1] or label[2]).upper(): _AFTERWORD.sub("", text[label.end() : end])
         .strip(" ,;.")
         .removesuffix(" or")
@@ -42,20 +42,20 @@ def listed(problem: str) -> dict[str, str]:
     }
     small = bool(run) and (run[0][1] or "").islower()
     if (
-        len(found) < 2 + small
-        or not all(found.values())
-        or (small and any(map(_SENTENCE.search, found.values())))
+        len(options) < 2 + small
+        or not all(options.values())
+        or (small and any(map(_SENTENCE.search, options.values())))
     ):
         return {}
-    return found
+    return options
 
 
 def chosen(answer: str) -> tuple[str, str] | None:
     """The letter that an answer starts with, and whatever follows it."""
-    found = _CHOSEN.fullmatch(_plain(answer)) if len(answer) < 400 else None
-    if not found or re.match(r"[+*/^_=]|\(?[A-H]\)?(?:\Z|[ ,])|(?:or|and)\b", found[3]):
+    match = _CHOSEN.fullmatch(_plain(answer)) if len(answer) < 400 else None
+    if not match or re.match(r"[+*/^_=]|\(?[A-H]\)?(?:\Z|[ ,])|(?:or|and)\b", match[3]):
         return None
-    return (found[1] or found[2]).upper(), found[3]
+    return (match[1] or match[2]).upper(), match[3]
 
 
 def rewords(letter: str, text: str, options: dict[str, str]) -> bool:

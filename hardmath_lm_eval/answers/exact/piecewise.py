@@ -20,12 +20,12 @@ _REMAINDER = re.compile(r"(\w) ?(?:\\equiv|≡) ?(\d{1,3}) ?\(?\\[pb]?mod ?\{?(\
 
 def _rows(text: str) -> tuple[str, list[list[str]]]:
     """The text with a placeholder for its cases, and each case as its value and its condition."""
-    if found := _ENVIRONMENT.search(text):
+    if match := _ENVIRONMENT.search(text):
         rows = [
-            row.split("&") for row in re.split(r"\\\\(?:\[\w+\])?", found[1] or found[2] or "") if row.strip()
+            row.split("&") for row in re.split(r"\\\\(?:\[\w+\])?", match[1] or match[2] or "") if row.strip()
         ]
         rows = [row if len(row) > 1 else re.split(_IF, flattened(row[0])) for row in rows]
-        return text[: found.start()] + PLACEHOLDER + text[found.end() :], rows
+        return text[: match.start()] + PLACEHOLDER + text[match.end() :], rows
     name, sign, rest = flattened(text).partition("=")
     is_named = sign and not re.search(_IF, name)
     pieces = re.split(
@@ -42,8 +42,8 @@ def _condition(text: str, letter: str, read: Callable[[str], Node]) -> Node:
     if parity := _PARITY.fullmatch(words):
         subject = tree.symbol(parity["before"] or parity["after"] or letter)
         return Node("remainder", (subject,), (int(parity["parity"] == "odd"), 2))
-    if (found := _REMAINDER.fullmatch(words)) and int(found[3]):
-        return Node("remainder", (tree.symbol(found[1]),), (int(found[2]) % int(found[3]), int(found[3])))
+    if (match := _REMAINDER.fullmatch(words)) and int(match[3]):
+        return Node("remainder", (tree.symbol(match[1]),), (int(match[2]) % int(match[3]), int(match[3])))
     condition = read(words)
     if condition.op != "relation" or not {"<", ">", "<=", ">=", "=", r"\ne"}.issuperset(condition.value):
         raise Unreadable(f"the condition {words[:30]!r} is not understood")

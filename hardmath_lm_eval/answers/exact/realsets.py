@@ -171,9 +171,9 @@ def _same_spans(a: Node, b: Node, equality: Equality) -> bool:
     if tree.contains(a, "intersection", "difference") or tree.contains(b, "intersection", "difference"):
         return a == b
 
-    def same_end(one: Node, other: Node) -> bool:
-        infinite = tree.contains(one, "infinity") or tree.contains(other, "infinity")
-        return one == other if infinite else equality.same(one, other)
+    def same_end(end: Node, other: Node) -> bool:
+        infinite = tree.contains(end, "infinity") or tree.contains(other, "infinity")
+        return end == other if infinite else equality.same(end, other)
 
     def covered(these: list[_Span], those: list[_Span]) -> bool:
         return all(

@@ -45,9 +45,9 @@ class Scope(NamedTuple):
 
 def _bound(remark: str, letter: str) -> str:
     """As ">0". An end point matters only to a letter that counts."""
-    if not (found := _BOUND.search(remark)):
+    if not (match := _BOUND.search(remark)):
         return ""
-    sign, end = found[1] or "≥", found[2] or found[3]
+    sign, end = match[1] or "≥", match[2] or match[3]
     is_upper = sign.startswith(("<", r"\l"))
     if letter in "jklmn" and sign in "<>" and end.lstrip("-").isdigit():
         end = str(int(end) + (-1 if is_upper else 1))
@@ -59,7 +59,7 @@ def contradicts(answer: str, gold: str, problem: str) -> bool:
     if not any(theirs := split_remark(gold, problem)[1]):
         return False
     ours = split_remark(answer, problem)[1]
-    return any(one and other and one != other for one, other in zip(ours, theirs, strict=True))
+    return any(bound and other and bound != other for bound, other in zip(ours, theirs, strict=True))
 
 
 def split_remark(text: str, problem: str) -> tuple[str, Scope]:

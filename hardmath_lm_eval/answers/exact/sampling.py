@@ -128,8 +128,8 @@ def _points(a: Node, b: Node, problem: str, budget: Budget) -> list[Point]:
     points = [{name: samples[name][k] for name in names} | {DRAW: k} for k in range(POINTS)]
     kinks = {kink: tree.variables(kink) for side in (a, b) for kink in islice(_kinks(side), _MAX_KINKS)}
     for name, domain in domains.items():
-        found = {_zero(kink, name, points[0], budget) for kink, held in kinks.items() if name in held}
-        if zeros := sorted(zero for zero in found if zero is not None):
+        corners = {_zero(kink, name, points[0], budget) for kink, held in kinks.items() if name in held}
+        if zeros := sorted(zero for zero in corners if zero is not None):
             points += [points[0] | {name: x} for x in _around(zeros, domain.integer) if domain.holds(x)]
     for part in (part for side in (a, b) for part in tree.walk(side) if part.op == "remainder"):
         (remainder, divisor), name = part.value, part.args[0].value

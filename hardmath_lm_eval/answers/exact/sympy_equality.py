@@ -96,7 +96,7 @@ def _equal_relations(a: Any, b: Any) -> bool:
 
 
 def _covers(a: Any, b: Any) -> bool:
-    return all(any(_equal(one, other) for one in a.args) for other in b.args)
+    return all(any(_equal(member, other) for member in a.args) for other in b.args)
 
 
 def _in_order(a: Any, b: Any) -> bool:

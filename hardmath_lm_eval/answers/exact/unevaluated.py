@@ -1,4 +1,4 @@
-"""Work left undone: an answer of the right value that only gives the problem back."""
+"""Unevaluated answers have the right value, but only give the problem back."""
 
 import re
 from collections import Counter
@@ -101,15 +101,15 @@ def _formulas(problem: str) -> list[Node]:
     spans = math_spans(problem) + [
         row for body in _ENVIRONMENT.findall(problem) for row in body.split("\\\\")
     ]
-    found: list[Node] = []
+    formulas: list[Node] = []
     for span in (spans or _PLAIN_FORMULA.findall(problem))[-_MOST_FORMULAS:]:
         if len(span) > 2:
             whole = _read_or_none(span)
             nodes = [whole] if whole else list(filter(None, map(_read_or_none, span.split("="))))
             for node in nodes:
                 nodes += node.args if node.op in ("relation", "list") else ()
-            found += nodes
-    return [node for node in dict.fromkeys(found) if node.args][: 2 * _MOST_FORMULAS]
+            formulas += nodes
+    return [node for node in dict.fromkeys(formulas) if node.args][: 2 * _MOST_FORMULAS]
 
 
 def _equals(formula: Node, gold: Node, problem: str) -> bool:
@@ -164,7 +164,7 @@ def _is_the_operation(answer: Node, gold: Node, wording: str) -> bool:
     return holds_all and any(name in used and re.search(words, wording) for words, name in _ASKED_OF_NUMBERS)
 
 
-def undone(answer: Node, gold: Node, problem: str) -> str | None:
+def repeated_work(answer: Node, gold: Node, problem: str) -> str | None:
     """Why an answer that equals the gold earns nothing; None if it does."""
     if (
         not problem

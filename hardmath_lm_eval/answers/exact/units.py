@@ -119,7 +119,7 @@ def is_harmless(words: str, context: str) -> bool:
 
 
 def directions(words: str) -> list[str]:
-    return [_SAME_DIRECTION.get(found, found) for found in _DIRECTION.findall(words.lower())]
+    return [_SAME_DIRECTION.get(direction, direction) for direction in _DIRECTION.findall(words.lower())]
 
 
 def without_directions(words: str) -> str:
@@ -151,8 +151,8 @@ _ASKED_OUTRIGHT = re.compile(
 
 def is_other_kind(unit: str, problem: str) -> bool:
     """Whether the problem asks outright for another kind of quantity, as seconds are to meters."""
-    found = (canonical(many or within) for many, within in _ASKED_OUTRIGHT.findall(last_sentence(problem)))
-    asked = {one for one in found if one and not one.startswith("unit")}
+    named = (canonical(many or within) for many, within in _ASKED_OUTRIGHT.findall(last_sentence(problem)))
+    asked = {name for name in named if name and not name.startswith("unit")}
     base = re.split(r"[\^ ]", unit)[0]
     if len(asked) != 1 or base not in KIND_OF or base in ("unit", "C", "F", "pound"):
         return False
@@ -171,8 +171,12 @@ def is_asked_in_another(unit: str, problem: str) -> bool:
         rate = _ASKED_RATE.search(re.sub(r"\\(?:mathrm|text)|[${}~]", "", question))
         asked = rate and canonical(" per ".join(si.SYMBOLS.get(word, word) for word in rate.groups()))
         return bool(asked) and asked != unit and " per " in (asked or "") and "^" not in unit
-    found = {canonical(many or within) for many, within in _ASKED_OUTRIGHT.findall(question)} - {None}
-    return len(found) == 1 and unit not in found and KIND_OF.get(found.pop() or "") == KIND_OF.get(unit, "")
+    asked_units = {canonical(many or within) for many, within in _ASKED_OUTRIGHT.findall(question)} - {None}
+    return (
+        len(asked_units) == 1
+        and unit not in asked_units
+        and KIND_OF.get(asked_units.pop() or "") == KIND_OF.get(unit, "")
+    )
 
 
 def contradicts(unit: str, problem: str) -> bool:
@@ -182,12 +186,12 @@ def contradicts(unit: str, problem: str) -> bool:
     if kind is None or base == "unit":
         return False
     asked = {
-        found
+        asked_unit
         for words in _ASKED.findall(last_sentence(problem))
-        if (found := canonical(si.SYMBOLS.get(words, words) if words != "A" else ""))
+        if (asked_unit := canonical(si.SYMBOLS.get(words, words) if words != "A" else ""))
     }
-    named = {found.partition("^")[0] for found in asked} or named_in(problem)
+    named = {asked_unit.partition("^")[0] for asked_unit in asked} or named_in(problem)
     rivals = {other for other in named - {"unit"} if KIND_OF.get(other) == kind}
     if rivals and base not in rivals:
         return True
-    return unit not in asked and any(found.startswith(base + "^") for found in asked)
+    return unit not in asked and any(asked_unit.startswith(base + "^") for asked_unit in asked)

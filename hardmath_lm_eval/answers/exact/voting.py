@@ -119,7 +119,7 @@ def _values(node: Node, problem: str, budget: Budget) -> list[Hashable]:
         return [] if node in _ENDLESS else [node]  # with no value, it equals only itself
     else:
         key = _rounded if tree.variables(node) else _number
-        return [key(_size(one, budget)) for one in tree.expand_signs(node)]
+        return [key(_size(choice, budget)) for choice in tree.expand_signs(node)]
     return [value for part in parts for value in _values(part, problem, budget)]
 
 
@@ -149,7 +149,7 @@ def _keys(answer: str, problem: str) -> set[Hashable]:
                 if node.op == "relation" and (node.value != ("=",) or tree.variables(node.args[1])):
                     with suppress(Undefined, ArithmeticError):  # y = 2x + 1 is an equation too
                         keys.add(frozenset(_shapes(node, Budget(_STEPS))) or plain)
-                return keys | {frozenset(_values(one, problem, Budget(_STEPS))) for one in readings}
+                return keys | {frozenset(_values(reading, problem, Budget(_STEPS))) for reading in readings}
     return keys
 
 

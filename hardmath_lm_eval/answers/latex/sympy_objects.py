@@ -122,7 +122,7 @@ class _Converter:
             if node.op == "list" and is_set(node):
                 return self.condition(node)
             items = node.args if node.op in ("list", "set") else (node,)
-            values = [one for item in items for one in tree.expand_signs(item)]
+            values = [choice for item in items for choice in tree.expand_signs(item)]
             return self.gather("FiniteSet", values, self.convert) if values else sympy.S.EmptySet
         if node.op in ("sum", "prod"):
             self.bound.add(node.value)

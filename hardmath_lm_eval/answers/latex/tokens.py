@@ -143,11 +143,11 @@ def _join_thousands(text: str, in_brackets_too: bool) -> str:
 
     def join(match: re.Match[str]) -> str:
         nonlocal depth
-        found = match[0]
-        if found[0].isdigit():
-            return found.replace(",", "") if in_brackets_too or depth <= 0 else found
-        depth += 1 if found in OPENING else -1
-        return found
+        written = match[0]
+        if written[0].isdigit():
+            return written.replace(",", "") if in_brackets_too or depth <= 0 else written
+        depth += 1 if written in OPENING else -1
+        return written
 
     return _COMMAS.sub(join, text)
 
@@ -168,11 +168,11 @@ def _mixed_number(match: re.Match[str]) -> str:
 def _with_primes(text: str, along: str) -> str:
     """dy/dx as y', so that no d is ever cancelled. One by another variable keeps that in its name."""
 
-    def primed(found: re.Match[str]) -> str:
-        order, name, variable, _ = found.groups()[:4] if found[3] else found.groups()[4:]
+    def primed(match: re.Match[str]) -> str:
+        order, name, variable, _ = match.groups()[:4] if match[3] else match.groups()[4:]
         if not name:
-            return r"\derivative "  # unknown, since it is work left undone
-        is_usual = variable == (along or variable) and "partial" not in found[0]
+            return r"\derivative "  # unknown, since it is left unevaluated
+        is_usual = variable == (along or variable) and "partial" not in match[0]
         return f" {name}" + f"_{{0{sum(map(ord, variable))}}}" * (not is_usual) + "'" * int(order or 1)
 
     return _LEIBNIZ.sub(primed, text)

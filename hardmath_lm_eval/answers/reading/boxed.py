@@ -59,7 +59,7 @@ def _openings(text: str) -> Iterator[re.Match[str]]:
 def boxes(text: str) -> Iterator[Box]:
     """The outermost non-empty boxes, last first. Raises if the last one is not closed."""
     held: Box | None = None
-    found = scanned = 0
+    count = scanned = 0
     for opening in _openings(text):
         box = _box_at(text, opening)
         scanned += box.end - box.start if box else MAX_LENGTH
@@ -70,9 +70,9 @@ def boxes(text: str) -> Iterator[Box]:
         if box and not _BLANK.fullmatch(box.content):
             if held and box.end <= held.start:
                 yield held
-                found += 1
+                count += 1
             held = box
-        if found >= MAX_BOXES or scanned > 5 * MAX_LENGTH:
+        if count >= MAX_BOXES or scanned > 5 * MAX_LENGTH:
             break
     if held:
         yield held

@@ -259,13 +259,15 @@ def _without_working(text: str, run: list[Box], several: bool) -> list[Box]:
 
 def boxes_by_part(text: str) -> list[str]:
     """The last box under each of the headings (a), (b) and so on; empty unless each has one."""
-    found: dict[str, str] = {}
+    by_part: dict[str, str] = {}
     for box in boxes(text):
         if headings := _PART.findall(text, max(0, box.start - 4000), box.end):
-            found.setdefault(headings[-1], _content(text, box))
-    in_order = "".join(sorted(found))
+            by_part.setdefault(headings[-1], _content(text, box))
+    in_order = "".join(sorted(by_part))
     return (
-        [found[letter] for letter in in_order] if len(found) > 1 and "abcdefgh".startswith(in_order) else []
+        [by_part[letter] for letter in in_order]
+        if len(by_part) > 1 and "abcdefgh".startswith(in_order)
+        else []
     )
 
 
@@ -288,9 +290,9 @@ def final_answer(
         return printable(stated)
     if parts > 1 and "," not in run[-1].content:
         every = list(boxes(text))[::-1]
-        found = boxes_by_part(text) or [_content(text, box) for box in every]
-        if len(found) == parts and not any(_are_alternatives(_gap(text, *pair)) for pair in pairwise(run)):
-            return printable(", ".join(found))
+        contents = boxes_by_part(text) or [_content(text, box) for box in every]
+        if len(contents) == parts and not any(_are_alternatives(_gap(text, *pair)) for pair in pairwise(run)):
+            return printable(", ".join(contents))
     if len(run) > 1:
         run = _without_working(text, run, several is not False)
     elif several and "," not in run[0].content and "pm" not in run[0].content:
@@ -304,7 +306,7 @@ def _members_in_prose(text: str, last: Box) -> list[Box]:
     """Where a list is wanted, its members may be boxed one by one in a sentence."""
     run = [last]
     for box in takewhile(
-        lambda one: len(run) < 9, dropwhile(lambda one: one.start >= last.start, boxes(text))
+        lambda other: len(run) < 9, dropwhile(lambda other: other.start >= last.start, boxes(text))
     ):
         if (
             last.start - box.end > 400

@@ -218,15 +218,15 @@ def conclusions(text: str, problem: str) -> list[str]:
     if (main := _main_clause(flat, problem)) != flat:
         return conclusions(main, problem) + _stressed(text)
     given = set(re.findall(r"\d+", problem))
-    flat = _WHERE.sub(lambda found: found[1] if found[2] in given else found[0], flat)
+    flat = _WHERE.sub(lambda match: match[1] if match[2] in given else match[0], flat)
     starts = _value_starts(flat, problem)[-1:] + [match.end() for match in _COPULA_WORD.finditer(flat)][-1:]
-    found = []
+    values = []
     for start in dict.fromkeys(starts):
         lead, value = flat[:start], flat[start:].strip()
         offers_another = _STATES_VALUE.search(lead) and not _INFERENCE.search(lead)
         if value and not is_doubted(_DESCRIBING_DENIAL.sub(" ", lead)) and not offers_another:
-            found.append(_restyled(value))
-    return found + _stressed(text) + _result_of_calculation(flat, problem)
+            values.append(_restyled(value))
+    return values + _stressed(text) + _result_of_calculation(flat, problem)
 
 
 def _stressed(text: str) -> list[str]:

@@ -101,11 +101,11 @@ def _is_value(text: str) -> bool:
 
 def hashed_answer(text: str) -> str | None:
     """GSM8K's last line. A heading in Markdown looks alike, but has words."""
-    found = _HASHES.search(text.rstrip()[-250:]) if "####" in text else None
+    match = _HASHES.search(text.rstrip()[-250:]) if "####" in text else None
     return (
-        found[1].strip()
-        if found
-        and _is_value(found[1])
+        match[1].strip()
+        if match
+        and _is_value(match[1])
         and "####" not in text[: text.rfind("####")].rpartition("\n")[2][-80:]
         else None
     )

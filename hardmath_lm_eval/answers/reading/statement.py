@@ -70,7 +70,7 @@ def last_sentence(problem: str) -> str:
 
 def request(problem: str) -> str:
     """From the last words that ask for something."""
-    starts = [found.start() for found in _ASKING.finditer(problem)]
+    starts = [match.start() for match in _ASKING.finditer(problem)]
     return problem[starts[-1] :] if starts else problem
 
 
@@ -98,19 +98,19 @@ def place_asked(name: str, problem: str) -> int | None:
             for word in words
             if word not in ("the", "value")
         ]
-    return next((found.start() for pattern in patterns if (found := re.search(pattern, asked))), None)
+    return next((match.start() for pattern in patterns if (match := re.search(pattern, asked))), None)
 
 
 def asked_letters(problem: str) -> list[str]:
     """a and b, in "find a and b"."""
-    found = _LETTERS_ASKED.match(request(problem))
-    return re.findall(r"\$\\?(\w+)[.?,]?\$", found[0]) if found else []
+    match = _LETTERS_ASKED.match(request(problem))
+    return re.findall(r"\$\\?(\w+)[.?,]?\$", match[0]) if match else []
 
 
 def formula_asked(problem: str) -> str:
     """x+y, in "find x + y"; empty where a quantity is asked for in words."""
-    found = _FORMULA_ASKED.search(request(problem))
-    return found[1].replace(" ", "") if found else ""
+    match = _FORMULA_ASKED.search(request(problem))
+    return match[1].replace(" ", "") if match else ""
 
 
 def in_terms_of(problem: str) -> set[str]:

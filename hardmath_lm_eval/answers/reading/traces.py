@@ -64,15 +64,18 @@ def opened_by(prompt: str) -> str:
 
 def closed_unopened(response: str) -> str:
     """The opening that the response closes without having shown it; else empty."""
-    return next((one for one, closing in MARKERS.items() if closing in response and one not in response), "")
+    return next(
+        (opening for opening, closing in MARKERS.items() if closing in response and opening not in response),
+        "",
+    )
 
 
-def usual_opening(found: Sequence[str]) -> str:
+def usual_opening(openings: Sequence[str]) -> str:
     """The opening that an unseen template must add, from `closed_unopened` of each finished response."""
-    shown = [opening for opening in found if opening]
+    shown = [opening for opening in openings if opening]
     return (
         max(sorted(set(shown)), key=shown.count)
-        if shown and len(shown) >= _SHARE_THAT_SHOWS * len(found)
+        if shown and len(shown) >= _SHARE_THAT_SHOWS * len(openings)
         else ""
     )
 

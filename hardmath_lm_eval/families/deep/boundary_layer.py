@@ -164,12 +164,12 @@ class Equation(NamedTuple):
         inner = _near_pole((slope - self.nu) / q, -self.drift(-self.nu, self.mu, self.s) / q)
         order = (self.nu + self.m + slope) / q
         below = gamma(1 + F(1, q)) * side if slope else gamma(F(self.m, q))
-        found = flux.times(inner.constant * raised(F(g, q), order) / below / 2, order + inner.power)
+        value = flux.times(inner.constant * raised(F(g, q), order) / below / 2, order + inner.power)
         if slope and not self.asks_slope:
-            found = found.times(2 * r / g, -1)
+            value = value.times(2 * r / g, -1)
         elif self.asks_slope and not slope:
-            found = found.times(-6 * r - F(self.b[1], g) if self.nu else -r)
-        return found.times(self.sign)
+            value = value.times(-6 * r - F(self.b[1], g) if self.nu else -r)
+        return value.times(self.sign)
 
     def through_second(self, factor: ExactTerm) -> ExactTerm:
         """`factor` stands for Gamma(1 - mu)."""
@@ -184,8 +184,8 @@ class Equation(NamedTuple):
     def pair(self) -> Pair | None:
         if not any(self.b) or any(value.denominator > 1 for value in self.b) or self.ends[1] == self.s:
             return None
-        found = self._two_turning_points() if self.ends[1] > self.s else self._one_turning_point()
-        return found if found and all(one.answer.constant != ZERO for one in found) else None
+        both = self._two_turning_points() if self.ends[1] > self.s else self._one_turning_point()
+        return both if both and all(solved.answer.constant != ZERO for solved in both) else None
 
     def _opening(self) -> str:
         growth = f"e^{{{polynomial([0, -self.k], 'x')}}}" * bool(self.k)

@@ -89,11 +89,11 @@ def _window(height: Callable[[Value], Value], left: Value, right: Value) -> list
 def _at(block: str, scale: Constant) -> str:
     """The block at u = scale t."""
 
-    def put(found: re.Match[str]) -> str:
-        degree = int(found["degree"] or 1)
-        factor = scale**degree * int(found["factor"] or 1) * (-1 if found["sign"] == "- " else 1)
+    def put(match: re.Match[str]) -> str:
+        degree = int(match["degree"] or 1)
+        factor = scale**degree * int(match["factor"] or 1) * (-1 if match["sign"] == "- " else 1)
         text = total([(str(factor), power("t", degree))])
-        return (f"- {text[1:]}" if text[0] == "-" else f"+ {text}") if found["sign"] else text
+        return (f"- {text[1:]}" if text[0] == "-" else f"+ {text}") if match["sign"] else text
 
     return re.sub(r"(?P<sign>[-+] )?(?:(?P<factor>\d) )?u(?:\^(?P<degree>2))?", put, block)
 
@@ -190,8 +190,8 @@ def skewed(amplitude: _Product, phase: _Product) -> Pair | None:
 # Depth 2.
 
 
-def _whole(found: Any) -> list[int]:
-    return [round(value) for value in found.coef]
+def _whole(numbers: Any) -> list[int]:
+    return [round(value) for value in numbers.coef]
 
 
 def _tied(

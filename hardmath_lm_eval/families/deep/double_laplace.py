@@ -119,10 +119,10 @@ def _integral(
 
 
 def _merged(*parts: Iterable[Monomial]) -> Polynomial:
-    found: Counter[tuple[int, int]] = Counter()
+    coefficients: Counter[tuple[int, int]] = Counter()
     for c, m, n in (term for part in parts for term in part):
-        found[m, n] += c
-    return tuple((c, m, n) for (m, n), c in sorted(found.items(), reverse=True) if c)
+        coefficients[m, n] += c
+    return tuple((c, m, n) for (m, n), c in sorted(coefficients.items(), reverse=True) if c)
 
 
 def _substituted(terms: Polynomial, kappa: int, r: int) -> Polynomial:
@@ -149,8 +149,8 @@ def _weights(phase: Polynomial) -> list[_Point]:
     edges = [(a[1:], b[1:]) for a, b in pairwise(phase)]
     if any(a[0] <= b[0] or a[1] >= b[1] for a, b in edges):
         return []
-    found = [(F(b[1] - a[1], _cross(a, b)), F(a[0] - b[0], _cross(a, b))) for a, b in edges]
-    return found if all(_cross(w, later) < 0 for w, later in pairwise(found)) else []
+    weights = [(F(b[1] - a[1], _cross(a, b)), F(a[0] - b[0], _cross(a, b))) for a, b in edges]
+    return weights if all(_cross(w, later) < 0 for w, later in pairwise(weights)) else []
 
 
 class Core(NamedTuple):
@@ -165,9 +165,9 @@ def core(monomial: Monomial, phase: Polynomial) -> Core:
     e = a + 1, b + 1
     powers = [_dot(weight, *e) for weight in weights]
     mu = min(powers)
-    edge, *other = (place for place, found in enumerate(powers) if found == mu)
+    edge, *other = (place for place, decay in enumerate(powers) if decay == mu)
     excesses = (_dot(weights[place], m, n) - 1 for place in (edge, *other) for _, m, n in phase)
-    gap = min((found for found in (*excesses, *(one - mu for one in powers)) if found > 0), default=F(1))
+    gap = min((step for step in (*excesses, *(decay - mu for decay in powers)) if step > 0), default=F(1))
     (c, *first), (d, *second) = phase[edge : edge + 2]
     if other:
         constant = gamma(mu) * raised(d, -mu) * abs(_cross(*weights[edge : edge + 2]))
@@ -206,8 +206,8 @@ def _draw_mixed(rng: random.Random, logs: int) -> Pair | None:
 
 def mixed(phase: Polynomial, a: int, b: int) -> Pair | None:
     g, (first, *inner, last) = (1, a, b), phase
-    found, standard = core(g, phase), core(g, (first, last)).term
-    if found.gap < _LEAST_GAP:
+    leading, standard = core(g, phase), core(g, (first, last)).term
+    if leading.gap < _LEAST_GAP:
         return None
     pure = F(1, first[1]), F(1, last[2])
     lowest = min(_dot(pure, m, n) for _, m, n in inner)
@@ -216,11 +216,11 @@ def mixed(phase: Polynomial, a: int, b: int) -> Pair | None:
     scales = rf"$s \sim x^{{-1/{first[1]}}}$ and $t \sim x^{{-1/{last[2]}}}$"
     working = (
         "The standard method drops the mixed terms and multiplies two Gamma integrals. It fails: on its "
-        f"scales, {scales}, a mixed term is larger than those that are kept. {found.how}:"
+        f"scales, {scales}, a mixed term is larger than those that are kept. {leading.how}:"
     )
     plain = f"On the scales {scales}, every mixed term is negligible. Two Gamma integrals are left:"
     return Pair(
-        Solved(DoubleLaplace((g,), phase, _reach(found.gap)), found.term, standard, working),
+        Solved(DoubleLaplace((g,), phase, _reach(leading.gap)), leading.term, standard, working),
         twin(DoubleLaplace((g,), lifted, _reach(lowest + lift * sum(pure) - 1)), standard, plain),
     )
 
@@ -248,19 +248,19 @@ def cancelled(phase: Polynomial, i: int, j: int, extra: Monomial) -> Pair | None
         return None
     top, (c, m, n), *others = sorted(g, key=decay)
     changed = _merged([top, (c, m + 1, n + 1)], others)
-    found, standard = core(extra, phase), core(top, phase)
+    leading, standard = core(extra, phase), core(top, phase)
     gap = min(standard.gap, *(decay(term) - least for term in changed if term != top))
-    if min(found.gap, gap) < _LEAST_GAP:
+    if min(leading.gap, gap) < _LEAST_GAP:
         return None
     working = (
         f"The standard method takes a dominant term of the amplitude, such as ${_latex((top,))}$, and "
         f"fails: ${_latex(null)}$ is a multiple of the Jacobian of ${_latex(((1, i, j),))}$ and the phase. "
         f"That makes its integrand a divergence, and its integral exactly 0. Only ${_latex((extra,))}$ is "
-        f"left. {found.how}:"
+        f"left. {leading.how}:"
     )
     plain = f"Of the amplitude's terms, ${_latex((top,))}$ alone gives the slowest decay. {standard.how}:"
     return Pair(
-        Solved(DoubleLaplace(g, phase, _reach(found.gap), null), found.term, standard.term, working),
+        Solved(DoubleLaplace(g, phase, _reach(leading.gap), null), leading.term, standard.term, working),
         twin(DoubleLaplace(changed, phase, _reach(gap)), standard.term, plain),
     )
 
@@ -279,18 +279,18 @@ def curved(phase: Polynomial, a: int, b: int, kappa: int, r: int) -> Pair | None
     """The phase and the amplitude s^a u^b are given in s and u = t - kappa s^r."""
     (_, far, _), (c, m, n), (_, _, top) = phase
     corner = F(1, m + n * r), F(r, m + n * r)
-    lean, found, (near, steep) = n * (a + 1) - m * (b + 1), core((1, a, b), phase), _weights(phase)
+    lean, leading, (near, steep) = n * (a + 1) - m * (b + 1), core((1, a, b), phase), _weights(phase)
     mu, excess = _dot(corner, a + 1, b + 1), F(min(far, top * r), m + n * r) - 1
     if lean == 0:
         share = 1 + (-1) ** b * _cross(near, corner) / _cross(near, steep)
-        answer, gap = found.term.times(share), min(found.gap, excess)
+        answer, gap = leading.term.times(share), min(leading.gap, excess)
         how = (
-            f"{found.how}. The side $u < 0$ holds only part of its range, so the side $u > 0$ counts "
+            f"{leading.how}. The side $u < 0$ holds only part of its range, so the side $u > 0$ counts "
             f"${share}$ times"
         )
     elif lean < 0:
-        answer, gap = found.term, min(found.gap, mu + found.term.power)
-        how = f"{found.how}. There $|u|$ is far above ${power('s', r)}$, so only the side $u > 0$ counts"
+        answer, gap = leading.term, min(leading.gap, mu + leading.term.power)
+        how = f"{leading.how}. There $|u|$ is far above ${power('s', r)}$, so only the side $u > 0$ counts"
     else:
         answer = ExactTerm(gamma(mu) * raised(c * kappa**n, -mu) * kappa ** (b + 1) / lean, -mu)
         gap = min(excess, _dot(steep, a + 1, b + 1) - mu)
@@ -323,7 +323,7 @@ def curved(phase: Polynomial, a: int, b: int, kappa: int, r: int) -> Pair | None
     )
     changed = replace(problem, amplitude=_substituted((even,), -kappa, r), reach=_reach(twin_gap))
     return Pair(
-        Solved(problem, answer, found.term.times(1 + (-1) ** b), working),
+        Solved(problem, answer, leading.term.times(1 + (-1) ** b), working),
         twin(changed, whole.term.times(2), plain),
     )
 

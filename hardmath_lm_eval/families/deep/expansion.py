@@ -170,9 +170,9 @@ class _Expander:
     def multiplied(self, a: _Series, b: _Series) -> _Series:
         terms = (Leading(s.constant * t.constant, s.order.times(t.order)) for s in a.terms for t in b.terms)
         rests = (
-            one.rest.times(largest)
-            for one, other in ((a, b), (b, a))
-            if one.rest and (largest := other.terms[0].order if other.terms else other.rest)
+            first.rest.times(largest)
+            for first, other in ((a, b), (b, a))
+            if first.rest and (largest := other.terms[0].order if other.terms else other.rest)
         )
         return self.series(terms, *rests)
 
@@ -205,19 +205,19 @@ class _Expander:
     def exponential(self, exponent: _Series) -> _Series:
         if exponent.rest and exponent.rest.size >= UNIT.size:
             raise Undefined("its exponent is left to expand")
-        factor, found, small = 1, UNIT, []
+        factor, growth, small = 1, UNIT, []
         for constant, order in exponent.terms:
             if order.size < UNIT.size:
                 small.append(Leading(constant, order))
             elif order == UNIT:
                 factor = self.known(constant, "exp")
             elif order == _LOG:
-                found = found.times(Order(_bounded(constant)))
+                growth = growth.times(Order(_bounded(constant)))
             elif order == Order(order.power) and not constant.imag and 1e-100 < abs(constant) < 1e100:
-                found = found.times(Order(rate=constant, stretch=order.power))
+                growth = growth.times(Order(rate=constant, stretch=order.power))
             else:
                 raise Undefined("its exponent is no known real multiple of a power")
-        first = self.series([Leading(factor, found)])
+        first = self.series([Leading(factor, growth)])
         return self.multiplied(first, self.linear(1, 1, _Series(small, exponent.rest)))
 
     def logarithm(self, inner: _Series) -> _Series:

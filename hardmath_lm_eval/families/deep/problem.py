@@ -63,7 +63,7 @@ class DeepProblem(ABC):
         )
 
     def parameters(self) -> dict[str, Any]:
-        return {one.name: getattr(self, one.name) for one in fields(self) if one.compare}
+        return {member.name: getattr(self, member.name) for member in fields(self) if member.compare}
 
     @cached_property
     def digest(self) -> str:
@@ -77,8 +77,8 @@ class DeepProblem(ABC):
         return hashlib.sha256(json.dumps([self.family, content], sort_keys=True).encode()).hexdigest()[:16]
 
     def ratios(self, term: Leading, sizes: Sequence[Value]) -> list[Value]:
-        found = zip(sizes, self.values(sizes), strict=True)
-        return [value / (term.constant * term.order.at(z)) for z, value in found]
+        samples = zip(sizes, self.values(sizes), strict=True)
+        return [value / (term.constant * term.order.at(z)) for z, value in samples]
 
     def check(self, answer: str) -> Check:
         """The constant of the answer as printed, beside the one that numerics give for its order."""
@@ -135,9 +135,9 @@ def twin(problem: DeepProblem, standard: ExactTerm, working: str) -> Solved:
 
 def first_found(draw: Callable[[], Drawn | None]) -> Drawn:
     """For a case that is chosen before its parameters, so that a rare one keeps its share."""
-    while (found := draw()) is None:
+    while (drawn := draw()) is None:
         pass
-    return found
+    return drawn
 
 
 def fitted(basis: Sequence[Sequence[Value]], values: Sequence[Value]) -> list[Value]:

@@ -54,20 +54,20 @@ class Resonance(DeepProblem):
         """By shooting over half a period, with Taylor series in fixed point."""
         bits, count = 10 * self.digits // 3, 7 * self.digits // 10 + 25
         mp = context(64 * (bits // 64 + 2))
-        step, one = mp.pi / _SEGMENTS, 1 << bits
+        step, unity = mp.pi / _SEGMENTS, 1 << bits
         potentials = [[0] * count for _ in range(_SEGMENTS)]  # in a variable that runs over 0 to 1
         for j, w, a in self.harmonics:
             scaled = [
-                int(a * one * step**2 * (j * step) ** k / mp.mpf(size) ** w / math.factorial(k))
+                int(a * unity * step**2 * (j * step) ** k / mp.mpf(size) ** w / math.factorial(k))
                 for k in range(count)
             ]
             for segment, series in enumerate(potentials):
-                turns = [int(one * mp.cospi(mp.mpf(j * segment) / _SEGMENTS + k / 2)) for k in range(4)]
+                turns = [int(unity * mp.cospi(mp.mpf(j * segment) / _SEGMENTS + k / 2)) for k in range(4)]
                 for k in range(count):
                     series[k] += scaled[k] * turns[k % 4] >> bits
 
         def miss(d: int, is_odd: bool) -> int:
-            state = [0, one] if is_odd else [one, 0]
+            state = [0, unity] if is_odd else [unity, 0]
             for series in potentials:
                 y, shifted = state, [series[0] + d, *series[1:]]
                 for k in range(count - 2):
@@ -76,15 +76,15 @@ class Resonance(DeepProblem):
             return state[(self.n + is_odd + 1) % 2]
 
         def edge(is_odd: bool) -> int:
-            before = int(one * (self.n * step / 2) ** 2)
-            d, earlier = before + (one >> 40), miss(before, is_odd)
+            before = int(unity * (self.n * step / 2) ** 2)
+            d, earlier = before + (unity >> 40), miss(before, is_odd)
             for _ in range(12):
-                if abs(d - before) < 1 << 20 or (found := miss(d, is_odd)) == earlier:
+                if abs(d - before) < 1 << 20 or (missed := miss(d, is_odd)) == earlier:
                     break
-                before, d, earlier = d, d - found * (d - before) // (found - earlier), found
+                before, d, earlier = d, d - missed * (d - before) // (missed - earlier), missed
             return d
 
-        return abs(edge(True) - edge(False)) / step**2 / one
+        return abs(edge(True) - edge(False)) / step**2 / unity
 
 
 def _epsilon(order: int) -> str:
@@ -109,7 +109,7 @@ def _arrivals(n: int, steps: _Steps, order: int, signs: tuple[int, ...] = (1, -1
 
     @cache
     def onward(site: int, left: int) -> dict[_Uses, Paths]:
-        found: dict[_Uses, Paths] = {}
+        arrivals: dict[_Uses, Paths] = {}
         for place, (j, w) in enumerate(steps):
             for to in (site + sign * j for sign in signs):
                 if (
@@ -123,8 +123,8 @@ def _arrivals(n: int, steps: _Steps, order: int, signs: tuple[int, ...] = (1, -1
                 for uses, (number, value, detuned) in rest.items():
                     key = (*uses[:place], uses[place] + 1, *uses[place + 1 :])
                     paths = Paths(number, value * factor / 2, (detuned - value * factor) * factor / 2)
-                    found[key] = paths.joined(found[key]) if key in found else paths
-        return found
+                    arrivals[key] = paths.joined(arrivals[key]) if key in arrivals else paths
+        return arrivals
 
     return onward(0, order)
 
@@ -135,7 +135,7 @@ def _lowest_order(n: int, steps: _Steps) -> int:
 
 
 def _number(paths: Mapping[_Uses, Paths]) -> int:
-    return sum(one.number for one in paths.values())
+    return sum(group.number for group in paths.values())
 
 
 def _steps(harmonics: Sequence[Harmonic]) -> _Steps:
@@ -146,11 +146,11 @@ def _parts(
     n: int, harmonics: Sequence[Harmonic], order: int, signs: tuple[int, ...] = (1, -1)
 ) -> dict[_Uses, Paths]:
     """With the amplitudes."""
-    found = {}
+    parts = {}
     for uses, (number, value, detuned) in sorted(_arrivals(n, _steps(harmonics), order, signs).items()):
         factor = math.prod(a**count for (_, _, a), count in zip(harmonics, uses, strict=True))
-        found[uses] = Paths(number, value * factor, detuned * factor)
-    return found
+        parts[uses] = Paths(number, value * factor, detuned * factor)
+    return parts
 
 
 def _sum(parts: Mapping[_Uses, Paths]) -> F:
@@ -255,11 +255,11 @@ def backward(n: int, harmonics: Sequence[Harmonic]) -> Pair | None:
 @cache
 def _cancelling_amplitudes(n: int, steps: _Steps, order: int) -> list[list[int]]:
     paths = _arrivals(n, steps, order)
-    common = math.lcm(*(one.value.denominator for one in paths.values()))
+    common = math.lcm(*(group.value.denominator for group in paths.values()))
     axes = [range(1, _LARGEST + 1), *[signed(_LARGEST)] * (len(steps) - 1)]
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, len(steps))
     coupling = sum(
-        int(one.value * common) * (grid ** np.array(uses)).prod(axis=1) for uses, one in paths.items()
+        int(group.value * common) * (grid ** np.array(uses)).prod(axis=1) for uses, group in paths.items()
     )
     return list(grid[coupling == 0].tolist())
 
@@ -274,9 +274,9 @@ def _draw_cancelling(rng: random.Random, skipped: int) -> Pair | None:
         else not following and _number(_arrivals(n, steps, order + 2)) <= 30
     ):
         return None
-    if not (found := _cancelling_amplitudes(n, steps, order)):
+    if not (amplitudes := _cancelling_amplitudes(n, steps, order)):
         return None
-    return cancelling(n, [(j, w, a) for (j, w), a in zip(steps, rng.choice(found), strict=True)])
+    return cancelling(n, [(j, w, a) for (j, w), a in zip(steps, rng.choice(amplitudes), strict=True)])
 
 
 def cancelling(n: int, harmonics: Sequence[Harmonic]) -> Pair | None:

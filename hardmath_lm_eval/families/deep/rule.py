@@ -13,8 +13,8 @@ from ...answers.latex import tree
 from ...answers.latex.limits import Budget, LimitExceeded, Undefined
 from ...answers.latex.tree import Node
 from ...answers.reading.errors import NoAnswer
-from ...answers.reading.formulas.form import Form
-from ...answers.reading.formulas.offers import Offer, candidates
+from ...answers.reading.formulas.candidates import Candidate, for_subject
+from ...answers.reading.formulas.spec import AnswerSpec
 from ...answers.verdict import Verdict
 from ..grading import MAX_STEPS, grade_against
 from ..numerics import pasting
@@ -55,8 +55,8 @@ class LeadingTerm(Rule[Truth]):
     )
 
     @property
-    def form(self) -> Form:
-        return Form(
+    def spec(self) -> AnswerSpec:
+        return AnswerSpec(
             self.subject,
             self.limit.variable,
             letters=("G",) * self.has_catalan,
@@ -94,19 +94,19 @@ class LeadingTerm(Rule[Truth]):
         exact = (term.order.power.denominator, term.order.stretch.denominator)
         return grade_against(response, replace(self, exact_powers=exact), truth)
 
-    def formulas(self, offers: list[Offer]) -> Iterator[Node | None]:
-        form = self.form
-        asked = [offer for offer in offers if form.is_asked(offer.name) is not False]
-        for offer in candidates(asked, self.subject, self.limit.variable):
-            yield from [None] if self._is_about_another(offer) else offer.signed()
+    def formulas(self, candidates: list[Candidate]) -> Iterator[Node | None]:
+        spec = self.spec
+        asked = [candidate for candidate in candidates if spec.is_asked(candidate.name) is not False]
+        for candidate in for_subject(asked, self.subject, self.limit.variable):
+            yield from [None] if self._is_about_another(candidate) else candidate.signed()
 
-    def _is_about_another(self, offer: Offer) -> bool:
+    def _is_about_another(self, candidate: Candidate) -> bool:
         """As ln S ~ ... and 2 S ~ ... are."""
 
         def is_subject(node: Node) -> bool:
             return node.op in ("symbol", "apply") and node.value.rstrip("'") == self.subject
 
-        if not (left := offer.left) or not any(map(is_subject, tree.walk(left))):
+        if not (left := candidate.left) or not any(map(is_subject, tree.walk(left))):
             return False
         if left.op == "mul" and left.args[1:] == (tree.symbol(self.limit.variable),):  # S(x), as it is read
             left = left.args[0]
@@ -120,11 +120,11 @@ class LeadingTerm(Rule[Truth]):
             raise Undefined("a sum, a product or a maximum is left to work out")
         return first_term(node, self.limit, budget, self.constants)
 
-    def mark(self, offers: list[Offer], truth: Truth, budget: Budget) -> Marks:
+    def mark(self, candidates: list[Candidate], truth: Truth, budget: Budget) -> Marks:
         # A tree keeps no zeros at a decimal's end.
-        printed = _DECIMAL.finditer(" ".join(offer.text for offer in offers))
-        places = {Fraction(found[0]): len(found[1]) for found in printed}
-        nodes = list(self.formulas(offers)) or [None]
+        printed = _DECIMAL.finditer(" ".join(candidate.text for candidate in candidates))
+        places = {Fraction(match[0]): len(match[1]) for match in printed}
+        nodes = list(self.formulas(candidates)) or [None]
         marks = [self._mark_formula(node, places, truth, budget) for node in nodes]
         if len({mark.score for mark in marks}) > 1:
             return Marks(0.0, f"it offers {len(marks)} formulas where one is asked for")
@@ -150,65 +150,67 @@ class LeadingTerm(Rule[Truth]):
                 return Marks(0.0, f"{fault}; it has the order of {_DECOY}", gave_decoy=True)
         return Marks(0.0, fault)
 
-    def _rounds_rate(self, node: Node, places: _Places, found: Order, true: Order, budget: Budget) -> bool:
+    def _rounds_rate(self, node: Node, places: _Places, given: Order, true: Order, budget: Budget) -> bool:
         """Whether the true rate is among those that the formula's decimals may stand for."""
-        if not true.rate or found.stretch != true.stretch:
+        if not true.rate or given.stretch != true.stretch:
             return False
-        miss, size = true.rate - found.rate, abs(float(true.rate))
+        miss, size = true.rate - given.rate, abs(float(true.rate))
         if abs(miss) <= _EXACTLY * size:
             return True
         if float(abs(miss)) > _HALF_A_UNIT * _third_figure(size):
             return False
         exponents = pasting.exponents(node, self.limit.variable)
         reach = 0
-        for decimal in {part for one in exponents for part in tree.walk(one) if part.op == "decimal"}:
+        for decimal in {
+            part for exponent in exponents for part in tree.walk(exponent) if part.op == "decimal"
+        }:
             for moved in _unrounded(node, decimal, places.get(decimal.value, 0)):
                 with suppress(Undefined):
                     order = self.term_of(moved, budget).order
-                    if order.stretch == found.stretch:  # else the decimal was a power
-                        reach += max((order.rate - found.rate) / miss, 0)
+                    if order.stretch == given.stretch:  # else the decimal was a power
+                        reach += max((order.rate - given.rate) / miss, 0)
         return reach >= 1
 
-    def fault(self, found: Leading, true: Leading, tolerance: float = TOLERANCE) -> str:
+    def fault(self, term: Leading, true: Leading, tolerance: float = TOLERANCE) -> str:
         """Which part is wrong; empty if none is."""
-        if not found.constant or not true.constant:
-            return "" if found.constant == true.constant else "0 is not a leading term"
-        if fault := self._order_fault(found.order, true.order):
+        if not term.constant or not true.constant:
+            return "" if term.constant == true.constant else "0 is not a leading term"
+        if fault := self._order_fault(term.order, true.order):
             return fault
-        if abs(found.constant - true.constant) <= tolerance * (1 + _EXACTLY) * abs(true.constant):
+        if abs(term.constant - true.constant) <= tolerance * (1 + _EXACTLY) * abs(true.constant):
             return ""
-        given = complex(found.constant)
+        given = complex(term.constant)
         shown = "unknown" if math.isnan(given.real) else f"{given if given.imag else given.real:.5g}"
         return f"right order, but the constant is {shown}, not {float(true.constant):.5g}"
 
-    def _order_fault(self, found: Order, true: Order) -> str:
-        if found.stretch != true.stretch or abs(found.rate - true.rate) > _EXACTLY * abs(true.rate):
-            return f"the exponential is {self._exponential(found)}, not {self._exponential(true)}"
-        if found.power != true.power:
+    def _order_fault(self, given: Order, true: Order) -> str:
+        if given.stretch != true.stretch or abs(given.rate - true.rate) > _EXACTLY * abs(true.rate):
+            return f"the exponential is {self._exponential(given)}, not {self._exponential(true)}"
+        if given.power != true.power:
             sign = 1 if self.limit.is_large else -1
-            return f"the power of {self.limit.variable} is {sign * found.power}, not {sign * true.power}"
+            return f"the power of {self.limit.variable} is {sign * given.power}, not {sign * true.power}"
         return (
-            "" if found.logs == true.logs else f"the power of the logarithm is {found.logs}, not {true.logs}"
+            "" if given.logs == true.logs else f"the power of the logarithm is {given.logs}, not {true.logs}"
         )
 
     def _exponential(self, order: Order) -> str:
         stretch = order.stretch if self.limit.is_large else -order.stretch
         return f"exp({float(order.rate):.6g} {self.limit.variable}^({stretch}))" if order.rate else "1"
 
-    def measure(self, offers: list[Offer], budget: Budget) -> list[Measure]:
-        found = []
-        for node in self.formulas(offers):
+    def measure(self, candidates: list[Candidate], budget: Budget) -> list[Measure]:
+        measures = []
+        for node in self.formulas(candidates):
             try:
                 constant, order = self.term_of(node, budget)
             except Undefined:
                 constant = math.nan
             if not abs(constant) < 1e300:
-                found.append(Measure(node))
+                measures.append(Measure(node))
                 continue
             powers = ((float(power), EXPONENT_TOLERANCE) for power in (order.power, order.stretch))
             sizes = relative(complex(constant), TOLERANCE), relative(float(order.rate), EXPONENT_TOLERANCE)
-            found.append(Measure.of(order.logs, *sizes, *powers))
-        return distinct(found)
+            measures.append(Measure.of(order.logs, *sizes, *powers))
+        return distinct(measures)
 
 
 def _third_figure(size: float | Fraction) -> Fraction:
@@ -232,7 +234,7 @@ def _replaced(node: Node, old: Node, new: Node) -> Node:
 def read_term(text: str, rule: LeadingTerm) -> Leading | None:
     """Of a row's answer, decoy or worked solution. None unless it is one term with a real constant."""
     try:
-        nodes = list(rule.formulas(rule.offers(text if "boxed" in text else rf"\boxed{{{text}}}")[1]))
+        nodes = list(rule.formulas(rule.candidates_in(text if "boxed" in text else rf"\boxed{{{text}}}")[1]))
         term = rule.term_of(nodes[0] if len(nodes) == 1 else None, Budget(MAX_STEPS))
     except (NoAnswer, LimitExceeded, Undefined):
         return None

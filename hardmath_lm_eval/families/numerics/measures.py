@@ -47,8 +47,8 @@ def agree(first: Sequence[Measure], second: Sequence[Measure]) -> bool:
 
 
 def distinct(measures: Sequence[Measure]) -> list[Measure]:
-    found: list[Measure] = []
+    kept: list[Measure] = []
     for measure in measures:
-        if not any(map(measure.agrees_with, found)):
-            found.append(measure)
-    return found
+        if not any(map(measure.agrees_with, kept)):
+            kept.append(measure)
+    return kept

@@ -12,8 +12,8 @@ from ...answers.latex import algebra, tree
 from ...answers.latex.evaluate import Value
 from ...answers.latex.limits import Budget, Undefined
 from ...answers.latex.tree import Node
-from ...answers.reading.formulas.form import Form
-from ...answers.reading.formulas.offers import Offer, candidates
+from ...answers.reading.formulas.candidates import Candidate, for_subject
+from ...answers.reading.formulas.spec import AnswerSpec
 from ..numerics import formulas
 from ..numerics.asymptotics import EXPONENT_TOLERANCE, LARGE, SMALL, Formula, Term, is_near, leading_term
 from ..numerics.formulas import Rational, decimal, fraction, power, total
@@ -39,7 +39,7 @@ _LARGEST = 10**4  # of a length or a coefficient
 
 
 class Law(NamedTuple):
-    """coefficient eps^exponent, and how far, relatively, an offered coefficient may be off.
+    """coefficient eps^exponent, and how far, relatively, a candidateed coefficient may be off.
 
     A linear term gives coefficient ln(1/eps) instead.
     """
@@ -222,9 +222,9 @@ class Integral(Problem[Mapping[str, Law]]):
             if (term := leading_term(rise if is_logarithmic else formula, self._points(regime)))
         }
 
-    def _allowed(self, label: str | None, offers: list[Offer]) -> set[str]:
+    def _allowed(self, label: str | None, candidates: list[Candidate]) -> set[str]:
         """The regimes that a label covers. A vague one leaves out what another label has taken."""
-        others = {offer.label for offer in offers}
+        others = {candidate.label for candidate in candidates}
         has_middle, has_last = "middle" in others, "very large" in others
         if label == "large" and has_last and not has_middle:
             label = "middle"
@@ -235,40 +235,42 @@ class Integral(Problem[Mapping[str, Law]]):
         return regimes | {"small"} if len(self.terms) == 1 and "middle" in regimes else regimes
 
     @property
-    def form(self) -> Form:
-        return Form("i", "epsilon", 3)  # for a monomial too, whose answer may name a middle regime
+    def spec(self) -> AnswerSpec:
+        return AnswerSpec("i", "epsilon", 3)  # for a monomial too, whose answer may name a middle regime
 
-    def measure(self, offers: list[Offer], budget: Budget) -> list[Measure]:
+    def measure(self, candidates: list[Candidate], budget: Budget) -> list[Measure]:
         """Each formula's leading term, in the regime that its place among the exponents gives it."""
-        offers = candidates(offers, "i", "epsilon")
+        candidates = for_subject(candidates, "i", "epsilon")
         logarithmic = {regime: regime == "small" and self.terms[0][0] == 1 for regime in self.regimes}
-        found: list[tuple[Measure, set[str]]] = []
-        for offer in offers:
-            allowed = self._allowed(offer.label, offers)
-            for node in offer.signed():
+        measured: list[tuple[Measure, set[str]]] = []
+        for candidate in candidates:
+            allowed = self._allowed(candidate.label, candidates)
+            for node in candidate.signed():
                 fits = self._fits(node, logarithmic, budget)
                 # Corrections outgrow their term outside its regime, so the regime in turn is tried first.
-                turn = self.regimes[min(len(found), len(self.regimes) - 1)]
+                turn = self.regimes[min(len(measured), len(self.regimes) - 1)]
                 regime = min(fits, key=lambda name: (name not in allowed, name != turn), default=None)
-                found.append((_measure(fits[regime]) if regime else Measure(node or offer.text), allowed))
-        measures = distinct([measure for measure, _ in found])
+                measured.append(
+                    (_measure(fits[regime]) if regime else Measure(node or candidate.text), allowed)
+                )
+        measures = distinct([measure for measure, _ in measured])
         falling = sorted((m for m in measures if m.values), key=lambda measure: -measure.values[1].real)
         misplaced = [
             Measure(("misplaced", regime))
             for regime, measure in zip(self.regimes, falling, strict=False)
             if len(falling) == len(self.regimes)
-            and any(regime not in allowed and other.agrees_with(measure) for other, allowed in found)
+            and any(regime not in allowed and other.agrees_with(measure) for other, allowed in measured)
         ]
         return measures + misplaced
 
-    def mark(self, offers: list[Offer], truth: Mapping[str, Law], budget: Budget) -> Marks:
-        offers = candidates(offers, "i", "epsilon")
+    def mark(self, candidates: list[Candidate], truth: Mapping[str, Law], budget: Budget) -> Marks:
+        candidates = for_subject(candidates, "i", "epsilon")
         logarithmic = {regime: law.logarithmic for regime, law in truth.items()}
         notes = dict.fromkeys(truth, "no formula has its exponent")
         met: set[str] = set()
         different: set[object] = set()
-        for offer in offers:
-            for node in offer.signed():
+        for candidate in candidates:
+            for node in candidate.signed():
                 fits = self._fits(node, logarithmic, budget)
                 own = set()
                 for regime, fit in fits.items():
@@ -277,13 +279,13 @@ class Integral(Problem[Mapping[str, Law]]):
                         continue
                     if not is_near(fit.coefficient, law.coefficient, law.tolerance):
                         notes[regime] = f"right exponent, but the coefficient is {fit.coefficient.real:.3g}"
-                    elif regime in self._allowed(offer.label, offers):
+                    elif regime in self._allowed(candidate.label, candidates):
                         own.add(regime)
                     else:
-                        notes[regime] = f"its formula is labelled {offer.label}"
+                        notes[regime] = f"its formula is labelled {candidate.label}"
                 met |= own
                 behaviour = tuple(f"{r} {fit.coefficient:.5g} {fit.exponent:.5f}" for r, fit in fits.items())
-                different.add(frozenset(own) or behaviour or node or offer.text)
+                different.add(frozenset(own) or behaviour or node or candidate.text)
         marks = mean_of(
             {
                 regime: (1.0, "right")

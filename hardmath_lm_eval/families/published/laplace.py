@@ -14,8 +14,8 @@ from ...answers.latex import algebra, tree
 from ...answers.latex.evaluate import context
 from ...answers.latex.limits import Budget
 from ...answers.latex.tree import Node
-from ...answers.reading.formulas.form import Form
-from ...answers.reading.formulas.offers import Offer, candidates
+from ...answers.reading.formulas.candidates import Candidate, for_subject
+from ...answers.reading.formulas.spec import AnswerSpec
 from ..numerics import formulas, pasting
 from ..numerics.asymptotics import NO_VALUE, PRECISION, Formula, is_near, series
 from ..numerics.formulas import compiled, decimal, power, total
@@ -152,12 +152,12 @@ class Laplace(Problem[Peak]):
 
     def taylor(self, node: Node, place: Fraction, side: int, order: int = _ORDER) -> list[float]:
         formula = Formula(node, "t", Budget(10**6))
-        found = series(lambda step: formula(place + side * step), order)
-        if found is None or max(map(abs, found)) > 1e12:
+        coefficients = series(lambda step: formula(place + side * step), order)
+        if coefficients is None or max(map(abs, coefficients)) > 1e12:
             raise IllPosed("the integrand is not smooth at the maximum")
-        return [value.real for value in found]
+        return [value.real for value in coefficients]
 
-    def _candidates(self) -> list[tuple[float, Fraction]]:
+    def _maxima(self) -> list[tuple[float, Fraction]]:
         """The height and place of both ends and every interior maximum, highest first."""
         grid = np.linspace(float(self.low), float(self.high), _GRID)
         with np.errstate(all="ignore"):
@@ -196,14 +196,14 @@ class Laplace(Problem[Peak]):
     def solve(self) -> Peak:
         if self.low >= self.high:
             raise IllPosed("the range of integration is empty or reversed")
-        candidates = self._candidates()
-        rate = candidates[0][0]
-        highest = [place for height, place in candidates if rate - height < 1e-12]
+        maxima = self._maxima()
+        rate = maxima[0][0]
+        highest = [place for height, place in maxima if rate - height < 1e-12]
         sides = [
-            found
+            side_peak
             for place in highest
             for side, end in ((1, self.high), (-1, self.low))
-            if place != end and (found := self._side(place, side))
+            if place != end and (side_peak := self._side(place, side))
         ]
         if not sides:
             raise IllPosed("the integrand vanishes at the maximum to every order tried")
@@ -211,7 +211,7 @@ class Laplace(Problem[Peak]):
         parts = [amplitude for other, amplitude in sides if other == decay]
         if abs(sum(parts)) < _ZERO * max(map(abs, parts)):
             raise IllPosed("the leading contributions cancel, so Laplace's method gives no leading term")
-        gap = min((rate - height for height, place in candidates if place not in highest), default=math.inf)
+        gap = min((rate - height for height, place in maxima if place not in highest), default=math.inf)
         interior = self.low < highest[0] < self.high
         return Peak(sum(parts), decay, rate + 0.0, gap, float(highest[0]), interior, len(highest) > 1)
 
@@ -258,31 +258,31 @@ class Laplace(Problem[Peak]):
         )
 
     @property
-    def form(self) -> Form:
-        return Form("i", "x")
+    def spec(self) -> AnswerSpec:
+        return AnswerSpec("i", "x")
 
-    def measure(self, offers: list[Offer], budget: Budget) -> list[Measure]:
-        found = []
-        for offer in candidates(offers, "i", "x"):
-            for node in offer.signed():
+    def measure(self, candidates: list[Candidate], budget: Budget) -> list[Measure]:
+        measures = []
+        for candidate in for_subject(candidates, "i", "x"):
+            for node in candidate.signed():
                 peak = fit(Formula(node, "x", budget)) if node and pasting.is_closed_form(node) else None
                 if (
                     not (node and peak)
                     or math.isnan(peak.amplitude)
                     or self._is_quadrature(node, False, budget)
                 ):
-                    found.append(Measure(node or offer.text))
+                    measures.append(Measure(node or candidate.text))
                     continue
                 amplitude = relative(peak.amplitude, _AMPLITUDE_TOLERANCE)
                 rate = peak.rate, _rate_tolerance(peak.rate) + 1e-12
-                found.append(Measure.of("peak", amplitude, rate, (peak.decay, _DECAY_TOLERANCE)))
-        return distinct(found)
+                measures.append(Measure.of("peak", amplitude, rate, (peak.decay, _DECAY_TOLERANCE)))
+        return distinct(measures)
 
-    def mark(self, offers: list[Offer], truth: Peak, budget: Budget) -> Marks:
+    def mark(self, candidates: list[Candidate], truth: Peak, budget: Budget) -> Marks:
         marks = [
             self._mark_formula(node, truth, budget) if node else self._mark_fit(None, truth)
-            for offer in candidates(offers, "i", "x")
-            for node in offer.signed()
+            for candidate in for_subject(candidates, "i", "x")
+            for node in candidate.signed()
         ]
         worst = min(marks or [self._mark_fit(None, truth)], key=lambda mark: mark.score)
         if any(mark.score > worst.score for mark in marks):
@@ -293,9 +293,9 @@ class Laplace(Problem[Peak]):
         """The marks for its leading term, unless that comes from the integrand pasted in."""
         if not pasting.is_closed_form(node) or pasting.has_maximum(node):
             return Marks(0.0, "it is no closed form: a sum, a product or a maximum is left to work out")
-        found = fit(Formula(node, "x", budget))
-        marks = self._mark_fit(found, truth)
-        if not found or not marks.score:
+        fitted = fit(Formula(node, "x", budget))
+        marks = self._mark_fit(fitted, truth)
+        if not fitted or not marks.score:
             return marks
         if self._is_quadrature(node, truth.interior, budget):
             return Marks(0.0, "it only samples the integrand at several points")
@@ -303,16 +303,16 @@ class Laplace(Problem[Peak]):
             return marks
         if not _has_one_rate(node, budget):
             return Marks(0.0, "it has several exponential rates, and its leading term is wrong")
-        if abs(truth.rate) < _ZERO and not found.decay > _DECAY_TOLERANCE:
+        if abs(truth.rate) < _ZERO and not fitted.decay > _DECAY_TOLERANCE:
             return Marks(0.0, "the rate is 0, and the formula does not fall as a power of x")
-        if not (truth.interior or pasting.has_plain_rate(node) or self._shows_method(node, found, budget)):
+        if not (truth.interior or pasting.has_plain_rate(node) or self._shows_method(node, fitted, budget)):
             return Marks(0.0, "the exponent is only pasted in at one end, and the factor is wrong")
         return marks
 
-    def _shows_method(self, node: Node, found: Peak, budget: Budget) -> bool:
+    def _shows_method(self, node: Node, fitted: Peak, budget: Budget) -> bool:
         """Whether the factor is only a slip away, or the formula divides by the phase's slope."""
         peak = self.truth
-        if any(is_near(abs(found.amplitude), k * abs(peak.amplitude), _AMPLITUDE_TOLERANCE) for k in _SLIPS):
+        if any(is_near(abs(fitted.amplitude), k * abs(peak.amplitude), _AMPLITUDE_TOLERANCE) for k in _SLIPS):
             return True
         slope = abs(self.taylor(self.phase, Fraction(peak.place), 1, 1)[1])
         return any(is_near(size, slope, 0.005) for size in pasting.divisors(node, budget))
@@ -325,19 +325,19 @@ class Laplace(Problem[Peak]):
         return len(others) > 2 or bool(others and points & ends and not is_interior)
 
     @staticmethod
-    def _mark_fit(found: Peak | None, truth: Peak) -> Marks:
+    def _mark_fit(fitted: Peak | None, truth: Peak) -> Marks:
         expected = f"expected {truth.amplitude:.4g} x^(-{truth.decay:.4g}) exp({truth.rate:.4g} x)"
-        if found is None:
+        if fitted is None:
             return Marks(0.0, f"it is not of the form A x^(-p) exp(rate x); {expected}")
         tolerance = min(_rate_tolerance(truth.rate), truth.gap / 2)
         # The prompt allows three significant figures, so that rounding of the rate always passes.
-        rounding = abs(found.rate - float(f"{truth.rate:.3g}"))
-        if not (abs(found.rate - truth.rate) - tolerance <= 1e-12 or rounding <= 1e-12):
-            return Marks(0.0, f"the exponential rate is {found.rate:.4g}; {expected}")
-        if not abs(found.decay - truth.decay) <= _DECAY_TOLERANCE:
+        rounding = abs(fitted.rate - float(f"{truth.rate:.3g}"))
+        if not (abs(fitted.rate - truth.rate) - tolerance <= 1e-12 or rounding <= 1e-12):
+            return Marks(0.0, f"the exponential rate is {fitted.rate:.4g}; {expected}")
+        if not abs(fitted.decay - truth.decay) <= _DECAY_TOLERANCE:
             return Marks(0.5, f"right exponential rate, wrong power of x; {expected}")
-        if not is_near(found.amplitude, truth.amplitude, _AMPLITUDE_TOLERANCE):
-            return Marks(0.5, f"right rate and power, but the factor is {found.amplitude:.4g}; {expected}")
+        if not is_near(fitted.amplitude, truth.amplitude, _AMPLITUDE_TOLERANCE):
+            return Marks(0.5, f"right rate and power, but the factor is {fitted.amplitude:.4g}; {expected}")
         return Marks(1.0, "right exponential rate, power of x and factor")
 
     @property
@@ -361,7 +361,7 @@ class Laplace(Problem[Peak]):
         return r"What is its leading behaviour as $x \to \infty$?"
 
     def working(self) -> str:
-        places = [place for _, place in self._candidates()]
+        places = [place for _, place in self._maxima()]
         inwards = -1 if places[0] == self.high else 1
         series = [self.taylor(node, places[0], inwards) for node in (self.weight, self.phase)]
         ends = float(self.low), float(self.high)

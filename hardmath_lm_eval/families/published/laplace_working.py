@@ -33,8 +33,10 @@ def _node(function: str) -> Node:
 
 def _as_sum(node: Node) -> Sum:
     factors = algebra.factors(node)
-    scale = algebra.exact(tree.times(tree.number(1), *(one for one in factors if not tree.variables(one))))
-    varying = next((one for one in factors if tree.variables(one)), _node(""))
+    scale = algebra.exact(
+        tree.times(tree.number(1), *(factor for factor in factors if not tree.variables(factor)))
+    )
+    varying = next((factor for factor in factors if tree.variables(factor)), _node(""))
     if varying.op == "add":
         return [(scale * size, function) for term in varying.args for size, function in _as_sum(term)]
     return [(scale, next(function for function in BASIS if _node(function) == varying))]
@@ -77,7 +79,10 @@ def _inner_maximum(slope: Sum, place: float) -> str:
 
 def _vanishing(weight: Sequence[float], phase: Sequence[float], is_inside: bool) -> str:
     """Where g is 0 at the peak, the first terms of both series decide."""
-    k, m = (next(n for n in range(1, len(one)) if abs(one[n]) > 1e-9) for one in (weight, phase))
+    k, m = (
+        next(n for n in range(1, len(coefficients)) if abs(coefficients[n]) > 1e-9)
+        for coefficients in (weight, phase)
+    )
     g, fall, decay = decimal(weight[k]), decimal(-phase[m]), Fraction(k + 1, m)
     sides = r"2 \cdot " * is_inside
     factor = (1 + is_inside) * weight[k] * gamma(decay) / (m * (-phase[m]) ** float(decay))

@@ -14,8 +14,8 @@ from ...answers.latex import algebra, tree
 from ...answers.latex.evaluate import Evaluator
 from ...answers.latex.limits import Budget, TooLarge
 from ...answers.latex.tree import Node
-from ...answers.reading.formulas.form import Form
-from ...answers.reading.formulas.offers import Offer
+from ...answers.reading.formulas.candidates import Candidate
+from ...answers.reading.formulas.spec import AnswerSpec
 from ..numerics import formulas
 from ..numerics.asymptotics import NO_VALUE, is_near
 from ..numerics.formulas import Rational, decimal, fraction, power, total
@@ -57,26 +57,26 @@ def _probe(n: int, m: int, coefficients: Sequence[Rational]) -> Check:
     return Check("all", scale, _size(n, m, coefficients), first * scale**n / constant, "epsilon")
 
 
-def _for_epsilon(offers: list[Offer]) -> list[Offer]:
+def _for_epsilon(candidates: list[Candidate]) -> list[Candidate]:
     """The scaled polynomial, the scale and a power of epsilon are working; a value without a name is not."""
-    named = any(offer.name == "epsilon" for offer in offers)
+    named = any(candidate.name == "epsilon" for candidate in candidates)
     return [
-        offer
-        for offer in offers
-        if not (named and (offer.name not in ("", "epsilon") or offer.variables & {"x", "y"}))
-        and r"\epsilon" not in offer.name
+        candidate
+        for candidate in candidates
+        if not (named and (candidate.name not in ("", "epsilon") or candidate.variables & {"x", "y"}))
+        and r"\epsilon" not in candidate.name
     ]
 
 
-def _measure_each(offers: list[Offer], measure: Callable[[Node], Measure]) -> list[Measure]:
-    found = []
-    for offer in _for_epsilon(offers):
-        for node in offer.signed():
+def _measure_each(candidates: list[Candidate], measure: Callable[[Node], Measure]) -> list[Measure]:
+    measures = []
+    for candidate in _for_epsilon(candidates):
+        for node in candidate.signed():
             try:
-                found.append(measure(node) if node else Measure(offer.text))
+                measures.append(measure(node) if node else Measure(candidate.text))
             except NO_VALUE:
-                found.append(Measure(node))
-    return distinct(found)
+                measures.append(Measure(node))
+    return distinct(measures)
 
 
 def _float_size(formula: Node, budget: Budget) -> float:
@@ -88,18 +88,18 @@ def _is_hundredths(size: float) -> bool:
     return size < 1e15 and abs(size * 100 - round(size * 100)) < 1e-9 and round(size * 100) > 0
 
 
-def _mark_each(offers: list[Offer], is_right: Callable[[Node], bool], expected: str) -> Marks:
+def _mark_each(candidates: list[Candidate], is_right: Callable[[Node], bool], expected: str) -> Marks:
     """One value is asked for, so every value offered for epsilon must be right."""
-    offered = _for_epsilon(offers)
+    offered = _for_epsilon(candidates)
     try:
-        right = [all(node and is_right(node) for node in offer.signed()) for offer in offered]
+        right = [all(node and is_right(node) for node in candidate.signed()) for candidate in offered]
     except NO_VALUE as error:
         return Marks(0.0, f"it has no value ({error}); expected {expected}")
     if right and all(right):
         return Marks(1.0, f"equal to {expected}")
     if any(right):
         return Marks(0.0, f"it offers {len(right)} answers where one is asked for")
-    readable = any(offer.formula for offer in offered)
+    readable = any(candidate.formula for candidate in offered)
     return Marks(0.0, f"{'it differs' if readable else 'it is not a formula'}; expected {expected}")
 
 
@@ -151,10 +151,10 @@ class NondimSymbolic(_Scaling[Node]):
 
     @classmethod
     def read(cls, question: str) -> Self | None:
-        found = _read(question)
-        if not found or not all(tree.variables(coefficient) for _, coefficient in found[2]):
+        parsed = _read(question)
+        if not parsed or not all(tree.variables(coefficient) for _, coefficient in parsed[2]):
             return None
-        n, m, terms = found
+        n, m, terms = parsed
         multiples, letters = zip(*(formulas.multiple_of_symbol(c) for _, c in terms), strict=True)
         if [degree for degree, _ in terms] != [n, m, 0] or min(multiples) <= 0 or len(set(letters)) < 3:
             return None
@@ -171,14 +171,14 @@ class NondimSymbolic(_Scaling[Node]):
         return _probe(self.n, self.m, (first, second, constant * Fraction(depth)))
 
     @property
-    def form(self) -> Form:
-        return Form("epsilon", letters=self.letters)
+    def spec(self) -> AnswerSpec:
+        return AnswerSpec("epsilon", letters=self.letters)
 
     @property
     def denominators(self) -> Sequence[int]:
         return [self.m]
 
-    def mark(self, offers: list[Offer], truth: Node, budget: Budget) -> Marks:
+    def mark(self, candidates: list[Candidate], truth: Node, budget: Budget) -> Marks:
         def is_right(formula: Node) -> bool:
             ratios = []
             for point in _POINTS:
@@ -189,9 +189,9 @@ class NondimSymbolic(_Scaling[Node]):
             same_form = all(abs(ratio - ratios[0]) < 1e-40 for ratio in ratios)
             return bool(same_form and abs(ratios[0] - 1) < (_NUMERIC_TOLERANCE if rounded else 1e-40))
 
-        return _mark_each(offers, is_right, self.answer())
+        return _mark_each(candidates, is_right, self.answer())
 
-    def measure(self, offers: list[Offer], budget: Budget) -> list[Measure]:
+    def measure(self, candidates: list[Candidate], budget: Budget) -> list[Measure]:
         def measured(formula: Node) -> Measure:
             evaluators = (Evaluator(dict(zip(self.letters, point, strict=True)), budget) for point in _POINTS)
             first, *others = (evaluate.inexact(evaluate(formula)) for evaluate in evaluators)
@@ -203,7 +203,7 @@ class NondimSymbolic(_Scaling[Node]):
                 "value", relative(complex(first), _NUMERIC_TOLERANCE if rounded else 1e-12), *shape
             )
 
-        return _measure_each(offers, measured)
+        return _measure_each(candidates, measured)
 
     @property
     def instruction(self) -> str:
@@ -265,10 +265,10 @@ class NondimNumeric(_Scaling[float]):
 
     @classmethod
     def read(cls, question: str) -> Self | None:
-        found = _read(question)
-        if not found or any(tree.variables(coefficient) for _, coefficient in found[2]):
+        parsed = _read(question)
+        if not parsed or any(tree.variables(coefficient) for _, coefficient in parsed[2]):
             return None
-        return cls(found[0], found[1], tuple((d, algebra.exact(c)) for d, c in found[2]))
+        return cls(parsed[0], parsed[1], tuple((d, algebra.exact(c)) for d, c in parsed[2]))
 
     def parameters(self) -> dict[str, Any]:
         return {"terms": [[degree, formulas.plain(value)] for degree, value in self.terms]}
@@ -291,24 +291,24 @@ class NondimNumeric(_Scaling[float]):
         return _probe(self.n, self.m, (first, second, constant * Fraction(depth)))
 
     @property
-    def form(self) -> Form:
-        return Form("epsilon")
+    def spec(self) -> AnswerSpec:
+        return AnswerSpec("epsilon")
 
-    def measure(self, offers: list[Offer], budget: Budget) -> list[Measure]:
+    def measure(self, candidates: list[Candidate], budget: Budget) -> list[Measure]:
         def measured(formula: Node) -> Measure:
             size = _float_size(formula, budget)
             return Measure.of("size", (size, max(_NUMERIC_TOLERANCE * size, 0.005 * _is_hundredths(size))))
 
-        return _measure_each(offers, measured)
+        return _measure_each(candidates, measured)
 
-    def mark(self, offers: list[Offer], truth: float, budget: Budget) -> Marks:
+    def mark(self, candidates: list[Candidate], truth: float, budget: Budget) -> Marks:
         def is_right(formula: Node) -> bool:
             size = _float_size(formula, budget)
             if _is_hundredths(size) and abs(size - truth) * 100 <= 0.5 + 1e-9:
                 return True
             return is_near(size, truth, _NUMERIC_TOLERANCE) and bool(size) == bool(truth)
 
-        return _mark_each(offers, is_right, f"{truth:.4g} in absolute value")
+        return _mark_each(candidates, is_right, f"{truth:.4g} in absolute value")
 
     @property
     def instruction(self) -> str:

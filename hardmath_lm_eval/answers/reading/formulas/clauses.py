@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...latex.tokens import CLOSING, OPENING, WORD, split
-from .form import Form, token_of
+from .spec import AnswerSpec, token_of
 from .spelling import NOTE
 from .syntax import EQUALS, MARK, NAME, ORDERS, SEPARATORS, Tokens, partners, top_level, words
 
@@ -39,7 +39,7 @@ def _without_stray_brackets(tokens: Tokens) -> Tokens:
     return [token for place, token in enumerate(tokens) if token not in LIST_BRACKETS or place in paired]
 
 
-def pieces(tokens: Tokens, form: Form) -> Iterator[Tokens]:
+def pieces(tokens: Tokens, spec: AnswerSpec) -> Iterator[Tokens]:
     """Cut at separators, before "or", and after a list that another list or a label follows at once."""
     for piece in split(_without_stray_brackets(tokens), SEPARATORS):
         cuts = [0]
@@ -52,17 +52,17 @@ def pieces(tokens: Tokens, form: Form) -> Iterator[Tokens]:
             while end > start and piece[end - 1] == ".":
                 end -= 1
             if piece[start:end] not in ([], [OR]):
-                yield _in_signs(piece[start:end], form)
+                yield _in_signs(piece[start:end], spec)
 
 
-def _in_signs(piece: Tokens, form: Form) -> Tokens:
+def _in_signs(piece: Tokens, spec: AnswerSpec) -> Tokens:
     """With "=" for the other ways to give a value, and "where" for a set-builder's colon."""
     piece, top = list(piece), top_level(piece)
     names_subject = False
     for place in top[:-1]:
         token, following = piece[place : place + 2]
         if not place or piece[place - 1] == ":":
-            names_subject = token == token_of(form.subject) and not form.has_free_constants
+            names_subject = token == token_of(spec.subject) and not spec.has_free_constants
         if token in _COPULAS and following[0] != WORD:
             while place >= 0 and piece[place] in _COPULAS:
                 piece[place], place = "=", place - 1
@@ -110,17 +110,17 @@ def _limits_value(rest: Tokens) -> bool:
     return rest[0] in ORDERS or (rest[0] in EQUALS and rest[1:] == ["O", "("])
 
 
-def _starts_tail(piece: Tokens, place: int, top: list[int], form: Form) -> bool:
+def _starts_tail(piece: Tokens, place: int, top: list[int], spec: AnswerSpec) -> bool:
     token = piece[top[place]]
     end = top[place + 1] if place + 1 < len(top) else len(piece)
     if token == "(":
         inside = piece[top[place] + 1 : end - 1]
         return _is_remark(inside) and not _is_family(inside) and piece[top[place] - 1] not in EQUALS
-    is_variable = token in (token_of(form.variable), "x") and piece[top[place] - 1] not in _OPERATORS
+    is_variable = token in (token_of(spec.variable), "x") and piece[top[place] - 1] not in _OPERATORS
     return token in CONDITIONS or (is_variable and end < len(piece) and piece[end] in ORDERS)
 
 
-def clause(piece: Tokens, form: Form) -> Clause:
+def clause(piece: Tokens, spec: AnswerSpec) -> Clause:
     top = top_level(piece)
     start = max((place + 1 for place in top if piece[place] == ":"), default=0)
     formula_start = next((place for place in top if place >= start and piece[place][0] != WORD), len(piece))
@@ -130,7 +130,7 @@ def clause(piece: Tokens, form: Form) -> Clause:
     end, has_value = len(piece), False
     for number, place in enumerate(top):
         if place > formula_start and (
-            _starts_tail(piece, number, top, form) or (has_value and _limits_value(piece[place : place + 3]))
+            _starts_tail(piece, number, top, spec) or (has_value and _limits_value(piece[place : place + 3]))
         ):
             end = place
             break
@@ -141,12 +141,12 @@ def clause(piece: Tokens, form: Form) -> Clause:
     return Clause(piece[:start], piece[start:end], piece[end:])
 
 
-def is_aside(piece: Tokens, parts: Clause, form: Form) -> bool:
+def is_aside(piece: Tokens, parts: Clause, spec: AnswerSpec) -> bool:
     """Whether the piece is a condition, a remark or a word about a symbol, and so offers nothing."""
-    subject, variable = token_of(form.subject), token_of(form.variable)
+    subject, variable = token_of(spec.subject), token_of(spec.variable)
     if piece[0] == "(" and piece[-1] == ")" and len(top_level(piece)) == 1:
         inside = piece[1:-1]
-        lists_values = inside[:1] == [subject] and "^" not in inside[:2] and form.as_lists
+        lists_values = inside[:1] == [subject] and "^" not in inside[:2] and spec.as_lists
         return _is_remark(inside) and not (
             lists_values or _is_family(inside) or ":" in inside or inside[0] == OR
         )
@@ -159,7 +159,7 @@ def is_aside(piece: Tokens, parts: Clause, form: Form) -> bool:
         return not (goes_on or (lead and top[-1] == "["))
     if relations == [1] and top[0] == variable and CONDITIONS.issuperset(said[:lead]):
         return "[" not in top
-    is_free = form.has_free_constants and said[:1] != [variable] or said[:2] in (["x", "^"], ["x", "_"])
+    is_free = spec.has_free_constants and said[:1] != [variable] or said[:2] in (["x", "^"], ["x", "_"])
     return (is_free or r"\in" in top) and bool(
         _ABOUT_A_SYMBOL.match(" ".join(said[lead:] if lead < 2 else said))
     )

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ...latex import algebra, tree
 from ...latex.limits import LimitExceeded, Undefined
 from ...latex.tree import Node
-from .form import Form, token_of
-from .offers import MAX_PARTS, Offer
+from .candidates import MAX_PARTS, Candidate
 from .restrictions import NOT_ONE, POSITIVE, REAL
+from .spec import AnswerSpec, token_of
 from .spelling import plain_tokens
 from .syntax import parsed
 
@@ -55,17 +55,17 @@ class Definition(NamedTuple):
     degree: int = 1  # the value is this power of the symbol
 
     @classmethod
-    def of(cls, offer: Offer, form: Form) -> "Definition | None":
-        if not offer.left or not offer.formula:
+    def of(cls, candidate: Candidate, spec: AnswerSpec) -> "Definition | None":
+        if not candidate.left or not candidate.formula:
             return None
         # Of a chain's sides, the one that leaves least open.
-        value = min([offer.formula, *offer.between[::-1]], key=lambda side: len(tree.variables(side)))
-        fixed = _NEVER_DEFINED | form.known
-        if not (key := Key.of(offer.left)):
-            return _by_equation(offer.left, value, fixed - {"x"} if form.as_lists else fixed)
+        value = min([candidate.formula, *candidate.between[::-1]], key=lambda side: len(tree.variables(side)))
+        fixed = _NEVER_DEFINED | spec.known
+        if not (key := Key.of(candidate.left)):
+            return _by_equation(candidate.left, value, fixed - {"x"} if spec.as_lists else fixed)
         if key.stem.lstrip("|") in fixed and not (key.args and key.args[0].op == "int"):
             return None
-        if offer.name in fixed or (key.stem in ("i_", "epsilon_") and not offer.is_aside):
+        if candidate.name in fixed or (key.stem in ("i_", "epsilon_") and not candidate.is_aside):
             return None
         used = {part for other in keys_in(value) for arg in other.args for part in tree.walk(arg)}
         used |= set(tree.walk(value)) if key.args else set()
@@ -111,10 +111,10 @@ def _by_equation(left: Node, right: Node, fixed: frozenset[str]) -> Definition |
     return Definition(_subscripted(name), tree.over(tree.negative(rest), coefficient), degree=degree)
 
 
-def best_fitting(key: Key, found: dict[int, Definition]) -> list[int]:
+def best_fitting(key: Key, definitions: dict[int, Definition]) -> list[int]:
     """The places of the key's own definitions, or else of those with a parameter that fit it."""
-    fitting = [place for place, definition in found.items() if definition.fits(key)]
-    return [place for place in fitting if found[place].key == key] or fitting
+    fitting = [place for place, definition in definitions.items() if definition.fits(key)]
+    return [place for place in fitting if definitions[place].key == key] or fitting
 
 
 def _turn(steps: int, degree: int) -> Node:
@@ -131,46 +131,52 @@ def _roots(root: Node, degree: int, only: str) -> list[Node]:
 class Resolver:
     """Puts definitions into formulas, box by box. One count of parts serves the whole answer."""
 
-    def __init__(self, form: Form) -> None:
-        self.form = form
+    def __init__(self, spec: AnswerSpec) -> None:
+        self.spec = spec
         self.parts = 0
 
-    def resolved(self, offers: list[Offer]) -> list[Offer]:
-        """The offers of one box, without those that only define. Raises LimitExceeded."""
-        self.offers = offers
+    def resolved(self, candidates: list[Candidate]) -> list[Candidate]:
+        """The candidates of one box, without those that only define. Raises LimitExceeded."""
+        self.candidates = candidates
         self.by_stem: dict[str, dict[int, Definition]] = defaultdict(dict)
-        for place, offer in enumerate(offers):
-            if definition := Definition.of(offer, self.form):
+        for place, candidate in enumerate(candidates):
+            if definition := Definition.of(candidate, self.spec):
                 self.by_stem[definition.key.stem][place] = definition
-        self.keys = [keys_in(offer.formula) if self.by_stem else set() for offer in offers]
+        self.keys = [keys_in(candidate.formula) if self.by_stem else set() for candidate in candidates]
         self.spent: set[int] = set()
-        done = {place: self._offer(place) for place, offer in enumerate(offers) if self._answers(offer)}
-        return [offer for place, offer in done.items() if place not in self.spent]
+        done = {
+            place: self._candidate(place)
+            for place, candidate in enumerate(candidates)
+            if self._answers(candidate)
+        }
+        return [candidate for place, candidate in done.items() if place not in self.spent]
 
-    def _answers(self, offer: Offer) -> bool:
+    def _answers(self, candidate: Candidate) -> bool:
         """What is said on the side counts only where it gives the subject another value."""
-        form = self.form
-        if offer.is_aside and offer.left and form.has_free_constants:
-            return form.subject in tree.variables(offer.left) and form.variable in offer.variables
-        return not offer.is_aside or (bool(form.subject) and offer.name == form.subject)
+        spec = self.spec
+        if candidate.is_aside and candidate.left and spec.has_free_constants:
+            return spec.subject in tree.variables(candidate.left) and spec.variable in candidate.variables
+        return not candidate.is_aside or (bool(spec.subject) and candidate.name == spec.subject)
 
-    def _offer(self, place: int) -> Offer:
-        offer = self.offers[place]
-        if not offer.formula:
-            return offer
+    def _candidate(self, place: int) -> Candidate:
+        candidate = self.candidates[place]
+        if not candidate.formula:
+            return candidate
         self.place = place
         self.chosen: dict[Key, int | None] = {}
         self.choices: dict[str, list[Node]] = {}
-        formula = self._put(offer.formula, (place,), 0)
-        is_value = offer.left and (not offer.name or not Key.of(offer.left) and self._is_closed(offer.left))
-        sides = [*([offer.left] if offer.left and is_value else []), *offer.between]
+        formula = self._put(candidate.formula, (place,), 0)
+        is_value = candidate.left and (
+            not candidate.name or not Key.of(candidate.left) and self._is_closed(candidate.left)
+        )
+        sides = [*([candidate.left] if candidate.left and is_value else []), *candidate.between]
         between = tuple(self._put(side, (place,), 0) for side in sides)
-        return replace(offer, formula=formula, between=between, choices=self.choices)
+        return replace(candidate, formula=formula, between=between, choices=self.choices)
 
     def _is_closed(self, left: Node) -> bool:
         """Whether the first side of a chain is a value, and does not name one."""
         names = {part.value for part in tree.walk(left) if part.op in ("symbol", "apply")}
-        return self.form.subject not in names and (tree.variables(left) <= self.form.known)
+        return self.spec.subject not in names and (tree.variables(left) <= self.spec.known)
 
     def _nearest(self, key: Key) -> int | None:
         """The last definition before the symbol's next use, unless definitions come before their uses."""
@@ -191,7 +197,7 @@ class Resolver:
 
     def _are_siblings(self, key: Key) -> bool:
         """In x_1 = 1, x_2 = -x_1, the first is a root as well as a definition."""
-        name = self.offers[self.place].name
+        name = self.candidates[self.place].name
         return name.startswith(key.stem) and name.removeprefix(key.stem).isdigit()
 
     def _put(self, node: Node, active: tuple[int, ...], depth: int) -> Node:
@@ -201,15 +207,15 @@ class Resolver:
         if depth > _MAX_NESTING:
             raise LimitExceeded("depth", _MAX_NESTING, "levels")
         key = Key.of(node) if self.by_stem else None
-        if key and key.stem in self.by_stem and key.stem not in self.offers[self.place].ranges:
+        if key and key.stem in self.by_stem and key.stem not in self.candidates[self.place].ranges:
             if key not in self.chosen:
-                self.parts += len(self.offers) // 8
+                self.parts += len(self.candidates) // 8
                 self.chosen[key] = self._nearest(key)
             if (at := self.chosen[key]) is not None and at not in active:
                 return self._value(key, at, active, depth + 4)
         if not node.args:
             return node
-        is_known = node.op == "apply" and token_of(node.value.rstrip("'")) in self.form.functions
+        is_known = node.op == "apply" and token_of(node.value.rstrip("'")) in self.spec.functions
         if node.op == "apply" and not is_known:  # y(x^*), or a function that is never defined
             return tree.symbol(f"{node.value}({', '.join(map(algebra.canonical, node.args))})")
         return Node(node.op, tuple([self._put(arg, active, depth + 1) for arg in node.args]), node.value)
@@ -221,18 +227,18 @@ class Resolver:
         args = [self._put(arg, active, depth) for arg in key.args] if definition.parameters else key.args
         value = self._put(definition.at(args), (*active, at), depth)
         values = [
-            one
+            choice
             for part in (value.args if value.op in ("set", "bracket") else [value])
-            for one in tree.expand_signs(part)
+            for choice in tree.expand_signs(part)
         ]
-        if self.form.has_one_value and not key.args and definition.degree == 1:
+        if self.spec.has_one_value and not key.args and definition.degree == 1:
             others = (self._put(other, (*active, at), depth) for other in self._other_values(key, at))
             values = list(dict.fromkeys([*values, *others]))
         if (degree := definition.degree) > 1:
             root = Node("root", (value, tree.number(degree)))
             if value == tree.number(1) and self._is_only_raised(key):
                 return _turn(1, degree)
-            only = self.offers[at].only if self.form.as_lists else POSITIVE
+            only = self.candidates[at].only if self.spec.as_lists else POSITIVE
             values = _roots(root, degree, "" if only == NOT_ONE and value != tree.number(1) else only)
         if len(values) < 2:
             return values[0] if values else value
@@ -243,21 +249,23 @@ class Resolver:
     def _other_values(self, key: Key, at: int) -> list[Node]:
         """From its other definitions and the ends of their chains, where no symbol is left in them."""
         own = self.by_stem[key.stem]
-        places = [place for place, found in own.items() if found.key == key and found.degree == 1]
+        places = [place for place, other in own.items() if other.key == key and other.degree == 1]
         sides = (
-            side for place in places for side in (*self.offers[place].between[:1], self.offers[place].formula)
+            side
+            for place in places
+            for side in (*self.candidates[place].between[:1], self.candidates[place].formula)
         )
         return [
             side
             for side in sides
-            if side and side != own[at].value and tree.variables(side) <= self.form.known
+            if side and side != own[at].value and tree.variables(side) <= self.spec.known
         ]
 
     def _is_only_raised(self, key: Key) -> bool:
         """In w^k, or in 1, w, w^2, a root of unity is a primitive one."""
-        for offer, keys in zip(self.offers, self.keys, strict=True):
-            if offer.formula and key in keys:
-                parts = list(tree.walk(offer.formula))
+        for candidate, keys in zip(self.candidates, self.keys, strict=True):
+            if candidate.formula and key in keys:
+                parts = list(tree.walk(candidate.formula))
                 self.parts += len(parts)
                 raised = sum(part.op == "pow" and Key.of(part.args[0]) == key for part in parts)
                 if raised == sum(Key.of(part) == key for part in parts):

@@ -7,10 +7,10 @@ from ...latex.limits import LimitExceeded
 from ...latex.tokens import WORD, split
 from ..extract import Box
 from . import syntax
+from .candidates import Candidate
 from .clauses import OR
-from .form import Form
 from .listing import read_box
-from .offers import Offer
+from .spec import AnswerSpec
 from .syntax import EQUALS, Tokens, words
 
 _REACH = 300  # characters on either side of a box
@@ -37,43 +37,46 @@ _BETWEEN_VALUES = frozenset([",", OR]) | words("possibly maybe perhaps")
 
 def stated_term(text: str) -> str | None:
     """The formula of a last sentence "the leading term is ..."."""
-    found = _ENDS_WITH_THE_TERM.search(text[-_REACH:])
-    return found and (found[1] or found[2])
+    match = _ENDS_WITH_THE_TERM.search(text[-_REACH:])
+    return match and (match[1] or match[2])
 
 
 def is_of_another_quantity(text: str, box: Box) -> bool:
     return bool(_ANOTHER_QUANTITY.search(text, max(0, box.start - 80), box.start))
 
 
-def are_rivals(text: str, earlier: Box, later: Box, offers: list[Offer], form: Form) -> bool:
+def are_rivals(text: str, earlier: Box, later: Box, candidates: list[Candidate], spec: AnswerSpec) -> bool:
     """Whether the later box leaves the earlier standing: each has an "if", or only the earlier is named."""
     if _MOVES_ON.search(text, earlier.end, later.start):
         return False
     if all(_CONDITION.match(text, box.end) for box in (earlier, later)):
         return True
-    if any(offer.name for offer in offers):
+    if any(candidate.name for candidate in candidates):
         return False
-    return any(form.is_asked(offer.name) for offer in _offers(earlier.content, form))
+    return any(spec.is_asked(candidate.name) for candidate in _candidates(earlier.content, spec))
 
 
-def unboxed_alternatives(text: str, box: Box, form: Form) -> list[str]:
+def unboxed_alternatives(text: str, box: Box, spec: AnswerSpec) -> list[str]:
     """The formulas that an "or" joins to the box."""
     before = _OR_BEFORE.search(text, max(0, box.start - _REACH), box.start)
     after = _OR_AFTER.match(text, box.end, box.end + _REACH)
-    formulas = (found[1] or found[2] for found in (before, after) if found)
-    return [formula for formula in formulas if "boxed" not in formula and _is_value(formula, form)]
+    formulas = (match[1] or match[2] for match in (before, after) if match)
+    return [formula for formula in formulas if "boxed" not in formula and _is_value(formula, spec)]
 
 
-def _offers(formula: str, form: Form) -> list[Offer]:
+def _candidates(formula: str, spec: AnswerSpec) -> list[Candidate]:
     try:
-        return read_box(formula, form)
+        return read_box(formula, spec)
     except LimitExceeded:
         return []
 
 
-def _is_value(formula: str, form: Form) -> bool:
-    offers = _offers(formula, form)
-    return any(offer.formula and offer.variables <= form.known and not offer.is_aside for offer in offers)
+def _is_value(formula: str, spec: AnswerSpec) -> bool:
+    candidates = _candidates(formula, spec)
+    return any(
+        candidate.formula and candidate.variables <= spec.known and not candidate.is_aside
+        for candidate in candidates
+    )
 
 
 def rival_definitions(clause: Tokens) -> list[str]:
@@ -90,4 +93,6 @@ def rival_definitions(clause: Tokens) -> list[str]:
             values.setdefault(syntax.as_text(name), []).append(syntax.as_text(sides[-1]))
         else:
             name = []
-    return [f"{name} = {one}" for name, found in values.items() if found[1:] for one in found][:_MOST_VALUES]
+    return [f"{name} = {rival}" for name, given in values.items() if given[1:] for rival in given][
+        :_MOST_VALUES
+    ]

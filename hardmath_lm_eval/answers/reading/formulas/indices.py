@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...latex.limits import MAX_ITEMS, LimitExceeded
-from .form import token_of
+from .spec import token_of
 from .syntax import MARK
 
 LETTERS = frozenset([*"jklmnpq", "ell", "nu"])
@@ -57,9 +57,9 @@ def _integer(text: str) -> int:
     return int(text.removeprefix(r"\pm").replace(" ", ""))
 
 
-def _values(found: dict[str, str | None]) -> Sequence[int]:
+def _values(groups: dict[str, str | None]) -> Sequence[int]:
     """Empty where the range is not given in numbers."""
-    if listed := found.get("listed"):
+    if listed := groups.get("listed"):
         numbers = [_integer(number) for number in re.findall(_N, listed)]
         if re.search("[nmN] - 1", listed):
             return []
@@ -71,7 +71,7 @@ def _values(found: dict[str, str | None]) -> Sequence[int]:
             return numbers
         step = numbers[1] - numbers[0] if len(numbers) > 2 else 1
         return range(numbers[0], numbers[-1] + 1, step) if step > 0 else numbers
-    first, last, stop = (found.get(key) for key in ("first", "last", "stop"))
+    first, last, stop = (groups.get(key) for key in ("first", "last", "stop"))
     return range(_integer(first or "0"), _integer(last) + 1 if last else _integer(stop or "0"))
 
 
@@ -98,6 +98,6 @@ def mark_ranges(text: str) -> str:
     if not _MENTION.search(text):
         return text
     text = _BOUNDS.sub(mark, _UNION.sub(r"\2 \1", text))
-    for form in _FORMS:
-        text = form.sub(mark, text)
+    for spec in _FORMS:
+        text = spec.sub(mark, text)
     return _ENCLOSED.sub(r"\1", _NARROWED.sub(_narrowed, _ENCLOSED.sub(r"\1", text)))

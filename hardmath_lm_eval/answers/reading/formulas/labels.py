@@ -7,7 +7,7 @@ import re
 from functools import cache
 
 from ...latex.tokens import WORD
-from .form import Form, token_of
+from .spec import AnswerSpec, token_of
 from .spelling import plain_tokens
 from .syntax import ORDERS, Tokens
 
@@ -74,24 +74,24 @@ def _limits(variable: str) -> dict[str, re.Pattern[str]]:
     return {label: re.compile(pattern) for label, pattern in patterns.items()}
 
 
-def _signs(text: str, tokens: Tokens, form: Form) -> set[str]:
+def _signs(text: str, tokens: Tokens, spec: AnswerSpec) -> set[str]:
     text = _NO_MIDDLE.sub("", text)
-    found = {label for label, pattern in _WORD_PATTERNS.items() if pattern.search(text)}
+    labels = {label for label, pattern in _WORD_PATTERNS.items() if pattern.search(text)}
     if not ORDERS.isdisjoint(tokens) or "x" in tokens:
         spaced = f"  {' '.join(tokens)} "
-        found |= {label for label, pattern in _limits(form.variable).items() if pattern.search(spaced)}
-    return found
+        labels |= {label for label, pattern in _limits(spec.variable).items() if pattern.search(spaced)}
+    return labels
 
 
-def _label(signs: set[str], form: Form) -> str | None:
+def _label(signs: set[str], spec: AnswerSpec) -> str | None:
     label = next(iter(signs)) if len(signs) == 1 else _TOGETHER.get(frozenset(signs))
-    return {"very large": "large", "below": "small"}.get(label, label) if label and form.parts < 3 else label
+    return {"very large": "large", "below": "small"}.get(label, label) if label and spec.parts < 3 else label
 
 
-def named_by(tokens: Tokens, form: Form) -> str | None:
+def named_by(tokens: Tokens, spec: AnswerSpec) -> str | None:
     """The regime that the tokens name, if exactly one."""
     text = " ".join(token.lstrip(WORD) for token in tokens)
-    return _label(_signs(text, tokens, form), form) if tokens else None
+    return _label(_signs(text, tokens, spec), spec) if tokens else None
 
 
 def denies_a_regime(tokens: Tokens) -> bool:
@@ -103,12 +103,12 @@ def in_words(label: str) -> str:
     return rf"\text{{{_IN_WORDS.get(label, label)}}}:"
 
 
-def _signs_in_prose(text: str, form: Form) -> set[str]:
-    return _signs(text, plain_tokens(text), form)
+def _signs_in_prose(text: str, spec: AnswerSpec) -> set[str]:
+    return _signs(text, plain_tokens(text), spec)
 
 
-def names_any(text: str, form: Form) -> bool:
-    return bool(_signs_in_prose(text, form))
+def names_any(text: str, spec: AnswerSpec) -> bool:
+    return bool(_signs_in_prose(text, spec))
 
 
 def kind_of_roots(text: str) -> str | None:
@@ -116,26 +116,26 @@ def kind_of_roots(text: str) -> str | None:
     return next((kind.lower() for kind in reversed(_KIND_OF_ROOTS.findall(text))), None)
 
 
-def in_turn(before: str, after: str, form: Form) -> list[str]:
+def in_turn(before: str, after: str, spec: AnswerSpec) -> list[str]:
     """The regimes that a sentence beside the answer gives to its members, one after another."""
     leading = _SENTENCE_END.split(before[-_NEAR:].rstrip(_LAYOUT))[-1]
     following = _SENTENCE_END.split(after[:_NEAR].lstrip(_LAYOUT))[0]
     said = following if _ORDER_AFTER.match(following) else leading if _ORDER_BEFORE.search(leading) else ""
-    named = (_label(_signs_in_prose(words, form), form) for words in re.split(r"(?<!\\)[,;]|\band\b", said))
+    named = (_label(_signs_in_prose(words, spec), spec) for words in re.split(r"(?<!\\)[,;]|\band\b", said))
     order = [label for label in named if label]
     return order if len(set(order)) == len(order) > 1 else []
 
 
-def around(before: str, after: str, form: Form) -> str | None:
+def around(before: str, after: str, spec: AnswerSpec) -> str | None:
     """The regime that the prose next to a box names: its last line, or a "for ..." or "(...)" after it."""
     if just_after := _IN_BRACKETS.match(after) or _JUST_AFTER.match(after):
-        if label := _label(_signs_in_prose(re.split(r"boxed|\band\b|[.;]\s", just_after[0])[0], form), form):
+        if label := _label(_signs_in_prose(re.split(r"boxed|\band\b|[.;]\s", just_after[0])[0], spec), spec):
             return label
     if trailing := _IN_BRACKETS.match(before) or _JUST_AFTER.match(before):  # it is the previous box's
         before = before[len(re.split(r"\band\b|[.;,]\s", trailing[0])[0]) :]
     for sentence in reversed(_SENTENCE_END.split(before[-_NEAR:])):
-        if found := _signs_in_prose(sentence, form):
-            return _label(found, form)
+        if signs := _signs_in_prose(sentence, spec):
+            return _label(signs, spec)
         if len(re.findall(r"(?<!\\)\b[A-Za-z]{3,}", sentence)) > (3 if kind_of_roots(sentence) else 1):
             break
     return None

@@ -5,7 +5,7 @@ import re
 from ...latex.limits import MAX_ITEMS, MAX_LENGTH, LimitExceeded
 from ...latex.tokens import ASYMPTOTIC, CLOSING, OPENING, WORD, split, tokenize
 from . import indices
-from .form import Form
+from .spec import AnswerSpec
 from .syntax import EQUALS, LETTER, MARK, NAME, SEPARATORS, Tokens
 
 NOTE = MARK + "note"  # before a group that stood over or under a relation
@@ -133,21 +133,21 @@ _BEFORE_AN_ENTRY = SEPARATORS | EQUALS | {":", "[", r"\{"}
 _AFTER_AN_ENTRY = SEPARATORS | {".", "]", r"\}"}
 
 
-def tokens_of(content: str, form: Form) -> Tokens:
+def tokens_of(content: str, spec: AnswerSpec) -> Tokens:
     """Raises LimitExceeded."""
     if len(content) > MAX_LENGTH:
         raise LimitExceeded("length", MAX_LENGTH, "characters")
     content = _ENVIRONMENT.sub(_as_lists, content)
-    if form.is_always_small:
+    if spec.is_always_small:
         content = _DIVIDED_RATE.sub(r"\1(\2)}", content)
     content = _THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), content)
     tokens = plain_tokens(_rewritten(content, _REPAIRS))
     if len(tokens) > _MAX_TOKENS:
         raise LimitExceeded("length", _MAX_TOKENS, "symbols")
     text = f" {' '.join(_undecorated(tokens))} "
-    if form.as_lists:
+    if spec.as_lists:
         text = _CONJUGATE.sub(r"( \\frac { \\lvert \1\2 \\rvert ^ 2 } { \1\2 } )", text)
-    remainders = _KEPT_REMAINDERS if form.keeps_remainders else _DROPPED_REMAINDERS
+    remainders = _KEPT_REMAINDERS if spec.keeps_remainders else _DROPPED_REMAINDERS
     text = _rewritten(_ACCENT.sub(r"\2\3 ^ { ( \1 ) }", text), remainders + _HABITS)
     if '"root' in text:
         text = _ROOTS_IN_WORDS.sub(_as_equation, text)
@@ -192,15 +192,15 @@ def _without_headings(rows: list[str]) -> list[str]:
     return ["&".join(cell for at, cell in enumerate(row.split("&")) if at not in working) for row in rows[1:]]
 
 
-def _as_equation(found: re.Match[str]) -> str:
-    degree = found["number"] or _ORDINALS.index(found["word"]) + 2
-    name = found["name"] or "x : x"
-    if found["primitive"] and found["unity"]:
+def _as_equation(match: re.Match[str]) -> str:
+    degree = match["number"] or _ORDINALS.index(match["word"]) + 2
+    name = match["name"] or "x : x"
+    if match["primitive"] and match["unity"]:
         return rf"{name} = e ^ {{ 2 \pi i / {degree} }} "
-    only = f"{name} > 0 , " if found["name"] and re.search('"(?:positive|principal)', found[0]) else ""
-    if found["name"] and not only and re.search('"real (?!"(?:and|or))', found[0]):
+    only = f"{name} > 0 , " if match["name"] and re.search('"(?:positive|principal)', match[0]) else ""
+    if match["name"] and not only and re.search('"real (?!"(?:and|or))', match[0]):
         only = f'{name} "real , '
-    return f"{only}{name} ^ {{ {degree} }} = {'1 ' if found['unity'] else ''}"
+    return f"{only}{name} ^ {{ {degree} }} = {'1 ' if match['unity'] else ''}"
 
 
 def _group(tokens: Tokens, start: int) -> tuple[Tokens, int]:

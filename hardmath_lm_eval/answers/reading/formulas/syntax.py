@@ -50,13 +50,13 @@ def top_level(tokens: Tokens) -> list[int]:
 
 def partners(tokens: Tokens) -> dict[int, int]:
     """Where each bracket that is closed closes."""
-    waiting, found = [], {}
+    waiting, partner_of = [], {}
     for place, token in enumerate(tokens):
         if token in OPENING:
             waiting.append(place)
         elif token in CLOSING and waiting:
-            found[waiting.pop()] = place
-    return found
+            partner_of[waiting.pop()] = place
+    return partner_of
 
 
 def _opened_up(tokens: Tokens) -> Tokens:

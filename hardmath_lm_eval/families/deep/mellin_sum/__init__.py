@@ -11,8 +11,8 @@ from .sums import MellinSum
 
 def _draw(rng: random.Random, depth: int) -> Pair | None:
     if depth == 3:
-        form = rng.choice((draw_divisor_form, draw_kernel_form))
-        return first_found(lambda: form(rng))
+        spec = rng.choice((draw_divisor_form, draw_kernel_form))
+        return first_found(lambda: spec(rng))
     case = rng.choice((-1, 0, 1) if depth == 1 else (0, 1))
     return first_found(lambda: (draw_periodic if depth == 1 else draw_divisors)(rng, case))
 

@@ -107,12 +107,12 @@ class Divisors(NamedTuple):
 
     @property
     def shifted(self) -> list[tuple[Series, int]]:
-        found = (
+        shifts = (
             (KERNELS[self.kernel], -self.kernel.weight),
             (self.a, -self.alpha - self.beta),
             (self.b, -self.beta),
         )
-        return [(series, shift) for series, shift in found if series]
+        return [(series, shift) for series, shift in shifts if series]
 
     def singular_points(self) -> Iterator[tuple[int, list[_Near]]]:
         """From the right, where a factor of the transform has a pole, with how each factor begins."""
@@ -163,7 +163,7 @@ def divisors(drawn: Divisors) -> Pair | None:
     first, cancelled = next(points)
     if sum(order for order, _ in cancelled) < 0:
         return None
-    s, factors = next(((s, found) for s, found in points if sum(order for order, _ in found) < 0), (0, []))
+    s, factors = next(((s, near) for s, near in points if sum(order for order, _ in near) < 0), (0, []))
     if sum(order < 0 for order, _ in factors) not in (2, 3) or not (answer := _residue(s, factors)):
         return None
     # The decoy's constant lacks the factors that vanish, and any that has no closed form.
@@ -177,6 +177,6 @@ def divisors(drawn: Divisors) -> Pair | None:
     for other in drawn.neighbours():
         pole, plain = next(other.singular_points())
         if decoy and all(order <= 0 for order, _ in plain) and (standard := _residue(pole, plain)):
-            found = f"{other.opening()} It is at $s = {pole}$, where no factor vanishes. Its residue gives:"
-            return Pair(Solved(drawn.posed(), answer, decoy, working), twin(other.posed(), standard, found))
+            steps = f"{other.opening()} It is at $s = {pole}$, where no factor vanishes. Its residue gives:"
+            return Pair(Solved(drawn.posed(), answer, decoy, working), twin(other.posed(), standard, steps))
     return None

@@ -95,19 +95,19 @@ def _beyond_all_orders(
         f"the lowest harmonic of $A$ and the lowest pole of {kernel} above the real axis decide."
     )
 
-    def found(wave: Wave, pole: Pole) -> str:
+    def choice(wave: Wave, pole: Pole) -> str:
         return f"Take the period {wave.period}, and the pole of order {pole.order} at ${PI * pole.height} i$:"
 
     working = (
         f"{opening} The standard method takes the harmonic of period {len(a.table)} and a pole at "
-        rf"${PI * seeming.height} i$, and fails: both have the coefficient 0. {found(a, true)}"
+        rf"${PI * seeming.height} i$, and fails: both have the coefficient 0. {choice(a, true)}"
     )
     decoy = seeming.term(Wave(a.table, len(a.table), ONE), parity, q)
     deep = replace(posed[0], decay=math.ceil(18 / min(F(1, 3), true.gap)))
     other = replace(posed[1], a=filled.table, decay=math.ceil(18 / min(F(1), plain.gap)))
     return Pair(
         Solved(deep, true.term(a, parity, q), decoy, working),
-        twin(other, plain.term(filled, parity, q), f"{opening} {found(filled, plain)}"),
+        twin(other, plain.term(filled, parity, q), f"{opening} {choice(filled, plain)}"),
     )
 
 
@@ -176,7 +176,7 @@ _FACTORS = [
 def _lowest_pole(top: Factor | None, bottom: Sequence[Factor]) -> Pole | None:
     zeros = [factor.zeros for factor in bottom]
     above = top.zeros if top else set()
-    orders = {y: sum(y in found for found in zeros) - (y in above) for y in set[F]().union(*zeros)}
+    orders = {y: sum(y in heights for heights in zeros) - (y in above) for y in set[F]().union(*zeros)}
     height, following, *_ = (*sorted(y for y, order in orders.items() if order > 0), F(2), F(2))
     if following < F(6, 5) * height or 12 % height.denominator:
         return None

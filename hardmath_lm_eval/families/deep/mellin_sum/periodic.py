@@ -27,11 +27,11 @@ DENOMINATORS = {
 def _laurent(c: int, bottom: Table) -> dict[int, F]:
     """The first six terms of exp(-c u) / bottom(exp(-u)), by their powers."""
     below = [F(sum(value * (-m) ** j for m, value in enumerate(bottom)), math.factorial(j)) for j in range(8)]
-    pole, found = next(j for j, value in enumerate(below) if value), list[F]()
+    pole, coefficients = next(j for j, value in enumerate(below) if value), list[F]()
     for j in range(6):
-        earlier = sum(value * below[pole + j - i] for i, value in enumerate(found))
-        found.append((F((-c) ** j, math.factorial(j)) - earlier) / below[pole])
-    return {j - pole: value for j, value in enumerate(found)}
+        earlier = sum(value * below[pole + j - i] for i, value in enumerate(coefficients))
+        coefficients.append((F((-c) ** j, math.factorial(j)) - earlier) / below[pole])
+    return {j - pole: value for j, value in enumerate(coefficients)}
 
 
 def draw_periodic(rng: random.Random, case: int) -> Pair | None:

@@ -95,13 +95,13 @@ class MellinSum(DeepProblem):
         if self.b:
             c = _convolved(c, np.resize(np.array(self.b, dtype=object), count) * n**self.e)
         c = (_convolved(_weighted(c << bits, self.q), _series(self.kernel, count, bits)) >> bits).tolist()
-        found = []
+        sums = []
         for z in sizes:
             ratio, result = int(mp.ldexp(mp.exp(-1 / mp.mpf(z)), bits)), 0
             for coefficient in c[int(reach * z) : 0 : -1]:
                 result = (result + coefficient) * ratio >> bits
-            found.append(mp.ldexp(result, -bits))
-        return found
+            sums.append(mp.ldexp(result, -bits))
+        return sums
 
 
 def _weighted(values: Any, exponent: int) -> Any:
@@ -111,28 +111,28 @@ def _weighted(values: Any, exponent: int) -> Any:
 
 def _convolved(a: Any, b: Any) -> Any:
     """Dirichlet's product. The entries at 0 are ignored."""
-    found, root = np.zeros(len(a), dtype=object), math.isqrt(len(a))
+    convolution, root = np.zeros(len(a), dtype=object), math.isqrt(len(a))
     for d in range(1, root + 1):
         last = (len(a) - 1) // d
         if a[d]:
-            found[d::d] += a[d] * b[1 : last + 1]
+            convolution[d::d] += a[d] * b[1 : last + 1]
         if b[d]:
-            found[d * (root + 1) :: d] += b[d] * a[root + 1 : last + 1]
-    return found
+            convolution[d * (root + 1) :: d] += b[d] * a[root + 1 : last + 1]
+    return convolution
 
 
 def _series(kernel: Kernel, count: int, bits: int) -> Any:
     """In fixed point. Raises ValueError unless it is the series of the printed function."""
     steps = [(lag, value) for lag, value in enumerate(kernel.bottom) if lag and value]
-    found = [int(4 * value) for value in kernel.top] + [0] * (count + len(kernel.bottom))
+    coefficients = [int(4 * value) for value in kernel.top] + [0] * (count + len(kernel.bottom))
     for place in range(count):
-        if value := found[place]:
+        if value := coefficients[place]:
             for lag, factor in steps:
-                found[place + lag] -= factor * value
-    summed = sum(found[m] / 4 * m**kernel.weight * math.exp(-m) for m in range(1, 100))
+                coefficients[place + lag] -= factor * value
+    summed = sum(coefficients[m] / 4 * m**kernel.weight * math.exp(-m) for m in range(1, 100))
     if not math.isclose(summed, compiled(read_formula(kernel.text), ("u",))((1.0,))):
         raise ValueError(f"{kernel} has the series of another function")
-    return _weighted(np.array(found[:count], dtype=object) << bits - 2, kernel.weight)
+    return _weighted(np.array(coefficients[:count], dtype=object) << bits - 2, kernel.weight)
 
 
 @cache

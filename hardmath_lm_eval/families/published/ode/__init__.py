@@ -10,8 +10,8 @@ from typing import Any, Self
 from ....answers.latex import algebra
 from ....answers.latex.limits import Budget
 from ....answers.latex.tree import Node
-from ....answers.reading.formulas.form import Form
-from ....answers.reading.formulas.offers import Offer
+from ....answers.reading.formulas.candidates import Candidate
+from ....answers.reading.formulas.spec import AnswerSpec
 from ...numerics import formulas
 from ...numerics.formulas import decimal, fraction, power, total
 from ...numerics.measures import Measure
@@ -67,7 +67,7 @@ class Ode(Problem[OdeTruth]):
     @classmethod
     def read(cls, question: str) -> Self | None:
         equation = _EQUATION.search(question)
-        initial = [Fraction(found[1]) for pattern in _INITIAL if (found := pattern.search(question))]
+        initial = [Fraction(match[1]) for pattern in _INITIAL if (match := pattern.search(question))]
         if not equation or len(initial) < 3:
             return None
         right_side = formulas.read_formula(equation[1])
@@ -155,14 +155,16 @@ class Ode(Problem[OdeTruth]):
         return [self.balance.exponent.denominator]
 
     @property
-    def form(self) -> Form:
-        return Form("y", "x", len(self.regimes), has_free_constants=True)
+    def spec(self) -> AnswerSpec:
+        return AnswerSpec("y", "x", len(self.regimes), has_free_constants=True)
 
-    def measure(self, offers: list[Offer], budget: Budget) -> list[Measure]:
-        return rule.measure(offers, self.regimes, self.balance.sign_is_free and not self.asks_sign, budget)
+    def measure(self, candidates: list[Candidate], budget: Budget) -> list[Measure]:
+        return rule.measure(
+            candidates, self.regimes, self.balance.sign_is_free and not self.asks_sign, budget
+        )
 
-    def mark(self, offers: list[Offer], truth: OdeTruth, budget: Budget) -> Marks:
-        return rule.mark(offers, self.regimes, truth, budget)
+    def mark(self, candidates: list[Candidate], truth: OdeTruth, budget: Budget) -> Marks:
+        return rule.mark(candidates, self.regimes, truth, budget)
 
     def as_guess(self) -> Mapping[str, str]:
         return {"large": f"{self.truth.amplitude:.3g} (x^* - x)^{{{self.truth.exponent}}}"}

@@ -96,13 +96,13 @@ def first_pole(right_side: Node) -> float | None:
         # A zero need not change sign, as in sin x + 1, so look at every dip.
         for dip in np.flatnonzero((inner < size[:-2]) & (inner <= size[2:]) & (inner < 0.6 * beside)):
             centre = grid[dip + 1]
-            found = minimize_scalar(
+            minimum = minimize_scalar(
                 lambda step, at=at, centre=centre: abs(at((centre + step,))),
                 bounds=(-grid[1], grid[1]),
                 options={"xatol": 1e-13},
             )
-            if found.fun < 1e-4 * beside[dip]:
-                poles.append(float(centre + found.x))
+            if minimum.fun < 1e-4 * beside[dip]:
+                poles.append(float(centre + minimum.x))
                 break
     return min(poles, default=None)
 
@@ -112,7 +112,7 @@ def _denominators(node: Node) -> list[Node]:
         return [node.args[0]] if tree.variables(node.args[0]) == {"x"} else []
     if node.op == "call" and node.value == "tan":
         return [tree.call("cos", *node.args)]
-    return [found for arg in node.args for found in _denominators(arg)]
+    return [denominator for arg in node.args for denominator in _denominators(arg)]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ....answers.latex import algebra, tree
 from ....answers.latex.evaluate import Value
 from ....answers.latex.limits import Budget
 from ....answers.latex.tree import Node
-from ....answers.reading.formulas.offers import Offer, candidates
+from ....answers.reading.formulas.candidates import Candidate, for_subject
 from ...numerics.asymptotics import (
     EXPONENT_TOLERANCE,
     NO_VALUE,
@@ -44,21 +44,21 @@ class OdeTruth:
 
 
 def mark_series(node: Node, truth: OdeTruth, budget: Budget) -> Note:
-    found = series(Formula(node, "x", budget), len(truth.series) - 1)
-    if found is None:
+    coefficients = series(Formula(node, "x", budget), len(truth.series) - 1)
+    if coefficients is None:
         return 0.0, "the formula has no value near 0"
-    for order, (value, target) in enumerate(zip(found, truth.series, strict=True)):
+    for order, (value, target) in enumerate(zip(coefficients, truth.series, strict=True)):
         if not is_near(value, float(target), _SERIES_TOLERANCE):
             if abs(value) > 1e9:
                 return 0.0, "the formula is no Taylor series at 0"
             shown = round(value.real, 12) + 0.0
             return 0.0, f"the coefficient of x^{order} is {shown:.4g}, expected {float(target):.4g}"
-    return 1.0, f"right through x^{len(found) - 1}"
+    return 1.0, f"right through x^{len(coefficients) - 1}"
 
 
 def _zeros(node: Node, constants: dict[str, Value], budget: Budget) -> list[tuple[Value, bool]]:
     """Where each sum that is linear in x vanishes, and whether a symbol sets that place."""
-    found = {}
+    zeros = {}
     for part in tree.walk(node):
         if part.op == "add" and "x" in (names := tree.variables(part)):
             line = Formula(part, "x", budget, constants)
@@ -68,9 +68,9 @@ def _zeros(node: Node, constants: dict[str, Value], budget: Budget) -> list[tupl
                 continue
             slope = at_1 - at_0
             if slope and abs(at_2 - at_1 - slope) < 1e-100 * abs(slope) and not (at_0 / slope).imag:
-                found[(-at_0 / slope).real] = len(names) > 1
+                zeros[(-at_0 / slope).real] = len(names) > 1
     usable = [
-        (zero, symbolic) for zero, symbolic in found.items() if (symbolic or zero > 0) and abs(zero) < 1e9
+        (zero, symbolic) for zero, symbolic in zeros.items() if (symbolic or zero > 0) and abs(zero) < 1e9
     ]
     return usable[:_MAX_SINGULAR_POINTS]
 
@@ -80,7 +80,7 @@ def singularities(node: Node, budget: Budget, seed: int = 0) -> list[tuple[Term,
     names = sorted(tree.variables(node) - {"x"})
     constants = {name: Fraction(137 + 61 * k + 43 * seed * (k + 1) ** 2, 100) for k, name in enumerate(names)}
     formula = Formula(node, "x", budget, constants)
-    found = []
+    singular_terms = []
     for zero, symbolic in _zeros(node, constants, budget):
 
         def bend(s: Fraction, zero: Value = zero) -> Value:
@@ -90,10 +90,10 @@ def singularities(node: Node, budget: Budget, seed: int = 0) -> list[tuple[Term,
 
         if (term := leading_term(bend, SMALL)) and -50 < term.exponent < 1.99:
             if abs(factor := 1 - 2 * 2**term.exponent + 3**term.exponent) > 1e-9:
-                found.append(
+                singular_terms.append(
                     (Term(term.coefficient / factor, term.exponent), None if symbolic else float(zero))
                 )
-    return found
+    return singular_terms
 
 
 def mark_blow_up(node: Node, truth: OdeTruth, budget: Budget) -> Note:
@@ -113,7 +113,7 @@ def mark_blow_up(node: Node, truth: OdeTruth, budget: Budget) -> Note:
     # With two sets of values for its symbols, an undetermined amplitude cannot pass by chance.
     notes = []
     for seed in range(2 if tree.variables(node) - {"x"} else 1):
-        judged = [judge(*found) for found in singularities(node, budget, seed)]
+        judged = [judge(*singularity) for singularity in singularities(node, budget, seed)]
         notes.append(min(judged, default=(0.0, f"not singular at a positive x*, {expected}")))
     return min(notes)
 
@@ -121,35 +121,42 @@ def mark_blow_up(node: Node, truth: OdeTruth, budget: Budget) -> Note:
 _RULES: dict[str, Callable[[Node, OdeTruth, Budget], Note]] = {"small": mark_series, "large": mark_blow_up}
 
 
-def _solved_for_y(offer: Offer) -> Offer:
+def _solved_for_y(candidate: Candidate) -> Candidate:
     """y^* - y = f as y = y^* - f. Any other function of y on the left gives no formula for it."""
-    if not offer.left or not offer.formula or offer.left == _Y or "y" not in tree.variables(offer.left):
-        return offer
-    terms = algebra.terms(offer.left)
+    if (
+        not candidate.left
+        or not candidate.formula
+        or candidate.left == _Y
+        or "y" not in tree.variables(candidate.left)
+    ):
+        return candidate
+    terms = algebra.terms(candidate.left)
     own = [term for term in terms if "y" in tree.variables(term)]
     if own not in ([_Y], [tree.negative(_Y)]):
-        return replace(offer, formula=None)
-    moved = Node("add", (offer.formula, *(tree.negative(term) for term in terms if term not in own)))
+        return replace(candidate, formula=None)
+    moved = Node("add", (candidate.formula, *(tree.negative(term) for term in terms if term not in own)))
     # The constant has no value, however it is written.
     moved = tree.rewrite(moved, lambda part: tree.symbol("C") if part.op == "apply" else part)
-    return replace(offer, formula=moved if own == [_Y] else tree.negative(moved), name="y")
+    return replace(candidate, formula=moved if own == [_Y] else tree.negative(moved), name="y")
 
 
-def _for_y(offers: list[Offer], regimes: tuple[str, ...]) -> list[Offer]:
+def _for_y(candidates: list[Candidate], regimes: tuple[str, ...]) -> list[Candidate]:
     """Each once. A formula for a derivative, or a value for the constant y^*, is working."""
     asked = [
-        offer
-        for offer in candidates(list(map(_solved_for_y, offers)), "y", "x")
-        if offer.label in (None, *regimes)
-        and "'" not in offer.name
-        and (offer.name in ("", "y") or "x" in offer.variables)
+        candidate
+        for candidate in for_subject(list(map(_solved_for_y, candidates)), "y", "x")
+        if candidate.label in (None, *regimes)
+        and "'" not in candidate.name
+        and (candidate.name in ("", "y") or "x" in candidate.variables)
     ]
-    return list({(offer.formula or offer.text, offer.label): offer for offer in asked}.values())
+    return list(
+        {(candidate.formula or candidate.text, candidate.label): candidate for candidate in asked}.values()
+    )
 
 
 def _measured(node: Node, sign_is_free: bool, budget: Budget) -> Measure:
-    if found := singularities(node, budget):
-        (term, point), *_ = found
+    if singular_terms := singularities(node, budget):
+        (term, point), *_ = singular_terms
         amplitude = abs(term.coefficient) if sign_is_free else term.coefficient
         place = relative(point or math.nan, _POINT_TOLERANCE)  # a symbol stands for any
         exponent = term.exponent, EXPONENT_TOLERANCE
@@ -165,32 +172,34 @@ def _measured(node: Node, sign_is_free: bool, budget: Budget) -> Measure:
 
 
 def measure(
-    offers: list[Offer], regimes: tuple[str, ...], sign_is_free: bool, budget: Budget
+    candidates: list[Candidate], regimes: tuple[str, ...], sign_is_free: bool, budget: Budget
 ) -> list[Measure]:
-    found = []
-    for offer in _for_y(offers, regimes):
-        for node in offer.signed():
-            one = _measured(node, sign_is_free, budget) if node else Measure(offer.text)
-            if one.kind != "small" or "small" in regimes:
-                found.append(
-                    one if offer.label in (None, one.kind) else one._replace(kind=(one.kind, offer.label))
+    measures = []
+    for candidate in _for_y(candidates, regimes):
+        for node in candidate.signed():
+            measured = _measured(node, sign_is_free, budget) if node else Measure(candidate.text)
+            if measured.kind != "small" or "small" in regimes:
+                measures.append(
+                    measured
+                    if candidate.label in (None, measured.kind)
+                    else measured._replace(kind=(measured.kind, candidate.label))
                 )
-    return distinct(found)
+    return distinct(measures)
 
 
-def mark(offers: list[Offer], regimes: tuple[str, ...], truth: OdeTruth, budget: Budget) -> Marks:
-    asked = _for_y(offers, regimes)
+def mark(candidates: list[Candidate], regimes: tuple[str, ...], truth: OdeTruth, budget: Budget) -> Marks:
+    asked = _for_y(candidates, regimes)
 
-    def note(offer: Offer | None, regime: str) -> Note:
-        if offer is None or offer.label not in (None, regime):
+    def note(candidate: Candidate | None, regime: str) -> Note:
+        if candidate is None or candidate.label not in (None, regime):
             return 0.0, "nothing offered"
-        if offer.formula is None or not offer.variables.isdisjoint(STATE[1:]):
+        if candidate.formula is None or not candidate.variables.isdisjoint(STATE[1:]):
             return 0.0, "not a formula in x"
-        signs = [_RULES[regime](node, truth, budget) for node in tree.expand_signs(offer.formula)]
+        signs = [_RULES[regime](node, truth, budget) for node in tree.expand_signs(candidate.formula)]
         return sum(score for score, _ in signs) / len(signs), min(signs)[1]
 
-    padded: list[Offer | None] = [*asked, *[None] * (len(regimes) - len(asked))]
-    notes = [{regime: note(offer, regime) for regime in regimes} for offer in padded]
+    padded: list[Candidate | None] = [*asked, *[None] * (len(regimes) - len(asked))]
+    notes = [{regime: note(candidate, regime) for regime in regimes} for candidate in padded]
     best = max(
         (
             mean_of({regime: pick[regime] for regime, pick in zip(regimes, picks, strict=True)})
@@ -199,7 +208,7 @@ def mark(offers: list[Offer], regimes: tuple[str, ...], truth: OdeTruth, budget:
         key=lambda marks: marks.score,
     )
     # The series beside the blow-up is no second guess, even where only the blow-up is asked for.
-    spare_series = "small" not in regimes and any(note(offer, "small")[0] for offer in asked)
+    spare_series = "small" not in regimes and any(note(candidate, "small")[0] for candidate in asked)
     # Two guesses labelled for one regime are a hedge, even if the other regime has none.
-    by_label = sum(max(1, sum(offer.label == regime for offer in asked)) for regime in regimes)
+    by_label = sum(max(1, sum(candidate.label == regime for candidate in asked)) for regime in regimes)
     return best.shared(len(regimes), max(len(asked) - spare_series, by_label), "formulas")

@@ -81,10 +81,10 @@ def _direction(right_side: Node, initial: Sequence[Fraction], direction: int) ->
 
 
 def amplitude(right_side: Node, initial: Sequence[Fraction], balance: Balance, direction: int) -> str:
-    found = rf"$A \approx {decimal(balance.amplitude(direction))}$"
+    estimate = rf"$A \approx {decimal(balance.amplitude(direction))}$"
     if not balance.sign_is_free:
-        return f"Its only real root is {found}."
+        return f"Its only real root is {estimate}."
     return (
         f"That leaves the sign open. {_direction(right_side, initial, direction)} Since $y'$ has the sign of "
-        f"$-p A$, {found}."
+        f"$-p A$, {estimate}."
     )

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 
 from ....answers.latex import algebra, tree
 from ....answers.latex.limits import Budget
-from ....answers.reading.formulas.form import Form
-from ....answers.reading.formulas.offers import Offer
+from ....answers.reading.formulas.candidates import Candidate
+from ....answers.reading.formulas.spec import AnswerSpec
 from ...numerics import formulas
 from ...numerics.formulas import Rational, complex_decimal, decimal, fraction, power, total
 from ...numerics.measures import Measure
@@ -53,13 +53,13 @@ class Balance(NamedTuple):
         return math.prod((top - j for j in range(1, k)), start=Fraction(1, self.many * math.factorial(k)))
 
     def roots(self, order: int) -> list[Root]:
-        found = []
+        roots = []
         for j in range(self.many):
             lead = cmath.rect(self.modulus, math.pi * (2 * j + (self.value < 0)) / self.many)
             small = float(self.weight) * lead**self.degree
             series = [lead * float(self.factor(k)) * small**k for k in range(1, order + 1)]
-            found.append(Root(self.exponent, self.step, (lead, *series)))
-        return found
+            roots.append(Root(self.exponent, self.step, (lead, *series)))
+        return roots
 
     def solved(self) -> str:
         """Its roots, in words."""
@@ -156,22 +156,22 @@ class Roots(Trinomial[RootTruth]):
         return max(checks, key=lambda check: check.error)
 
     @property
-    def form(self) -> Form:
-        return Form("x", "epsilon", len(self.regimes), as_lists=True)
+    def spec(self) -> AnswerSpec:
+        return AnswerSpec("x", "epsilon", len(self.regimes), as_lists=True)
 
-    def measure(self, offers: list[Offer], budget: Budget) -> list[Measure]:
+    def measure(self, candidates: list[Candidate], budget: Budget) -> list[Measure]:
         scales = {
             regime: [Root(b.exponent, b.step, ()) for b in self.balances() if b.regime == regime]
             for regime in self.regimes
         }
-        return measure_lists(offers, self.n, self.order, scales, budget)
+        return measure_lists(candidates, self.n, self.order, scales, budget)
 
     @property
     def denominators(self) -> Sequence[int]:
         return [self.n, self.m, self.n - self.m]
 
-    def mark(self, offers: list[Offer], truth: RootTruth, budget: Budget) -> Marks:
-        return RootRule(self.n, self.order, truth, budget).mark(offers)
+    def mark(self, candidates: list[Candidate], truth: RootTruth, budget: Budget) -> Marks:
+        return RootRule(self.n, self.order, truth, budget).mark(candidates)
 
     @property
     def instruction(self) -> str:

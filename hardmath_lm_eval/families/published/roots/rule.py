@@ -11,8 +11,8 @@ from ....answers.latex import tree
 from ....answers.latex.evaluate import Value
 from ....answers.latex.limits import MAX_ITEMS, Budget, LimitExceeded
 from ....answers.latex.tree import Node
+from ....answers.reading.formulas.candidates import Candidate
 from ....answers.reading.formulas.indices import LETTERS
-from ....answers.reading.formulas.offers import Offer
 from ...numerics.asymptotics import (
     EXPONENT_TOLERANCE,
     LARGE,
@@ -114,30 +114,32 @@ class _Reading:
         self.met_odd_root |= formula.evaluate.met_odd_root
         return _Entry(formula, term)
 
-    def entries(self, offers: list[Offer]) -> list[_Entry]:
-        found: list[_Entry] = []
+    def entries(self, candidates: list[Candidate]) -> list[_Entry]:
+        entries: list[_Entry] = []
         after_ellipsis = False
-        for offer in offers:
-            if offer.formula == tree.ELLIPSIS:
+        for candidate in candidates:
+            if candidate.formula == tree.ELLIPSIS:
                 after_ellipsis = True
                 continue
-            nodes = _linked(offer.formula) if offer.formula and self.linked_signs else offer.signed()
-            letters = offer.variables & LETTERS
+            nodes = (
+                _linked(candidate.formula) if candidate.formula and self.linked_signs else candidate.signed()
+            )
+            letters = candidate.variables & LETTERS
             if len(letters) == 1:
                 new = self._family([node for node in nodes if node], letters.pop())
             else:
                 new = [self.entry(node) for node in nodes]
-            if after_ellipsis and len(found) > 1:
-                found += self._skipped(found[-2], found[-1], new[0])
-            found += new
+            if after_ellipsis and len(entries) > 1:
+                entries += self._skipped(entries[-2], entries[-1], new[0])
+            entries += new
             after_ellipsis = False
-            if len(found) > MAX_ITEMS:
+            if len(entries) > MAX_ITEMS:
                 raise LimitExceeded("list", MAX_ITEMS, "items")
-        return found
+        return entries
 
     def _family(self, nodes: list[Node], letter: str) -> list[_Entry]:
         """An index without a range may only turn the phase. Any other letter is undetermined."""
-        found: list[_Entry] = []
+        entries: list[_Entry] = []
         for node in nodes:
             members = [
                 self.entry(tree.substitute(node, {letter: tree.number(k)})) for k in range(self.degree)
@@ -145,9 +147,9 @@ class _Reading:
             if not all(_turn(members[0].term, member.term) for member in members):
                 return [_Entry(None, None)]
             for member in members:
-                if not any(_is_one(_turn(member.term, other.term)) for other in found):
-                    found.append(member)
-        return found
+                if not any(_is_one(_turn(member.term, other.term)) for other in entries):
+                    entries.append(member)
+        return entries
 
     def _skipped(self, first: _Entry, second: _Entry, last: _Entry) -> list[_Entry]:
         """What the dots stand for in a, b, ..., z, if equal turns of phase lead from b to z."""
@@ -160,15 +162,15 @@ class _Reading:
 
 
 def _readings(
-    offers: list[Offer], regime: str, degree: int, order: int, budget: Budget
+    candidates: list[Candidate], regime: str, degree: int, order: int, budget: Budget
 ) -> Iterator[list[_Entry]]:
     """Under principal or real odd roots and, in a series, signs that go together or not."""
-    may_link = order > 0 and any(len(offer.signed()) > 2 for offer in offers)
+    may_link = order > 0 and any(len(candidate.signed()) > 2 for candidate in candidates)
     met_odd_root = False
     for real_roots, linked in product((False, True), (False, True)[: 1 + may_link]):
         if met_odd_root or not real_roots:
             reading = _Reading(regime, degree, budget, real_roots, linked)
-            yield reading.entries(offers)
+            yield reading.entries(candidates)
             met_odd_root |= reading.met_odd_root
 
 
@@ -179,11 +181,14 @@ class RootRule:
     truth: RootTruth
     budget: Budget
 
-    def mark(self, offers: list[Offer]) -> Marks:
+    def mark(self, candidates: list[Candidate]) -> Marks:
         """Labels are obeyed; unlabelled lists take the regimes left, in the better order."""
-        labelled = {regime: [offer for offer in offers if offer.label == regime] for regime in self.truth}
+        labelled = {
+            regime: [candidate for candidate in candidates if candidate.label == regime]
+            for regime in self.truth
+        }
         free = [regime for regime in self.truth if not labelled[regime]]
-        loose = _lists([offer for offer in offers if offer.label not in labelled], len(free))
+        loose = _lists([candidate for candidate in candidates if candidate.label not in labelled], len(free))
         fixed = {regime: self._best(labelled[regime], regime) for regime in self.truth}
         tried = [{regime: self._best(group, regime) for regime in free} for group in loose]
         tried += [fixed] * (len(free) - len(loose))
@@ -196,10 +201,10 @@ class RootRule:
         )
         return best.shared(len(free), len(loose), "lists") if free else best
 
-    def _best(self, offers: list[Offer], regime: str) -> Note:
-        if not offers:
+    def _best(self, candidates: list[Candidate], regime: str) -> Note:
+        if not candidates:
             return 0.0, "nothing offered"
-        readings = _readings(offers, regime, self.degree, self.order, self.budget)
+        readings = _readings(candidates, regime, self.degree, self.order, self.budget)
         return max(
             (self._matched(entries, self.truth[regime]) for entries in readings), key=lambda note: note[0]
         )
@@ -223,45 +228,53 @@ class RootRule:
         return sum(credits.values()) / max(self.degree, len(entries)), note
 
     def _credit(self, formula: Formula, root: Root) -> float:
-        """What an offer with the root's leading term earns."""
+        """What a candidate with the root's leading term earns."""
         if not self.order:
             return 1.0
-        found = series_along(formula, root, self.order)
-        if not found or len(root.series) <= self.order:  # a key may have no series
+        coefficients = series_along(formula, root, self.order)
+        if not coefficients or len(root.series) <= self.order:  # a key may have no series
             return 0.5
-        pairs = zip(found[1:], root.series[1:], strict=True)
+        pairs = zip(coefficients[1:], root.series[1:], strict=True)
         return 1.0 if all(is_near(value, target, _CORRECTION_TOLERANCE) for value, target in pairs) else 0.5
 
 
-def _lists(offers: list[Offer], wanted: int) -> list[list[Offer]]:
-    """Unlabelled offers as lists. One said twice counts once, and all share a single free regime."""
-    by_group: dict[int, list[Offer]] = {}
-    for offer in offers:
-        by_group.setdefault(offer.group, []).append(offer)
+def _lists(candidates: list[Candidate], wanted: int) -> list[list[Candidate]]:
+    """Unlabelled candidates as lists. One said twice counts once, and all share a single free regime."""
+    by_group: dict[int, list[Candidate]] = {}
+    for candidate in candidates:
+        by_group.setdefault(candidate.group, []).append(candidate)
     if len(by_group) == wanted:
         return list(by_group.values())
-    distinct = list({tuple(offer.text for offer in group): group for group in by_group.values()}.values())
-    return [[offer for group in distinct for offer in group]] if wanted == 1 else distinct
+    distinct = list(
+        {tuple(candidate.text for candidate in group): group for group in by_group.values()}.values()
+    )
+    return [[candidate for group in distinct for candidate in group]] if wanted == 1 else distinct
 
 
 def measure_lists(
-    offers: list[Offer], degree: int, order: int, scales: RootTruth, budget: Budget
+    candidates: list[Candidate], degree: int, order: int, scales: RootTruth, budget: Budget
 ) -> list[Measure]:
     """Every root offered, for a vote. `scales` gives the powers of epsilon on which a series is read."""
 
-    def measured(group: list[Offer], regime: str) -> list[Measure]:
+    def measured(group: list[Candidate], regime: str) -> list[Measure]:
         entries = min(_readings(group, regime, degree, order, budget), key=lambda e: _unlikeness(e, degree))
         return [_measure(entry, regime, order, scales[regime]) for entry in entries]
 
-    labelled = {regime: [offer for offer in offers if offer.label == regime] for regime in scales}
+    labelled = {
+        regime: [candidate for candidate in candidates if candidate.label == regime] for regime in scales
+    }
     free = [regime for regime in scales if not labelled[regime]]
-    loose = _lists([offer for offer in offers if offer.label not in labelled], len(free)) if free else []
-    found = [measure for regime, group in labelled.items() for measure in measured(group, regime)]
+    loose = (
+        _lists([candidate for candidate in candidates if candidate.label not in labelled], len(free))
+        if free
+        else []
+    )
+    by_label = [measure for regime, group in labelled.items() for measure in measured(group, regime)]
     in_order = [measured(group, free[min(place, len(free) - 1)]) for place, group in enumerate(loose)]
     # Roots of several sizes are the small regime's, wherever their list stands.
     if len(in_order) == len(free) == 2 and _sizes(in_order[0]) < _sizes(in_order[1]):
         in_order = [measured(group, regime) for group, regime in zip(loose[::-1], free, strict=True)]
-    return found + [measure for measures in in_order for measure in measures]
+    return by_label + [measure for measures in in_order for measure in measures]
 
 
 def _sizes(measures: list[Measure]) -> int:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from . import answers
-from .answers import Verdict
+from .answers import Cause, Verdict
 from .answers.exact.gold import Gold
 from .answers.exact.grading import checked_tolerance
 
@@ -88,7 +88,7 @@ class _Computed(Grader):
         try:
             return grade_hardmath(response, item.text)
         except UnknownQuestion as error:  # HARDMath's wording, with numbers that cannot be solved
-            return Verdict(0.0, None, str(error), "question")
+            return Verdict.ill_posed(str(error))
 
     def majority(self, votes: Sequence[str | None], item: Item) -> int | None:
         from .families import vote_keys
@@ -105,7 +105,7 @@ class _LeadingTerm(Grader):
         if rule := _deep_rule(item):
             return rule.grade(response, str(item.gold), str(item.tags.get("decoy", "")))
         reason = f"the grader {self.name} needs a column `family` with one of {', '.join(DEEP_FAMILIES)}"
-        return Verdict(0.0, None, reason, "gold")
+        return Verdict.faulty_gold(reason)
 
     def majority(self, votes: Sequence[str | None], item: Item) -> int | None:
         from .families.votes import keys_under
@@ -138,7 +138,7 @@ class _Sympy(Grader):
         if ours.fault or ours.answer is None:
             return ours
         equal, reason = sympy_equal(ours.answer, item.truth)
-        return Verdict(float(equal), ours.answer, reason)
+        return Verdict(float(equal), ours.answer, reason, cause=Cause.EQUAL if equal else Cause.UNPROVEN)
 
 
 SYMPY = _Sympy("sympy", 1)

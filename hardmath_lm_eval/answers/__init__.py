@@ -9,9 +9,10 @@ from .exact.symbolic import to_sympy
 from .exact.voting import majority
 from .latex.limits import LimitExceeded, Unreadable
 from .latex.parser import read
-from .verdict import Verdict
+from .verdict import Cause, Verdict
 
 __all__ = [
+    "Cause",
     "LimitExceeded",
     "Unreadable",
     "Verdict",

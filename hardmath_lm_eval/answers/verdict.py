@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
+from .latex.limits import LimitExceeded, Undefined, Unevaluated, Unreadable
+from .reading.errors import NoAnswer, TraceOpen
+
 Fault = Literal["gold", "question"]
 GAVE_DECOY = "gave_decoy"  # a key that is stored only where it is true
 _FAULTS: dict[str, Fault] = {"bad_gold": "gold", "ill_posed": "question"}
@@ -13,8 +16,43 @@ _FAULTS: dict[str, Fault] = {"bad_gold": "gold", "ill_posed": "question"}
 class Cause(StrEnum):
     """Why a verdict is what it is, for programs. `Verdict.reason` says the same to people."""
 
-    REQUEST_FAILED = "request_failed"
+    # The answer is right.
+    EQUAL = "equal"
+    # There is an answer, and it earns less than full marks.
+    DIFFERS = "differs"
+    OTHER_WORDS = "other_words"  # the gold is a word, a time or a choice, and the answer does not spell it
+    OTHER_UNIT = "other_unit"  # its unit conflicts with the gold's
+    UNASKED_UNIT = "unasked_unit"  # its unit conflicts with the problem's
+    OTHER_FORM = "other_form"  # it is not factored, reduced or solved as the problem asks
+    SEVERAL_ANSWERS = "several_answers"  # it offers more than is asked for
+    UNEVALUATED = "unevaluated"  # it leaves the problem's work to be done
+    DECOY = "decoy"  # it is what the standard method gives for a deep problem
+    UNREADABLE = "unreadable"
+    NO_VALUE = "no_value"  # as 1/0 has none
+    PAST_LIMIT = "past_limit"
+    UNPROVEN = "unproven"  # SymPy did not show it to be equal
+    # There is no answer.
+    NO_FINAL_ANSWER = "no_final_answer"
     TRACE_OPEN = "trace_open"
+    REQUEST_FAILED = "request_failed"
+    # The problem is to blame.
+    FAULTY_GOLD = "faulty_gold"
+    ILL_POSED = "ill_posed"
+
+
+_ERROR_CAUSES: dict[type, Cause] = {
+    TraceOpen: Cause.TRACE_OPEN,
+    NoAnswer: Cause.NO_FINAL_ANSWER,
+    Unreadable: Cause.UNREADABLE,
+    Unevaluated: Cause.UNEVALUATED,
+    Undefined: Cause.NO_VALUE,
+    LimitExceeded: Cause.PAST_LIMIT,
+}
+
+
+def cause_of(error: NoAnswer | Unreadable | Undefined | LimitExceeded) -> Cause:
+    """The cause that an error's type stands for. The most specific type decides."""
+    return next(_ERROR_CAUSES[kind] for kind in type(error).__mro__ if kind in _ERROR_CAUSES)
 
 
 def _stored_cause(stored: Mapping[str, Any]) -> Cause | None:
@@ -32,7 +70,8 @@ class Verdict:
 
     `fault` is set when the gold or the question is to blame, so the score says nothing about the
     model. `parts` holds the score in each regime of a HARDMath problem. `gave_decoy` says that the
-    answer to a deep problem is the standard method's.
+    answer to a deep problem is the standard method's. `cause` gives the reason to programs; only a verdict
+    that was stored without one lacks it.
     """
 
     score: float
@@ -61,6 +100,14 @@ class Verdict:
         return self.correct
 
     @classmethod
+    def faulty_gold(cls, reason: str, answer: str | None = None) -> "Verdict":
+        return cls(0.0, answer, reason, "gold", cause=Cause.FAULTY_GOLD)
+
+    @classmethod
+    def ill_posed(cls, reason: str, answer: str | None = None) -> "Verdict":
+        return cls(0.0, answer, reason, "question", cause=Cause.ILL_POSED)
+
+    @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Verdict":
         """Raises ValueError where the score and the status do not agree."""
         status = stored["status"]
@@ -68,15 +115,8 @@ class Verdict:
         answer = None if status == "no_answer" or stored["answer"] is None else str(stored["answer"])
         parts = {str(regime): float(part) for regime, part in stored["parts"].items()}
         score = 0.0 if fault else float(stored["score"])
-        verdict = cls(
-            score,
-            answer,
-            stored["reason"],
-            fault,
-            parts,
-            stored.get(GAVE_DECOY) is True,
-            _stored_cause(stored),
-        )
+        gave_decoy = stored.get(GAVE_DECOY) is True
+        verdict = cls(score, answer, stored["reason"], fault, parts, gave_decoy, _stored_cause(stored))
         if verdict.status != status or not 0 <= verdict.score <= 1 or (verdict.score and answer is None):
             raise ValueError(f"it has the status {status!r} beside the score {verdict.score}")
         return verdict

@@ -11,8 +11,8 @@ from ..answers.reading.extract import final_answer
 from ..answers.reading.formulas.candidates import Candidate, with_exact_exponents, with_first_values
 from ..answers.reading.formulas.indices import LETTERS
 from ..answers.reading.formulas.spec import AnswerSpec
-from ..answers.verdict import Verdict
-from .problem import IllPosed, Problem, Rule, UnknownQuestion
+from ..answers.verdict import Cause, Verdict, cause_of
+from .problem import IllPosed, Marks, Problem, Rule, UnknownQuestion
 from .published.integral import Integral
 from .published.laplace import Laplace
 from .published.nondim import NondimNumeric, NondimSymbolic
@@ -99,7 +99,7 @@ def grade_hardmath(response: str, question: str) -> Verdict:
             answer = final_answer(response or "")
         except (NoAnswer, LimitExceeded):
             answer = None
-        return Verdict(0.0, answer, f"the question is ill-posed: {defect}", "question")
+        return Verdict.ill_posed(f"the question is ill-posed: {defect}", answer)
     return grade_against(response, problem, problem.truth)
 
 
@@ -108,21 +108,28 @@ def grade_against(response: str, rule: Rule[Any], truth: Any) -> Verdict:
     try:
         answer, candidates = rule.candidates_in(response or "")
     except NoAnswer as error:
-        return Verdict(0.0, None, f"no answer: {error}")
+        return Verdict(0.0, None, f"no answer: {error}", cause=cause_of(error))
     except LimitExceeded as error:
-        return Verdict(0.0, None, f"the answer is {error}")
+        return Verdict(0.0, None, f"the answer is {error}", cause=Cause.PAST_LIMIT)
     budget = budget_for(rule.spec)
     try:
         each = [rule.mark(reading, truth, budget) for reading in readings(candidates, rule)]
     except LimitExceeded as error:
-        return Verdict(0.0, answer, f"the answer is {error}")
+        return Verdict(0.0, answer, f"the answer is {error}", cause=Cause.PAST_LIMIT)
     marks = min(each, key=lambda marks: marks.score)
     reason = (
         marks.reason if marks is each[0] else f"the ends of a chain disagree; for the first, {marks.reason}"
     )
     if marks.score < 1 and (names := _undefined(candidates, rule.spec)):
         reason += f"; the answer does not define {', '.join(names)}"
-    return Verdict(marks.score, answer, reason, parts=dict(marks.parts), gave_decoy=marks.gave_decoy)
+    cause = _cause(marks, candidates)
+    return Verdict(marks.score, answer, reason, None, dict(marks.parts), cause is Cause.DECOY, cause)
+
+
+def _cause(marks: Marks, candidates: list[Candidate]) -> Cause:
+    if marks.score == 1:
+        return Cause.EQUAL
+    return marks.cause if any(candidate.formula for candidate in candidates) else Cause.UNREADABLE
 
 
 def budget_for(spec: AnswerSpec) -> Budget:

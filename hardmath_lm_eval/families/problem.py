@@ -12,6 +12,7 @@ from ..answers.latex.limits import Budget
 from ..answers.reading.formulas.candidates import Candidate
 from ..answers.reading.formulas.closing import read_candidates
 from ..answers.reading.formulas.spec import AnswerSpec
+from ..answers.verdict import Cause
 from ..util.errors import InputError
 from .numerics.measures import Measure
 
@@ -43,13 +44,21 @@ class Marks(NamedTuple):
     score: float
     reason: str
     parts: Mapping[str, float] = {}
-    gave_decoy: bool = False
+    cause: Cause = Cause.DIFFERS  # of a score below 1
 
     def shared(self, asked: int, offered: int, what: str) -> "Marks":
         """Scaled down if more was offered than asked for, so that guessing widely does not pay."""
         if offered <= asked:
             return self
-        return Marks(self.score * asked / offered, f"{self.reason}; {offered} {what} offered", self.parts)
+        cause = Cause.SEVERAL_ANSWERS if self.score else self.cause
+        return Marks(
+            self.score * asked / offered, f"{self.reason}; {offered} {what} offered", self.parts, cause
+        )
+
+    @classmethod
+    def several(cls, count: int, what: str, score: float = 0.0) -> "Marks":
+        """The marks of an answer whose alternatives are not equally good."""
+        return cls(score, f"it offers {count} {what} where one is asked for", cause=Cause.SEVERAL_ANSWERS)
 
 
 @dataclass(frozen=True)

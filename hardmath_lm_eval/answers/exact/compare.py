@@ -1,6 +1,6 @@
 """Whether an answer's tree is the gold's: lists, names, units, tuples, equations and sets.
 
-Each method returns None for a match, and otherwise the reason.
+Each method returns None for a match, and otherwise a Mismatch.
 """
 
 import re
@@ -12,13 +12,14 @@ from ..latex.limits import Undefined
 from ..latex.sets import SET_OPERATIONS, is_set
 from ..latex.tree import Node
 from ..reading import statement
+from ..verdict import Cause
 from . import bound, forms, linear, measures, realsets, unevaluated
 from .containers import Array, as_array, members
 from .equality import Equality
 from .measures import has_sign, without
+from .mismatch import DIFFERS, Mismatch
 from .naming import as_tuples, is_chain, keys_of, names_of, split_name
 
-DIFFERS = "it differs from the gold"
 _FLIPPED = {">": "<", ">=": "<="}
 
 
@@ -80,15 +81,15 @@ class Comparison:
     def asks(self, pattern: re.Pattern[str]) -> bool:
         return pattern.search(self.problem) is not None
 
-    def whole(self, answer: Node, gold: Node) -> str | None:
+    def whole(self, answer: Node, gold: Node) -> Mismatch | None:
         return self.all_values(answer, gold) or unevaluated.repeated_condition(answer, gold, self.problem)
 
-    def all_values(self, answer: Node, gold: Node) -> str | None:
+    def all_values(self, answer: Node, gold: Node) -> Mismatch | None:
         if answer == gold:  # but trees hold no currency signs
             return self.quantity(answer, gold)
         if answer.op in SET_OPERATIONS or gold.op in SET_OPERATIONS:
             if (same := linear.same_sets(answer, gold)) is not None:
-                return None if same else "it is another set than the gold"
+                return None if same else Mismatch("it is another set than the gold")
         if not self.has_parts and (is_set(gold) or is_set(answer)):
             try:
                 return self.real_sets(answer, gold)
@@ -102,11 +103,13 @@ class Comparison:
         if len(offered) > 1 or len(wanted) > 1:
             all_at_once = len(set(names_of(wanted))) > 1 or (len(wanted) > 1 and self.has_order(len(wanted)))
             if all_at_once and _joins_with(answer, "or") and not _joins_with(gold, "or"):
-                return "it offers a choice where the gold has all of its values at once"
+                return Mismatch(
+                    "it offers a choice where the gold has all of its values at once", Cause.SEVERAL_ANSWERS
+                )
             offered, wanted = self.as_tuples(answer, offered, wanted), self.as_tuples(gold, wanted, offered)
         return self.lists(offered, wanted)
 
-    def real_sets(self, answer: Node, gold: Node) -> str | None:
+    def real_sets(self, answer: Node, gold: Node) -> Mismatch | None:
         if not is_set(gold):
             is_pair = gold.op == "bracket" and (
                 self.asks(statement.ASKS_SET) or not self.asks(statement.ASKS_TUPLE)
@@ -115,29 +118,31 @@ class Comparison:
                 raise realsets.NotASet
         ours, theirs = realsets.subjects(answer), realsets.subjects(gold)
         if ours and theirs and ours != theirs and all(s.op == "symbol" for s in ours | theirs):
-            return "it bounds another variable than the gold does"
+            return Mismatch("it bounds another variable than the gold does")
         if has_sign(answer, "degree") != has_sign(gold, "degree"):
             if not tree.contains(answer, "pi") and not tree.contains(gold, "pi"):
                 answer, gold = without(answer, "degree"), without(gold, "degree")
         same = realsets.same_set(answer, gold, self.equality)
-        return None if same else "it is another set of numbers than the gold"
+        return None if same else Mismatch("it is another set of numbers than the gold")
 
-    def lists(self, offered: list[Node], wanted: list[Node]) -> str | None:
+    def lists(self, offered: list[Node], wanted: list[Node]) -> Mismatch | None:
         if len(offered) == len(wanted) == 1:
             return self.item(offered[0], wanted[0])
         if arranged := self.by_name(offered, wanted):
             return (
-                None if all(map(self.matches, arranged, wanted)) else "a named value differs from the gold's"
+                None
+                if all(map(self.matches, arranged, wanted))
+                else Mismatch("a named value differs from the gold's")
             )
         # Against x = 1, y = 2, only its place says which value is which.
         by_place = len({name.partition("_")[0] for name in names_of(wanted)}) > 1 and not names_of(offered)
         by_place |= bool(keys_of(wanted)) and not names_of(wanted) and not keys_of(offered)
         if by_place or tree.ELLIPSIS in wanted or (len(wanted) > 1 and self.has_order(len(wanted))):
             same = len(offered) == len(wanted) and all(map(self.matches, offered, wanted))
-            return None if same else "it is not the gold's sequence"
+            return None if same else Mismatch("it is not the gold's sequence")
         if len(set(wanted)) < len(wanted):  # the gold repeats a value, so repeats count
             if len(offered) != len(wanted):
-                return f"it has {len(offered)} values where the gold has {len(wanted)}"
+                return Mismatch(f"it has {len(offered)} values where the gold has {len(wanted)}")
         else:
             offered = list(dict.fromkeys(offered))
         spare, missing = list(offered), 0
@@ -151,8 +156,8 @@ class Comparison:
         if not missing and not extra:
             return None
         if len(wanted) == 1 and len(offered) > 1:
-            return f"it offers {len(offered)} answers where one is asked for"
-        return f"it misses {missing} of the gold's {len(wanted)} values and has {extra} besides"
+            return Mismatch(f"it offers {len(offered)} answers where one is asked for", Cause.SEVERAL_ANSWERS)
+        return Mismatch(f"it misses {missing} of the gold's {len(wanted)} values and has {extra} besides")
 
     def has_order(self, count: int) -> bool:
         return (
@@ -207,7 +212,7 @@ class Comparison:
         except Undefined:
             return False
 
-    def item(self, answer: Node, gold: Node) -> str | None:
+    def item(self, answer: Node, gold: Node) -> Mismatch | None:
         if answer == gold:
             return None
         rounded = answer.op == "relation" and self.asks(statement.ASKS_ROUNDING)
@@ -216,7 +221,7 @@ class Comparison:
         if answer.op == gold.op == "relation":
             if self.same_relation(answer, gold):
                 if self.asks(statement.ASKS_SOLUTION) and _is_solved(gold) and not _is_solved(answer):
-                    return "it is not solved for the variable"
+                    return Mismatch("it is not solved for the variable", Cause.OTHER_FORM)
                 return None
             if "relation" in (value.op, gold_value.op):
                 if any(
@@ -224,26 +229,28 @@ class Comparison:
                     for renamed in bound.renamings(answer, gold, self.problem)
                 ):
                     return None
-                return "it is not the gold's equation or inequality"
+                return Mismatch("it is not the gold's equation or inequality")
             if name and gold_name and not _same_subject(name, gold_name):
-                return "it gives the value of another quantity than the gold does"
+                return Mismatch("it gives the value of another quantity than the gold does")
             is_unread = name and name.op == "label" and gold_name and gold_name.op != "symbol"
             if is_unread and gold_name and self.needs_both_sides(gold_name, gold_value):
-                return "its left side cannot be read, and an equation is asked for"
+                return Mismatch(
+                    "its left side cannot be read, and an equation is asked for", Cause.OTHER_FORM
+                )
         elif gold_name and self.needs_both_sides(gold_name, gold_value):
-            return "an equation is asked for"
+            return Mismatch("an equation is asked for", Cause.OTHER_FORM)
         if is_chain(value) and self.is_identity(value):
             value = value.args[-1]
         if (value.op == "relation") != (gold_value.op == "relation"):
             kind = "is" if value.op == "relation" else "is not"
-            return f"it {kind} an equation or inequality, unlike the gold"
+            return Mismatch(f"it {kind} an equation or inequality, unlike the gold")
         if value.op == "mod" and gold_value.op != "mod" and self.is_the_modulus(value.args[1]):
             value = value.args[0]
         if value.op == "apply" and gold_value.op == "bracket" and re.fullmatch("[A-Z]'?", value.value):
             value = Node("bracket", value.args, "()")  # the point P(2, 5)
         value = bound.with_arguments_of(name, value, gold_name, gold_value, self.problem)
-        if (reason := self.quantity(value, gold_value)) and not self.is_renamed(value, gold_value):
-            return reason
+        if (mismatch := self.quantity(value, gold_value)) and not self.is_renamed(value, gold_value):
+            return mismatch
         value, gold_value = (side.args[0] if side.op == "unit" else side for side in (value, gold_value))
         return forms.in_another_form(value, gold_value, self.problem) or unevaluated.repeated_work(
             value, gold_value, self.problem
@@ -294,16 +301,16 @@ class Comparison:
             return False
         return True
 
-    def quantity(self, answer: Node, gold: Node) -> str | None:
+    def quantity(self, answer: Node, gold: Node) -> Mismatch | None:
         ours, theirs = measures.measure(answer, self.answer_text), measures.measure(gold, self.gold_text)
-        if reason := measures.conflict(ours, theirs, self.problem):
-            return reason
+        if mismatch := measures.conflict(ours, theirs, self.problem):
+            return mismatch
         if {ours.unit, theirs.unit} == {"degree", "radian"}:
             same = self.equality.same(ours.value, theirs.value)
-            return None if same else "it is another angle than the gold"
+            return None if same else Mismatch("it is another angle than the gold")
         return self.value(ours.value, theirs.value)
 
-    def value(self, answer: Node, gold: Node) -> str | None:
+    def value(self, answer: Node, gold: Node) -> Mismatch | None:
         if answer == gold:
             return None
         if answer.op == "set" and gold.op == "set":
@@ -312,7 +319,7 @@ class Comparison:
         if ours and theirs:
             return self.arrays(answer, gold, ours, theirs)
         if ours or theirs:
-            return "one of it and the gold is a tuple, interval or matrix, and the other is not"
+            return Mismatch("one of it and the gold is a tuple, interval or matrix, and the other is not")
         if "ratio" in (answer.op, gold.op):
             return self.ratios(answer, gold)
         if tree.contains(answer, "infinity", "ellipsis") or tree.contains(gold, "infinity", "ellipsis"):
@@ -320,28 +327,28 @@ class Comparison:
         pairs = measures.readings(answer, gold, self.equality)
         return None if any(self.equality.same(*pair) for pair in pairs) else DIFFERS
 
-    def arrays(self, answer: Node, gold: Node, ours: Array, theirs: Array) -> str | None:
+    def arrays(self, answer: Node, gold: Node, ours: Array, theirs: Array) -> Mismatch | None:
         (shape, entries), (gold_shape, gold_entries) = ours, theirs
         brackets = {node.value for node in (answer, gold) if node.op == "bracket"}
         if answer.value != gold.value and (
             brackets & {"[)", "(]"} or (len(entries) == 2 and brackets == {"()", "[]"})
         ):
-            return "its brackets differ from the gold's"
+            return Mismatch("its brackets differ from the gold's")
         flat = all(1 in given for given in (shape, gold_shape) if given)
         if len(entries) != len(gold_entries) or not (
             shape == gold_shape or (flat and None in (shape, gold_shape))
         ):
-            return "its shape differs from the gold's"
+            return Mismatch("its shape differs from the gold's")
         for place, (entry, gold_entry) in enumerate(zip(entries, gold_entries, strict=True), 1):
             if self.item(entry, gold_entry):
-                return f"its entry {place} differs from the gold's"
+                return Mismatch(f"its entry {place} differs from the gold's")
         return None
 
-    def ratios(self, answer: Node, gold: Node) -> str | None:
+    def ratios(self, answer: Node, gold: Node) -> Mismatch | None:
         unity = tree.number(1)
         ours, theirs = (node.args if node.op == "ratio" else (node, unity) for node in (answer, gold))
         same = len(ours) == len(theirs) and all(
             self.equality.same(tree.over(a, ours[-1]), tree.over(g, theirs[-1]))
             for a, g in zip(ours[:-1], theirs[:-1], strict=True)
         )
-        return None if same else "it is another ratio than the gold"
+        return None if same else Mismatch("it is another ratio than the gold")

@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 from ..latex import tree
 from ..latex.tree import Node
+from ..verdict import Cause
+from .mismatch import Mismatch
 
 
 def _factors(node: Node) -> int:
@@ -171,12 +173,12 @@ _FORMS: list[tuple[str, str, Callable[[Node, Node], bool], str]] = [
 ]
 
 
-def in_another_form(answer: Node, gold: Node, problem: str) -> str | None:
+def in_another_form(answer: Node, gold: Node, problem: str) -> Mismatch | None:
     """Why an answer that equals the gold is not in the form asked for; None if it is."""
     if answer == gold:
         return None
     wording = problem.lower()
     for word, request, falls_short, reason in _FORMS:
         if word in wording and re.search(request, wording) and falls_short(answer, gold):
-            return reason
+            return Mismatch(reason, Cause.OTHER_FORM)
     return None

@@ -13,10 +13,11 @@ from ..latex.unit_names import UNITS
 from ..reading import sentences, traces
 from ..reading.errors import NoAnswer
 from ..reading.extract import final_answer
-from ..verdict import Verdict
+from ..verdict import Cause, Verdict, cause_of
 from . import literals, units
 from .gold import Gold, gold_of_solution, gold_text, parts_in
 from .matching import EXACTLY, BadGold, mismatch, plain_number, spelling
+from .mismatch import Mismatch
 
 _UNIT_AFTER = re.compile(r"\}(?:[ $]|\\[,; )]|\\(?:text|mathrm)\{){1,5}+([A-Za-z]{2,12})\}?\$?(?:\.|\s*\Z)")
 _SEVERAL = re.compile(r"[,;±]|\\(?:pm|cup|begin)|\b(?:and|or)\b")
@@ -38,7 +39,8 @@ def grade(
     """
     if response is not None and not isinstance(response, str):
         raise TypeError(f"The response must be text, not {type(response).__name__}.")
-    response, problem = traces.reopened(response or "", traces.THINK * trace_opened), problem or ""
+    response = traces.reopened(response or "", traces.THINK if trace_opened else "")
+    problem = problem or ""
     slack = EXACTLY if tolerance is None else checked_tolerance(tolerance)
     answer = None
     try:
@@ -50,20 +52,17 @@ def grade(
             answer = _answer_in(response, expected, problem)
         except (NoAnswer, LimitExceeded) as error:
             mismatch("0", expected, problem)  # a faulty gold is reported whatever the response
-            return Verdict(0.0, None, f"no answer: {error}")
-        reason = mismatch(answer, expected, problem, slack) or _unit_after_box(
+            return Verdict(0.0, None, f"no answer: {error}", cause=cause_of(error))
+        flaw = mismatch(answer, expected, problem, slack) or _unit_after_box(
             response, answer, expected, problem
         )
     except BadGold as error:
-        return Verdict(0.0, answer, f"the gold cannot be read ({error}); correct the gold", "gold")
+        return Verdict.faulty_gold(f"the gold cannot be read ({error}); correct the gold", answer)
     shown = expected if len(expected) <= 80 else expected[:77] + "..."
-    if reason is None:
-        return Verdict(
-            1.0,
-            answer,
-            f"within {tolerance:g} of the gold, {shown}" if slack else f"equal to the gold, {shown}",
-        )
-    return Verdict(0.0, answer, f"{reason}; expected {shown}")
+    if flaw:
+        return Verdict(0.0, answer, f"{flaw.reason}; expected {shown}", cause=flaw.cause)
+    reason = f"within {tolerance:g} of the gold, {shown}" if slack else f"equal to the gold, {shown}"
+    return Verdict(1.0, answer, reason, cause=Cause.EQUAL)
 
 
 def checked_tolerance(tolerance: float) -> Fraction:
@@ -93,15 +92,16 @@ def _answer_in(response: str, gold: str, problem: str) -> str:
         raise
 
 
-def _unit_after_box(response: str, answer: str, gold: str, problem: str) -> str | None:
+def _unit_after_box(response: str, answer: str, gold: str, problem: str) -> Mismatch | None:
     """A unit may stand just outside the box, and may conflict no more than one inside it."""
     at = response.rfind(answer + "}", max(0, len(response) - 2000))
     match = _UNIT_AFTER.match(response, at + len(answer)) if at >= 0 else None
     if not match or not (unit := UNITS.get(si.SYMBOLS.get(match[1], match[1]))) or not plain_number(answer):
         return None
-    reason = mismatch(rf"{answer}\text{{ {match[1]}}}", gold, problem)
-    asked = units.is_asked_in_another(unit, problem)
-    return reason if reason and reason.startswith("its unit") and ("the gold's" in reason or asked) else None
+    flaw = mismatch(rf"{answer}\text{{ {match[1]}}}", gold, problem)
+    if flaw and flaw.cause is Cause.UNASKED_UNIT and units.is_asked_in_another(unit, problem):
+        return flaw
+    return flaw if flaw and flaw.cause is Cause.OTHER_UNIT else None
 
 
 def equivalent(first: str, second: str, problem: str = "") -> bool:

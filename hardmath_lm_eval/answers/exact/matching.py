@@ -8,15 +8,15 @@ from ..latex import tree
 from ..latex.limits import Budget, LimitExceeded, Undefined, Unreadable
 from ..latex.tree import Node
 from ..reading import sentences
+from ..verdict import Cause
 from . import literals, options, remarks
-from .compare import DIFFERS, Comparison
+from .compare import Comparison
 from .context import dialect_of, read_gold, read_like
 from .equality import Equality
 from .gold import parts_in
+from .mismatch import DIFFERS, Mismatch
 
 EXACTLY = 0  # as a Fraction, it would be slow to hash and to test
-_UNREADABLE = "the answer cannot be read as mathematics"
-_NOT_SPELLED_ALIKE = "it does not spell the gold's"
 _BRACED_LETTER = re.compile(r"\{(\w)\}")
 _PLAIN_NUMBER = re.compile(
     r"""(-?)(?:(\d{1,99}|[1-9]\d{0,2}(?:(?:,\\!\ ?|\{,\})\d{3}){1,9})(?:\.(\d{1,99}))?
@@ -34,7 +34,7 @@ _MAY_BE_LITERAL = re.compile(r"(?<![\\A-Za-z])[^\W\d]|[:_]")
 
 
 class BadGold(ValueError):
-    pass
+    """The gold cannot be read, so no answer can be compared with it."""
 
 
 def spelling(text: str) -> str:
@@ -55,7 +55,7 @@ def plain_number(text: str) -> tuple[int, int] | None:
 
 
 @lru_cache(maxsize=64)  # the samples of one problem come together, and often agree
-def mismatch(answer: str, gold: str, problem: str, tolerance: Fraction | int = EXACTLY) -> str | None:
+def mismatch(answer: str, gold: str, problem: str, tolerance: Fraction | int = EXACTLY) -> Mismatch | None:
     """Why the answer is not the gold; None if it is. Raises BadGold."""
     if answer == gold:
         return None
@@ -68,27 +68,27 @@ def mismatch(answer: str, gold: str, problem: str, tolerance: Fraction | int = E
             return None  # nor is there a form that it could lack
     if _LOOKS.sub("", answer) == _LOOKS.sub("", gold):
         return None
-    reason = _mismatch_of_choice(answer, gold, problem, tolerance)
+    flaw = _mismatch_of_choice(answer, gold, problem, tolerance)
     if (
-        not reason
+        not flaw
         and "text" in answer
         and "," not in gold
         and sentences.is_of_another_quantity(answer, f"{problem} {gold}")
     ):
-        return "its words name another quantity than the problem asks for"
-    if reason and (
-        reason.startswith((_UNREADABLE, _NOT_SPELLED_ALIKE))
+        return Mismatch("its words name another quantity than the problem asks for")
+    if flaw and (
+        flaw.cause in (Cause.UNREADABLE, Cause.OTHER_WORDS)
         or " is " in answer
-        or (reason.startswith("it offers") and ("\\\\" in answer or sentences.is_sentence(answer)))
+        or (flaw.cause is Cause.SEVERAL_ANSWERS and ("\\\\" in answer or sentences.is_sentence(answer)))
     ):
         for value in sentences.conclusions(answer, problem):
             if not (closer := _mismatch_of_choice(value, gold, problem, tolerance)):
                 return None
-            reason = reason if closer.startswith(_UNREADABLE) else closer
-    return reason
+            flaw = flaw if closer.cause is Cause.UNREADABLE else closer
+    return flaw
 
 
-def _mismatch_of_choice(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> str | None:
+def _mismatch_of_choice(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> Mismatch | None:
     """Where the problem lists options, a letter stands for its option, as must any value beside it."""
     if answer.count("(") != 1 and not options.listed(problem):  # no letter could stand for an option
         return _mismatch_of_value(answer, gold, problem, tolerance)
@@ -100,7 +100,7 @@ def _mismatch_of_choice(answer: str, gold: str, problem: str, tolerance: Fractio
             answer = ours[1]  # the letter is from a list that the problem no longer shows
         return _mismatch_of_value(answer, gold, problem, tolerance)
 
-    def differs(text: str, other: str) -> str | None:
+    def differs(text: str, other: str) -> Mismatch | None:
         try:
             return (
                 None
@@ -115,9 +115,9 @@ def _mismatch_of_choice(answer: str, gold: str, problem: str, tolerance: Fractio
     if ours and ours[1] and differs(ours[1], listed[ours[0]]):
         others = (text for letter, text in listed.items() if letter != ours[0])
         if not options.rewords(*ours, listed) or any(not differs(ours[1], option) for option in others):
-            return f"its letter {ours[0]} and its value are different options"
+            return Mismatch(f"its letter {ours[0]} and its value are different options")
     if ours and theirs:
-        return None if ours[0] == theirs[0] else f"{_NOT_SPELLED_ALIKE} choice"
+        return None if ours[0] == theirs[0] else _not_spelled_alike("choice")
     return (
         _mismatch_of_value(listed[ours[0]], gold, problem, tolerance)
         if ours
@@ -125,7 +125,7 @@ def _mismatch_of_choice(answer: str, gold: str, problem: str, tolerance: Fractio
     )
 
 
-def _mismatch_of_value(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> str | None:
+def _mismatch_of_value(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> Mismatch | None:
     if answer == gold:
         return None
     try:
@@ -133,7 +133,7 @@ def _mismatch_of_value(answer: str, gold: str, problem: str, tolerance: Fraction
             spelled = literals.as_mathematics(gold, plain_gold)
             if spelled == gold and (literal := literals.matcher(gold, plain_gold, problem)):
                 kind, matches = literal
-                return None if _spelled_alike(answer, matches) else f"{_NOT_SPELLED_ALIKE} {kind}"
+                return None if _spelled_alike(answer, matches) else _not_spelled_alike(kind)
             gold = spelled
         wanted = read_gold(gold, problem)
     except (Unreadable, LimitExceeded) as error:
@@ -147,23 +147,30 @@ def _mismatch_of_value(answer: str, gold: str, problem: str, tolerance: Fraction
             answer = literals.as_mathematics(answer, plain)
             if numeral := literals.numeral(plain):
                 if numeral[1] != 10 and not literals.asks_base(numeral[1], problem):
-                    return f"it is written in base {numeral[1]}, which the problem does not ask for"
+                    return Mismatch(
+                        f"it is written in base {numeral[1]}, which the problem does not ask for",
+                        Cause.OTHER_FORM,
+                    )
                 answer = numeral[0]
         dialect = dialect_of(answer, gold, problem)
         comparison = Comparison(
             problem, answer, gold, Equality(problem, Budget(), dialect, tolerance), parts_in(gold) > 1
         )
-        reason = comparison.whole(read_like(answer, wanted, problem, dialect), wanted)
-        if not reason and tree.variables(wanted) and remarks.contradicts(answer, gold, problem):
-            return "its letter ranges over other values than the gold's"
-        return reason
+        flaw = comparison.whole(read_like(answer, wanted, problem, dialect), wanted)
+        if not flaw and tree.variables(wanted) and remarks.contradicts(answer, gold, problem):
+            return Mismatch("its letter ranges over other values than the gold's")
+        return flaw
     except Unreadable as error:
-        return f"{_UNREADABLE}: {error}"
+        return Mismatch(f"the answer cannot be read as mathematics: {error}", Cause.UNREADABLE)
     except LimitExceeded as error:
-        return f"the answer is {error}"
+        return Mismatch(f"the answer is {error}", Cause.PAST_LIMIT)
     except Undefined as error:
         _require_value(wanted)
-        return f"the answer cannot be compared: {error}"
+        return Mismatch(f"the answer cannot be compared: {error}", Cause.NO_VALUE)
+
+
+def _not_spelled_alike(kind: str) -> Mismatch:
+    return Mismatch(f"it does not spell the gold's {kind}", Cause.OTHER_WORDS)
 
 
 def _spelled_alike(answer: str, matches: literals.Test) -> bool:

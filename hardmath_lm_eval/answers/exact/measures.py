@@ -5,8 +5,10 @@ from typing import NamedTuple
 from ..latex import tree
 from ..latex.tree import Node
 from ..reading import statement
+from ..verdict import Cause
 from . import units
 from .equality import Equality
+from .mismatch import Mismatch
 
 _SIGNS = ("degree", "percent")
 _COMPATIBLE = [{"degree", "radian"}, {"degree", "C"}, {"degree", "F"}]
@@ -51,31 +53,35 @@ def measure(node: Node, text: str) -> Measure:
     return Measure(value, words, unit, directions)
 
 
-def conflict(ours: Measure, gold: Measure, problem: str) -> str | None:
+def conflict(ours: Measure, gold: Measure, problem: str) -> Mismatch | None:
     """Why the answer's unit or words rule it out, whatever its value."""
     if ours.directions != gold.directions:
         # "How far north" gives the direction, so that either side may leave it out.
         asked, stated = units.directions(statement.last_sentence(problem)), ours.directions or gold.directions
         if (ours.directions and gold.directions) or (asked != stated and (asked or gold.directions)):
-            return "its direction is not the gold's"
+            return Mismatch("its direction is not the gold's")
     if ours.words == gold.words and ours.unit == gold.unit:
         return None
     if ours.words and not units.is_harmless(ours.words, f"{problem} {gold.words}"):
-        return f"the words {ours.words[:40]!r} change or qualify its value"
+        return Mismatch(f"the words {ours.words[:40]!r} change or qualify its value")
     if gold.words and not units.is_harmless(gold.words, f"{problem} {gold.words}"):
-        return f"it lacks the gold's words {gold.words[:40]!r}"
+        return Mismatch(f"it lacks the gold's words {gold.words[:40]!r}")
     if ours.unit and gold.unit:
         is_price = gold.unit == "dollar" and ours.unit.startswith("dollar per")
         if ours.unit != gold.unit and {ours.unit, gold.unit} not in _COMPATIBLE and not is_price:
-            return f"its unit ({ours.unit}) conflicts with the gold's ({gold.unit})"
+            return Mismatch(
+                f"its unit ({ours.unit}) conflicts with the gold's ({gold.unit})", Cause.OTHER_UNIT
+            )
     elif ours.words and gold.words and not units.nouns(ours.words) & units.nouns(gold.words):
-        return f"its unit ({ours.words[:40]}) conflicts with the gold's ({gold.words[:40]})"
+        return Mismatch(
+            f"its unit ({ours.words[:40]}) conflicts with the gold's ({gold.words[:40]})", Cause.OTHER_UNIT
+        )
     elif ours.unit and (
         units.is_other_kind(ours.unit, problem)
         or (" per " in ours.unit and units.is_asked_in_another(ours.unit, problem))
         or (ours.unit not in _SIGNS and units.contradicts(ours.unit, problem))
     ):
-        return f"its unit ({ours.unit}) is not the problem's"
+        return Mismatch(f"its unit ({ours.unit}) is not the problem's", Cause.UNASKED_UNIT)
     return None
 
 

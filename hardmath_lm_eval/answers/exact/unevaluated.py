@@ -9,9 +9,11 @@ from ..latex.limits import Budget, LimitExceeded, Undefined, Unreadable
 from ..latex.parser import read
 from ..latex.tree import Node
 from ..reading.statement import math_spans
+from ..verdict import Cause
 from .equality import Equality
+from .mismatch import Mismatch
 
-_REPEATS = "it only repeats the problem's own expression"
+_REPEATS = Mismatch("it only repeats the problem's own expression", Cause.UNEVALUATED)
 _TASK = re.compile(
     r"\b(?:factor(?:i[sz]e)?|expand|simplify|compute|evaluate|calculate|rationali[sz]e|express|write"
     r"|convert|reduce|find|determine|what is|multiply|solve)"
@@ -164,7 +166,7 @@ def _is_the_operation(answer: Node, gold: Node, wording: str) -> bool:
     return holds_all and any(name in used and re.search(words, wording) for words, name in _ASKED_OF_NUMBERS)
 
 
-def repeated_work(answer: Node, gold: Node, problem: str) -> str | None:
+def repeated_work(answer: Node, gold: Node, problem: str) -> Mismatch | None:
     """Why an answer that equals the gold earns nothing; None if it does."""
     if (
         not problem
@@ -178,14 +180,14 @@ def repeated_work(answer: Node, gold: Node, problem: str) -> str | None:
     if is_plain_number(answer):
         return None
     if _is_the_operation(answer, gold, problem.lower()):
-        return "it only writes down the operation that was asked for"
+        return Mismatch("it only writes down the operation that was asked for", Cause.UNEVALUATED)
     for formula in _formulas(problem):
         if formula.op != "relation" and _restates(answer, gold, formula) and _equals(formula, gold, problem):
             return _REPEATS
     return None
 
 
-def repeated_condition(answer: Node, gold: Node, problem: str) -> str | None:
+def repeated_condition(answer: Node, gold: Node, problem: str) -> Mismatch | None:
     """The problem's own equation or inequality, where the gold has solved or rearranged it."""
     condition = answer.args[0] if answer.op == "builder" else answer
     if condition.op != "relation" or not problem or tree.size(condition) <= 3 or answer == gold:

@@ -22,6 +22,10 @@ class Undefined(ArithmeticError):
     """The expression has no value here, as with 1/0."""
 
 
+class Unevaluated(Undefined):
+    """The expression still holds work that the problem asks for, such as a sum to expand."""
+
+
 class LimitExceeded(ValueError):
     """The answer is past one of the limits above."""
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...answers.latex import tree
 from ...answers.latex.evaluate import Evaluator, Value, context
-from ...answers.latex.limits import Budget, TooLarge, Undefined
+from ...answers.latex.limits import Budget, TooLarge, Undefined, Unevaluated
 from ...answers.latex.tree import Node
 from .special import REMAINDERS, with_values
 from .terms import Limit
@@ -154,7 +154,7 @@ class _Expander:
                 return self.multiplied(self.added(rising, falling), self.number(0.5))
             case "sech", _:
                 return self.raised(self.expanded(tree.call("cosh", *node.args)), Fraction(-1))
-        raise Undefined(f"its {node.value or node.op} is left to expand")
+        raise Unevaluated(f"its {node.value or node.op} is left to expand")
 
     def remainder(self, bound: Node, is_strict: bool) -> _Series:
         """It swallows each term that is not larger."""
@@ -204,7 +204,7 @@ class _Expander:
 
     def exponential(self, exponent: _Series) -> _Series:
         if exponent.rest and exponent.rest.size >= UNIT.size:
-            raise Undefined("its exponent is left to expand")
+            raise Unevaluated("its exponent is left to expand")
         factor, growth, small = 1, UNIT, []
         for constant, order in exponent.terms:
             if order.size < UNIT.size:

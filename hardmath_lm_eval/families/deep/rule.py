@@ -10,12 +10,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...answers.latex import tree
-from ...answers.latex.limits import Budget, LimitExceeded, Undefined
+from ...answers.latex.limits import Budget, LimitExceeded, Undefined, Unevaluated
 from ...answers.latex.tree import Node
 from ...answers.reading.errors import NoAnswer
 from ...answers.reading.formulas.candidates import Candidate, for_subject
 from ...answers.reading.formulas.spec import AnswerSpec
-from ...answers.verdict import Verdict
+from ...answers.verdict import Cause, Verdict, cause_of
 from ..grading import MAX_STEPS, grade_against
 from ..numerics import pasting
 from ..numerics.asymptotics import EXPONENT_TOLERANCE
@@ -87,7 +87,7 @@ class LeadingTerm(Rule[Truth]):
     def grade(self, response: str, answer: str, decoy: str = "") -> Verdict:
         """`answer` and `decoy` are a row's."""
         if not (term := read_term(answer, self)) or not term.constant:
-            return Verdict(0.0, None, f"the gold is no leading term in {self.limit.variable}", "gold")
+            return Verdict.faulty_gold(f"the gold is no leading term in {self.limit.variable}")
         lure = read_term(decoy, self) if decoy else None
         decoys = [lure] if lure and lure != term else []
         truth = Truth(term, decoys + [Leading(0)] * bool(decoys and self.lures_to_zero and term.order.rate))
@@ -117,7 +117,7 @@ class LeadingTerm(Rule[Truth]):
         if node is None:
             raise Undefined("it is no formula for what was asked")
         if not pasting.is_closed_form(node) or pasting.has_maximum(node):
-            raise Undefined("a sum, a product or a maximum is left to work out")
+            raise Unevaluated("a sum, a product or a maximum is left to work out")
         return first_term(node, self.limit, budget, self.constants)
 
     def mark(self, candidates: list[Candidate], truth: Truth, budget: Budget) -> Marks:
@@ -127,14 +127,14 @@ class LeadingTerm(Rule[Truth]):
         nodes = list(self.formulas(candidates)) or [None]
         marks = [self._mark_formula(node, places, truth, budget) for node in nodes]
         if len({mark.score for mark in marks}) > 1:
-            return Marks(0.0, f"it offers {len(marks)} formulas where one is asked for")
-        return min(marks, key=lambda mark: mark.gave_decoy)
+            return Marks.several(len(marks), "formulas")
+        return min(marks, key=lambda mark: mark.cause is Cause.DECOY)
 
     def _mark_formula(self, node: Node | None, places: _Places, truth: Truth, budget: Budget) -> Marks:
         try:
             term = self.term_of(node, budget)
         except Undefined as error:
-            return Marks(0.0, f"no leading term can be read: {error}")
+            return Marks(0.0, f"no leading term can be read: {error}", cause=cause_of(error))
         for known in (truth.term, *truth.decoys):
             if node and self._rounds_rate(node, places, term.order, known.order, budget):
                 term = term._replace(order=term.order._replace(rate=known.order.rate))
@@ -142,12 +142,12 @@ class LeadingTerm(Rule[Truth]):
         if not (fault := self.fault(term, truth.term)):
             return Marks(1.0, "right order and constant")
         if any(not self.fault(term, decoy) for decoy in truth.decoys):
-            return Marks(0.0, f"{fault}; it is {_DECOY}", gave_decoy=True)
+            return Marks(0.0, f"{fault}; it is {_DECOY}", cause=Cause.DECOY)
         if term.constant and self._order_fault(term.order, truth.term.order):
             if any(
                 decoy.constant and not self._order_fault(term.order, decoy.order) for decoy in truth.decoys
             ):
-                return Marks(0.0, f"{fault}; it has the order of {_DECOY}", gave_decoy=True)
+                return Marks(0.0, f"{fault}; it has the order of {_DECOY}", cause=Cause.DECOY)
         return Marks(0.0, fault)
 
     def _rounds_rate(self, node: Node, places: _Places, given: Order, true: Order, budget: Budget) -> bool:

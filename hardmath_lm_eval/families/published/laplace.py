@@ -16,6 +16,7 @@ from ...answers.latex.limits import Budget
 from ...answers.latex.tree import Node
 from ...answers.reading.formulas.candidates import Candidate, for_subject
 from ...answers.reading.formulas.spec import AnswerSpec
+from ...answers.verdict import Cause
 from ..numerics import formulas, pasting
 from ..numerics.asymptotics import NO_VALUE, PRECISION, Formula, is_near, series
 from ..numerics.formulas import compiled, decimal, power, total
@@ -286,19 +287,20 @@ class Laplace(Problem[Peak]):
         ]
         worst = min(marks or [self._mark_fit(None, truth)], key=lambda mark: mark.score)
         if any(mark.score > worst.score for mark in marks):
-            return Marks(worst.score, f"it offers {len(marks)} formulas where one is asked for")
+            return Marks.several(len(marks), "formulas", worst.score)
         return worst
 
     def _mark_formula(self, node: Node, truth: Peak, budget: Budget) -> Marks:
         """The marks for its leading term, unless that comes from the integrand pasted in."""
         if not pasting.is_closed_form(node) or pasting.has_maximum(node):
-            return Marks(0.0, "it is no closed form: a sum, a product or a maximum is left to work out")
+            reason = "it is no closed form: a sum, a product or a maximum is left to work out"
+            return Marks(0.0, reason, cause=Cause.UNEVALUATED)
         fitted = fit(Formula(node, "x", budget))
         marks = self._mark_fit(fitted, truth)
         if not fitted or not marks.score:
             return marks
         if self._is_quadrature(node, truth.interior, budget):
-            return Marks(0.0, "it only samples the integrand at several points")
+            return Marks(0.0, "it only samples the integrand at several points", cause=Cause.UNEVALUATED)
         if marks.score == 1:
             return marks
         if not _has_one_rate(node, budget):

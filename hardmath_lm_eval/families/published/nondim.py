@@ -16,6 +16,7 @@ from ...answers.latex.limits import Budget, TooLarge
 from ...answers.latex.tree import Node
 from ...answers.reading.formulas.candidates import Candidate
 from ...answers.reading.formulas.spec import AnswerSpec
+from ...answers.verdict import Cause
 from ..numerics import formulas
 from ..numerics.asymptotics import NO_VALUE, is_near
 from ..numerics.formulas import Rational, decimal, fraction, power, total
@@ -94,11 +95,11 @@ def _mark_each(candidates: list[Candidate], is_right: Callable[[Node], bool], ex
     try:
         right = [all(node and is_right(node) for node in candidate.signed()) for candidate in offered]
     except NO_VALUE as error:
-        return Marks(0.0, f"it has no value ({error}); expected {expected}")
+        return Marks(0.0, f"it has no value ({error}); expected {expected}", cause=Cause.NO_VALUE)
     if right and all(right):
         return Marks(1.0, f"equal to {expected}")
     if any(right):
-        return Marks(0.0, f"it offers {len(right)} answers where one is asked for")
+        return Marks.several(len(right), "answers")
     readable = any(candidate.formula for candidate in offered)
     return Marks(0.0, f"{'it differs' if readable else 'it is not a formula'}; expected {expected}")
 

@@ -48,7 +48,7 @@ class Item:
 
     @cached_property
     def family(self) -> str | None:
-        """None for an exact answer, even if a user's own tag is called family."""
+        """The family's name. It is None for an exact answer, even if a user's own tag is called family."""
         return self.tags.get("family") if self.grader in (COMPUTED, LEADING_TERM) else None
 
     @property
@@ -59,7 +59,7 @@ class Item:
 
     @property
     def rule(self) -> "Problem[Any] | LeadingTerm":
-        """Of an item that has a family."""
+        """The rule that marks this item, which must have a family."""
         return _deep_rule(self) or self.solved
 
     @cached_property

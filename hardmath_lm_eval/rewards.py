@@ -44,7 +44,7 @@ def _item(problem: str, gold: Any, tolerance: float | None) -> Item:
 
 
 def _deep_item(gold: Any, cells: Mapping[str, Any]) -> Item:
-    """Its columns hold all that its rule needs."""
+    """A deep row's columns hold all that its rule needs."""
     tags = {
         name: cells[name] for name in ("grader", "family", "decoy", "asked") if cells.get(name) is not None
     }
@@ -122,7 +122,7 @@ def _rows(
     whole = {name: list(column) for name, column in lists.items() if len(column) == len(completions)}
     for row, completion in enumerate(completions):
         cells = {name: column[row] for name, column in whole.items()}
-        opening = traces.THINK * trace_opened or _opened_by(cells.get("prompts"))
+        opening = traces.THINK if trace_opened else _opened_by(cells.get("prompts"))
         yield _response(completion, opening), cells
 
 
@@ -264,6 +264,6 @@ def compute_score(
     if solution_str is _ABSENT:
         raise TypeError("compute_score needs solution_str, or for a batch solution_strs.")
     item = _verl_item(data_source, ground_truth, extra_info or {}, tolerance)
-    verdict = _verdict(item, _response(solution_str, traces.THINK * trace_opened))
+    verdict = _verdict(item, _response(solution_str, traces.THINK if trace_opened else ""))
     score = float(verdict.correct) if strict else verdict.score
     return _details(verdict, score) if details else score

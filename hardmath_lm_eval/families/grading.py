@@ -34,7 +34,7 @@ _PROMPT_END = re.compile(r"\n[ \t]{0,80}(?:Hint|Solution):")
 
 
 def mended(text: str) -> str:
-    """With one spelling of epsilon."""
+    """The text with one spelling of epsilon."""
     return text.replace(r"\\epsilon", r"\epsilon").replace(r"\varepsilon", r"\epsilon")
 
 

@@ -92,7 +92,7 @@ class Rule(ABC, Generic[Truth]):
 
     @property
     def denominators(self) -> Sequence[int]:
-        """Of the exponents that must be exact, so that their decimal roundings can be recognised."""
+        """The denominators of the exponents that must be exact, by which their roundings are recognised."""
         return ()
 
     @abstractmethod
@@ -123,7 +123,7 @@ class Problem(Rule[Truth]):
     @classmethod
     @abstractmethod
     def read(cls, question: str) -> Self | None:
-        """None if the question is of another family."""
+        """The problem that the question poses, or None if it is of another family."""
 
     @abstractmethod
     def parameters(self) -> dict[str, Any]:
@@ -146,7 +146,7 @@ class Problem(Rule[Truth]):
     @property
     @abstractmethod
     def regimes(self) -> tuple[str, ...]:
-        """Those that the question asks for."""
+        """The regimes that the question asks for."""
 
     @abstractmethod
     def probe(self, regime: str, depth: float = 1.0) -> Check | None:
@@ -156,7 +156,7 @@ class Problem(Rule[Truth]):
         return [check for regime in self.regimes if (check := self.probe(regime))]
 
     def plot_scales(self, regime: str) -> tuple[str, str]:
-        """Of the variable's axis and the value's."""
+        """The scales of the variable's axis and of the value's."""
         return "log", "log"
 
     # Grading.
@@ -216,7 +216,7 @@ class Problem(Rule[Truth]):
 
     @property
     def group(self) -> str:
-        """Its key in `mix`."""
+        """The problem's key in `mix`."""
         return ""
 
     @classmethod

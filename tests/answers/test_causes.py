@@ -15,7 +15,7 @@ from hardmath_lm_eval.grading import make_item
         (boxed("x + 1"), "x", "", Cause.DIFFERS),
         (boxed(r"\text{Monday}"), r"\text{Tuesday}", "", Cause.OTHER_WORDS),
         (boxed(r"5 \text{ cm}"), r"5 \text{ km}", "", Cause.OTHER_UNIT),
-        (boxed("5") + " cm.", r"5 \text{ km}", "", Cause.OTHER_UNIT),
+        (r"\boxed{5} cm.", r"5 \text{ km}", "", Cause.OTHER_UNIT),
         (boxed(r"5 \text{ hours}"), "5", "How many minutes does it take?", Cause.UNASKED_UNIT),
         (boxed(r"\frac{2}{4}"), r"\frac{1}{2}", "Give the chance in lowest terms.", Cause.OTHER_FORM),
         (boxed(r"2 \text{ or } 3"), "2", "", Cause.SEVERAL_ANSWERS),

@@ -28,7 +28,7 @@ def _joins_with(node: Node, *joiners: str) -> bool:
 
 
 def _is_solved(node: Node) -> bool:
-    """x = 3 or 3 < x, but not 2x = 6."""
+    """Whether a variable stands alone, as in x = 3 or 3 < x, but not in 2x = 6."""
     return any(
         side.op == "symbol" and sum(side.value in tree.variables(other) for other in node.args) == 1
         for side in node.args

@@ -28,7 +28,7 @@ def members(node: Node) -> list[Node]:
 
 
 def _filled_in(items: list[Node]) -> list[Node]:
-    """1, 2, ..., 5 written out, and 2, 4, 6, ..., 2n as 2, 4, ..., 2n. Only equal steps are continued."""
+    """Write out 1, 2, ..., 5, and shorten 2, 4, 6, ..., 2n to 2, 4, ..., 2n. The steps must be equal."""
     at = items.index(tree.ELLIPSIS)
     head, tail = items[:at], items[at + 1 :]
     if len(head) < 2 or any(item.op != "int" for item in head):

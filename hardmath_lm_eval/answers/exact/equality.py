@@ -101,7 +101,7 @@ class Equality:
         return 0
 
     def difference(self, a: Node, b: Node, point: Mapping[str, Value]) -> tuple[Value, Value, Value]:
-        """a - b, at a precision where 0 means equal; then a and b."""
+        """Return a - b, a and b, at a precision where a difference of 0 means that they are equal."""
         ceiling = _POINT_PRECISION if point else MAX_PRECISION
         precision = BASE_PRECISION
         while True:

@@ -50,7 +50,7 @@ def _bases(node: Node) -> set[Node]:
 
 
 def _degree(node: Node) -> int:
-    """Of a polynomial in all its variables, as it is written."""
+    """The total degree of a polynomial, as it is written."""
     if node.op == "pow" and node.args[1].op == "int":
         return int(node.args[1].value) * _degree(node.args[0])
     if node.op == "mul":

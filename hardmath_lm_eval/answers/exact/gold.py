@@ -8,7 +8,8 @@ from numbers import Integral, Real
 
 from ..latex.limits import Unreadable
 from ..reading import statement
-from ..reading.extract import boxes, boxes_by_part, final_answer
+from ..reading.boxed import boxes
+from ..reading.extract import boxes_by_part, final_answer
 from ..reading.stated import hashed_answer
 
 Gold = str | int | float | Fraction | Decimal

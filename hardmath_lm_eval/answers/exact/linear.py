@@ -128,7 +128,7 @@ def same_arrays(a: Node, b: Node, dialect: Dialect, budget: Budget) -> bool:
 
 
 def same_sets(a: Node, b: Node) -> bool | None:
-    """For unions, intersections, differences and complements of named sets; None for anything else."""
+    """Whether two combinations of named sets are equal. It is None for anything else."""
     names = sorted({name.removesuffix("_*").rstrip("'") for side in (a, b) for name in tree.variables(side)})
     if not 0 < len(names) <= _MOST_SETS:
         return None

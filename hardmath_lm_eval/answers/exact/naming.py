@@ -25,7 +25,7 @@ _LEAD_IN = re.compile(
 
 
 def read_answer(text: str, dialect: Dialect) -> Node:
-    """As `read`, but what stands before an equals sign may be words or unknown notation."""
+    """Parse as `read` does, but what stands before an equals sign may be words or unknown notation."""
     if lead_in := _LEAD_IN.match(text):
         text = (lead_in[1] or "") + text[lead_in.end() :]
     if cases := read_cases(text, lambda part: read_answer(part, dialect)):
@@ -50,7 +50,7 @@ def read_answer(text: str, dialect: Dialect) -> Node:
 
 
 def _with_parts_apart(tokens: list[str]) -> list[str]:
-    """(a) 24 (b) 36 as a list whose members are named by their parts."""
+    """Rewrite (a) 24 (b) 36 as a list whose members are named by their parts."""
     if tokens[:3] != ["(", "a", ")"] or len(tokens) < 8:
         return tokens
     text, replaced = "\0".join(tokens), 0
@@ -184,13 +184,13 @@ def split_name(node: Node, problem: str, keep_rounded: bool = False) -> tuple[No
 
 
 def _by_name(entries: tuple[Node, ...], written: Node, problem: str) -> Node:
-    """(y = 5, x = 2) as (2, 5)."""
+    """Order a tuple by its names, so that (y = 5, x = 2) becomes (2, 5)."""
     tuples = as_tuples(list(entries), problem)
     return Node("bracket", tuples[0].args, written.value) if tuples and len(tuples) == 1 else written
 
 
 def _order_of(names: list[str], problem: str) -> list[str]:
-    """As the problem lists them; else x, y, z and the like in sequence; else as written."""
+    """The names in the problem's order, else in a usual one such as x, y, z, else as written."""
     written = list(dict.fromkeys(names))
     for listed in re.findall(r"\(([^()]{3,40})\)", problem):
         if sorted(stated := re.sub(r"\\right|\\[, ]|[\s\\{}]", "", listed).split(",")) == sorted(written):
@@ -221,7 +221,7 @@ def keys_of(items: list[Node]) -> list[str]:
 
 
 def as_tuples(items: list[Node], problem: str) -> list[Node] | None:
-    """x = 4, y = -1 as (4, -1); p = 5, q = 2; p = 7, q = 2 as two pairs."""
+    """Read x = 4, y = -1 as (4, -1), and p = 5, q = 2; p = 7, q = 2 as two pairs."""
     if not (names := names_of(items)):
         return None
     order = _order_of(names, problem)

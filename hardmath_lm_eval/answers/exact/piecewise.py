@@ -51,7 +51,7 @@ def _condition(text: str, letter: str, read: Callable[[str], Node]) -> Node:
 
 
 def read_cases(text: str, read: Callable[[str], Node]) -> Node | None:
-    """None if the text has no cases with conditions; a system of equations has none."""
+    """Read a piecewise function. A text without conditions, such as a system of equations, gives None."""
     if len(text) > LONGEST or not (
         "cases" in text or r"\left\{" in text or ("even" in text and "odd" in text)
     ):

@@ -44,7 +44,7 @@ class Scope(NamedTuple):
 
 
 def _bound(remark: str, letter: str) -> str:
-    """As ">0". An end point matters only to a letter that counts."""
+    """The remark's bound on the letter, such as ">0". An end point matters only to a letter that counts."""
     if not (match := _BOUND.search(remark)):
         return ""
     sign, end = match[1] or "≥", match[2] or match[3]

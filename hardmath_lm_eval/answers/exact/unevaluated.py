@@ -74,7 +74,7 @@ def is_plain_number(node: Node) -> bool:
 
 
 def _operations(node: Node) -> set[str]:
-    """Those beyond arithmetic, by kind."""
+    """The kinds of operation in the tree, other than arithmetic."""
     names = (
         part.value if part.op == "call" else part.op
         for part in tree.walk(node)

@@ -67,7 +67,7 @@ def nouns(words: str) -> set[str]:
 
 
 def _ends_a_sentence(words: list[str], context: str) -> bool:
-    """As "plums left" or "every day at the market": the problem's words, which change nothing."""
+    """Whether the words are the problem's own and change nothing, as in "plums left"."""
     first, *rest = words
     counts = (
         first in UNITS

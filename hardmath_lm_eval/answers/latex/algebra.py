@@ -46,7 +46,7 @@ def monomial(term: Node, variable: str) -> tuple[int, Node]:
 
 
 def monomials(node: Node, variable: str) -> list[tuple[int, Node]]:
-    """Highest degree first."""
+    """Each term's degree and coefficient, with the highest degree first."""
     return sorted((monomial(term, variable) for term in terms(node)), key=lambda term: -term[0])
 
 

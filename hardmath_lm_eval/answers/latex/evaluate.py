@@ -114,7 +114,7 @@ def _fingerprint(ev: Evaluator, value: Value) -> str:
 
 
 def _unknown_function(ev: Evaluator, node: Node) -> Value:
-    """f(x) or a_n: an arbitrary value, the same for the same name, arguments and draw."""
+    """Give f(x) or a_n an arbitrary value, the same for the same name, arguments and draw."""
     key = [node.value, ev.values.get(DRAW), *(_fingerprint(ev, ev(arg)) for arg in node.args)]
     ev.budget.spend(40 * len(key))
     return Fraction(zlib.crc32(repr(key).encode()) % 1_000_003 - 300_000, 10_007)

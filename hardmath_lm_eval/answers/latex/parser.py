@@ -268,7 +268,7 @@ class _Parser(Calls):
         ):
             raise Unreadable(f"it is not clear what the {accent} means")
         conjugates = {
-            name: tree.symbol(name.removesuffix("_*") + "_*" * ("_*" not in name))
+            name: tree.symbol(name.removesuffix("_*") if "_*" in name else name + "_*")
             for name in tree.variables(inside)
         }
         return tree.substitute(inside, conjugates | {"i": tree.negative(tree.symbol("i"))})

@@ -72,9 +72,10 @@ def _spelled(tail: str) -> list[str] | None:
         if not factor or factor[2] not in SYMBOLS:
             return None
         power = int(factor[3] or 1) * (-1 if factor[1] else 1)
-        (above if power > 0 else below).append(
-            SYMBOLS[factor[2]] + f"}}^{abs(power)}\\text{{" * (abs(power) != 1)
-        )
+        word = SYMBOLS[factor[2]]
+        if abs(power) != 1:
+            word += f"}}^{abs(power)}\\text{{"
+        (above if power > 0 else below).append(word)
         at = factor.end()
     return [*above, *(f"per {word}" for word in below)] or None
 

@@ -173,7 +173,8 @@ def _with_primes(text: str, along: str) -> str:
         if not name:
             return r"\derivative "  # unknown, since it is left unevaluated
         is_usual = variable == (along or variable) and "partial" not in match[0]
-        return f" {name}" + f"_{{0{sum(map(ord, variable))}}}" * (not is_usual) + "'" * int(order or 1)
+        subscript = "" if is_usual else f"_{{0{sum(map(ord, variable))}}}"
+        return f" {name}{subscript}" + "'" * int(order or 1)
 
     return _LEIBNIZ.sub(primed, text)
 

@@ -23,7 +23,7 @@ _BLANK = re.compile(r"(?:\s|\\[,;:! ]|\\q?quad|\\text|\\phantom\{\w*\}|[{}~])*")
 
 
 def _box_at(text: str, opening: re.Match[str]) -> Box | None:
-    """None if it is not closed within the length limit."""
+    """The box that opens here, or None if it is not closed within the length limit."""
     if opening[1]:
         return Box(opening.start(), opening.end(), opening[1].strip())
     close = text.find("}", opening.end(), opening.end() + MAX_LENGTH + 1)

@@ -10,18 +10,7 @@ from .boxed import Box, boxes
 from .errors import NoAnswer, TraceOpen
 from .stated import json_answer, last_statement
 
-__all__ = [
-    "Box",
-    "NoAnswer",
-    "are_joined",
-    "boxes",
-    "closing_run",
-    "final_answer",
-    "is_disowned",
-    "last_statement",
-    "states_answer",
-    "visible_text",
-]
+__all__ = ["NoAnswer", "boxes", "final_answer"]  # what other folders import from here
 
 _JOINT = re.compile(
     r"""(?:[\s,;$&{}~*]++|\\[()\[\],;:!\ \\]|\\q?quad|\\(?:text|mbox|textbf|mathrm)\b
@@ -173,7 +162,7 @@ def states_answer(text: str) -> bool:
 
 
 def _with_surroundings(text: str, box: Box, content: str, problem: str) -> str:
-    """With what the statement says of the value outside the box. A problem may ask for millions itself."""
+    """Add what is said of the value outside its box, unless the problem asks for millions itself."""
     if text.endswith(("is negative \\", "is negative $\\"), 0, box.start):
         return f"-({content})"
     after = _GOES_ON.match(text, box.end, box.end + 40)
@@ -189,7 +178,7 @@ def _before(text: str, box: Box) -> str:
 
 
 def _content(text: str, box: Box) -> str:
-    """With the sign before it. Of a box that ends its sentence in another box, only that one's."""
+    """The box's content with the sign before it. If it ends in an inner box, only that box counts."""
     content = box.content
     if 0 < content.count("boxed") <= _MOST_NESTED:
         content = _inner(content)

@@ -107,7 +107,7 @@ def can_lead(text: str) -> bool:
 
 
 def is_sentence(text: str) -> bool:
-    """As against a value, even one in words or with a long unit."""
+    """Whether the text is a sentence. A value in words or with a long unit is not."""
     flat = flattened(text[:LONGEST])
     if len(re.findall("[\u4e00-\u9fff]", flat)) > 4:
         return True
@@ -122,7 +122,7 @@ def is_sentence(text: str) -> bool:
 
 
 def _restyled(value: str) -> str:
-    """Its closing words as text again, so that they are read as a unit."""
+    """Set the value's closing words as text again, so that they are read as a unit."""
     closing = _CLOSING_WORDS.search(value)
     if not closing or not _words(closing[0]) or (closing.start() and value[closing.start() - 1] != " "):
         return value
@@ -154,7 +154,7 @@ def is_of_another_quantity(text: str, problem: str) -> bool:
 
 
 def _row_asked(flat: str, problem: str) -> str | None:
-    """Of rows that each give another quantity, the one asked for; else the last, which they lead to."""
+    """Where each row gives another quantity, take the row that is asked for, or else the last."""
     rows = [row.strip() for row in flat.split("\\\\") if row.strip()]
     names = [row.partition("=")[0].replace(" ", "") for row in rows if "=" in row]
     if not len(names) == len(rows) > 1 or is_doubted(flat):

@@ -64,12 +64,12 @@ def math_spans(text: str) -> list[str]:
 
 
 def last_sentence(problem: str) -> str:
-    """With any instruction on the form of the answer that follows it."""
+    """The problem's last sentence, with any instruction on the form of the answer that follows it."""
     return re.split(r"(?<=[a-z$])\. +(?!Express|Give|Round|Write)", problem)[-1]
 
 
 def request(problem: str) -> str:
-    """From the last words that ask for something."""
+    """The problem's text from the last words that ask for something."""
     starts = [match.start() for match in _ASKING.finditer(problem)]
     return problem[starts[-1] :] if starts else problem
 
@@ -102,13 +102,13 @@ def place_asked(name: str, problem: str) -> int | None:
 
 
 def asked_letters(problem: str) -> list[str]:
-    """a and b, in "find a and b"."""
+    """The letters that the problem asks for, as a and b in "find a and b"."""
     match = _LETTERS_ASKED.match(request(problem))
     return re.findall(r"\$\\?(\w+)[.?,]?\$", match[0]) if match else []
 
 
 def formula_asked(problem: str) -> str:
-    """x+y, in "find x + y"; empty where a quantity is asked for in words."""
+    """The formula that is asked for, as x+y in "find x + y". It is empty for a request in words."""
     match = _FORMULA_ASKED.search(request(problem))
     return match[1].replace(" ", "") if match else ""
 

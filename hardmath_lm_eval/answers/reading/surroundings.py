@@ -78,7 +78,7 @@ def _is_asked_form(before: str, after: str, problem: str) -> bool:
 
 
 def exact_formula(text: str, box: Box, problem: str) -> str | None:
-    """As `formula`, unless the box fills a blank: in an equation, or as the k of the problem's k pi."""
+    """The formula around a box, unless the box fills a blank, as the k of the problem's k pi does."""
     is_led = _JOINS_BEFORE.search(text, max(0, box.start - 8), box.start)
     if not is_led and not _JOINS_AFTER.match(text, box.end):
         return None

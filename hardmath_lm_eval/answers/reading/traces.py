@@ -38,7 +38,7 @@ def _has_marker(response: str) -> bool:
 
 
 def split(response: str) -> tuple[str, str | None]:
-    """All up to the end of the last trace, and the reply after it; None if a trace is left open."""
+    """Split a response after its last trace. The reply is None if a trace is left open."""
     is_bare = _BARE_OPENING.match(response) is not None
     if not is_bare and not _has_marker(response):
         return "", response
@@ -81,7 +81,7 @@ def usual_opening(openings: Sequence[str]) -> str:
 
 
 def reopened(response: str, opening: str) -> str:
-    """With the opening that stood in its prompt, so that a cut-off trace cannot pass for a reply."""
+    """Restore the opening that stood in the prompt, so that a cut-off trace cannot pass for a reply."""
     if not opening:
         return response
     trace, reply = split(response)

@@ -36,7 +36,7 @@ class BoundaryLayer(DeepProblem):
 
     @property
     def asked(self) -> str:
-        return "y" + "'" * self.asks_slope + f"({self.point})"
+        return f"y'({self.point})" if self.asks_slope else f"y({self.point})"
 
     def statement(self) -> str:
         a, b = (polynomial(part, "x") for part in (self.a, self.b))
@@ -44,7 +44,7 @@ class BoundaryLayer(DeepProblem):
         return rf"the equation \[\epsilon y'' + ({a}) y' + ({b}) y = 0\] with {left} and {right}."
 
     def likeness(self) -> object:
-        """Without the values at the ends, which only scale the answer."""
+        """The values at the ends are left out, since they only scale the answer."""
         return self.asks_slope, min(
             (*_mirrored(self.a, self.b, sign), sorted(sign * end for end in self.ends), sign * self.point)
             for sign in (1, -1)
@@ -106,7 +106,7 @@ def _near_pole(argument: F, shift: F) -> ExactTerm:
 
 
 class Equation(NamedTuple):
-    """a = c x^m (x - s), and b = a w with w = k - nu/x + mu/(x - s). A `mirror` of -1 puts -x for x."""
+    """Here a = c x^m (x - s) and b = a (k - nu/x + mu/(x - s)). A `mirror` of -1 puts -x for x."""
 
     c: int
     m: int
@@ -188,9 +188,9 @@ class Equation(NamedTuple):
         return both if both and all(solved.answer.constant != ZERO for solved in both) else None
 
     def _opening(self) -> str:
-        growth = f"e^{{{polynomial([0, -self.k], 'x')}}}" * bool(self.k)
+        growth = f"e^{{{polynomial([0, -self.k], 'x')}}}" if self.k else ""
         outer = " ".join(filter(None, [growth, power("|x|", self.nu), power(f"|x - {self.s}|", -self.mu)]))
-        mirrored = "Put $-x$ for $x$. " * (self.mirror < 0)
+        mirrored = "Put $-x$ for $x$. " if self.mirror < 0 else ""
         return (
             f"{mirrored}Without its first term, the equation gives outer solutions that are multiples of "
             f"${outer}$."
@@ -202,11 +202,10 @@ class Equation(NamedTuple):
             rf"moves the exponent by $({self.drift(-self.nu, self.mu, self.s)}) \epsilon$, which makes it "
             "finite."
         )
-        return (
-            rf" Match it to the inner solution at 0, of width $\epsilon^{{1/{self.m + 1}}}$."
-            + resonance * (self.m == 1 and self.nu in _RESONANT)
-            + " This gives:"
-        )
+        steps = rf" Match it to the inner solution at 0, of width $\epsilon^{{1/{self.m + 1}}}$."
+        if self.m == 1 and self.nu in _RESONANT:
+            steps += resonance
+        return steps + " This gives:"
 
     def _one_turning_point(self) -> Pair | None:
         (lower, end, value), (higher, *_) = sorted(
@@ -277,7 +276,8 @@ class Equation(NamedTuple):
 def _draw(rng: random.Random, depth: int) -> Pair | None:
     m = rng.choice((1, 3)) if depth == 1 else 1
     is_resonant = depth == 2 or (depth == 3 and rng.random() < 0.5)
-    nu = rng.choice(_RESONANT if is_resonant else _ORDINARY + (F(2), F(3)) * (m == 3))
+    ordinary = (*_ORDINARY, F(2), F(3)) if m == 3 else _ORDINARY
+    nu = rng.choice(_RESONANT if is_resonant else ordinary)
     s, left, right = (
         rng.choice(_AROUND_BOTH)
         if depth == 3

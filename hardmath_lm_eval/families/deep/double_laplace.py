@@ -54,7 +54,7 @@ class DoubleLaplace(DeepProblem):
         ]
 
     def limit_of(self, term: Leading, sizes: Sequence[Value], ratios: Sequence[Value]) -> Value:
-        """With a logarithm, the slope against ln x."""
+        """The limit of the ratios. Where the term has a logarithm, it is their slope against ln x."""
         return 5 * ratios[1] - 4 * ratios[0] if term.order.logs else ratios[0]
 
     def values(self, sizes: Sequence[Value]) -> list[Value]:
@@ -68,7 +68,7 @@ class DoubleLaplace(DeepProblem):
         return [sum(_integral(term, self.phase, log) for term in kept) for log in logs]
 
     def _along_curve(self, log: float) -> Value:
-        """In u = t - kappa s^r, with u and -u taken together as far as both are in the range."""
+        """Integrate in u = t - kappa s^r, with u and -u taken together as far as both are in the range."""
         kappa, r = self.curve
         g, phase = (_substituted(part, kappa, r) for part in (self.amplitude, self.phase))
         if any(n % 2 for _, _, n in phase):
@@ -126,7 +126,7 @@ def _merged(*parts: Iterable[Monomial]) -> Polynomial:
 
 
 def _substituted(terms: Polynomial, kappa: int, r: int) -> Polynomial:
-    """With t + kappa s^r for t."""
+    """The polynomial with t + kappa s^r put for t."""
     return _merged(
         (c * math.comb(n, j) * kappa**j, m + r * j, n - j) for c, m, n in terms for j in range(n + 1)
     )
@@ -145,7 +145,7 @@ def _dot(weight: _Point, m: int, n: int) -> F:
 
 
 def _weights(phase: Polynomial) -> list[_Point]:
-    """Of each edge. Empty unless the terms, in their order, are the vertices of a strictly convex polygon."""
+    """Each edge's weights. There are none unless the terms, in order, form a strictly convex polygon."""
     edges = [(a[1:], b[1:]) for a, b in pairwise(phase)]
     if any(a[0] <= b[0] or a[1] >= b[1] for a, b in edges):
         return []

@@ -24,7 +24,7 @@ _HYPERBOLIC = {"sinh": -1, "cosh": 1}
 
 
 class Order(NamedTuple):
-    """z^power (ln z)^logs exp(rate z^stretch). The stretch is 0 where the rate is."""
+    """The order z^power (ln z)^logs exp(rate z^stretch). The stretch is 0 where the rate is."""
 
     power: Fraction = Fraction(0)
     logs: Fraction = Fraction(0)

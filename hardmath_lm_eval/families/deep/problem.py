@@ -134,7 +134,7 @@ def twin(problem: DeepProblem, standard: ExactTerm, working: str) -> Solved:
 
 
 def first_found(draw: Callable[[], Drawn | None]) -> Drawn:
-    """For a case that is chosen before its parameters, so that a rare one keeps its share."""
+    """Draw until a draw succeeds, so that a case whose parameters rarely work keeps its share."""
     while (drawn := draw()) is None:
         pass
     return drawn

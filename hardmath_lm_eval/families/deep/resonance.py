@@ -51,7 +51,7 @@ class Resonance(DeepProblem):
         return [self._width(size) for size in sizes]
 
     def _width(self, size: Value) -> Value:
-        """By shooting over half a period, with Taylor series in fixed point."""
+        """Find the width by shooting over half a period, with Taylor series in fixed point."""
         bits, count = 10 * self.digits // 3, 7 * self.digits // 10 + 25
         mp = context(64 * (bits // 64 + 2))
         step, unity = mp.pi / _SEGMENTS, 1 << bits
@@ -92,7 +92,7 @@ def _epsilon(order: int) -> str:
 
 
 class Paths(NamedTuple):
-    """Those that use each harmonic equally often. Their values are without the amplitudes."""
+    """The paths that use each harmonic equally often. Their values are without the amplitudes."""
 
     number: int
     value: F
@@ -130,7 +130,7 @@ def _arrivals(n: int, steps: _Steps, order: int, signs: tuple[int, ...] = (1, -1
 
 
 def _lowest_order(n: int, steps: _Steps) -> int:
-    """0 if it is over 4."""
+    """The lowest order at which a path arrives, or 0 if it is over 4."""
     return next((order for order in range(1, 5) if _arrivals(n, steps, order)), 0)
 
 
@@ -145,7 +145,7 @@ def _steps(harmonics: Sequence[Harmonic]) -> _Steps:
 def _parts(
     n: int, harmonics: Sequence[Harmonic], order: int, signs: tuple[int, ...] = (1, -1)
 ) -> dict[_Uses, Paths]:
-    """With the amplitudes."""
+    """The paths of this order, with the amplitudes multiplied in."""
     parts = {}
     for uses, (number, value, detuned) in sorted(_arrivals(n, _steps(harmonics), order, signs).items()):
         factor = math.prod(a**count for (_, _, a), count in zip(harmonics, uses, strict=True))
@@ -196,7 +196,7 @@ def _plain(n: int, harmonics: Sequence[Harmonic], order: int) -> Solved | None:
 
 
 def _neighbours(n: int, harmonics: Sequence[Harmonic]) -> Iterator[list[Harmonic]]:
-    """With one frequency changed, the nearest first."""
+    """The harmonics with one frequency changed, the nearest first."""
     for change in (1, -1, 2, -2, 3, -3):
         for place, (j, w, a) in enumerate(harmonics):
             if j + change > 0 and j + change not in (n, *dict(_steps(harmonics))):

@@ -59,7 +59,7 @@ class LeadingTerm(Rule[Truth]):
         return AnswerSpec(
             self.subject,
             self.limit.variable,
-            letters=("G",) * self.has_catalan,
+            letters=("G",) if self.has_catalan else (),
             is_always_small=not self.limit.is_large,
             functions=FUNCTIONS + REMAINDERS,
             keeps_remainders=True,
@@ -77,11 +77,10 @@ class LeadingTerm(Rule[Truth]):
 
     @property
     def instruction(self) -> str:
+        catalan = " Write $G$ for Catalan's constant, if it occurs." if self.has_catalan else ""
         return (
             rf"End with the leading term alone in \boxed{{}}, as a formula in ${self.limit.letter}$ with no "
-            "sum or integral left. Give numbers exactly or to four significant figures."
-            + " Write $G$ for Catalan's constant, if it occurs."
-            * self.has_catalan
+            f"sum or integral left. Give numbers exactly or to four significant figures.{catalan}"
         )
 
     def grade(self, response: str, answer: str, decoy: str = "") -> Verdict:
@@ -90,9 +89,10 @@ class LeadingTerm(Rule[Truth]):
             return Verdict.faulty_gold(f"the gold is no leading term in {self.limit.variable}")
         lure = read_term(decoy, self) if decoy else None
         decoys = [lure] if lure and lure != term else []
-        truth = Truth(term, decoys + [Leading(0)] * bool(decoys and self.lures_to_zero and term.order.rate))
+        if decoys and self.lures_to_zero and term.order.rate:
+            decoys.append(Leading(0))
         exact = (term.order.power.denominator, term.order.stretch.denominator)
-        return grade_against(response, replace(self, exact_powers=exact), truth)
+        return grade_against(response, replace(self, exact_powers=exact), Truth(term, decoys))
 
     def formulas(self, candidates: list[Candidate]) -> Iterator[Node | None]:
         spec = self.spec
@@ -101,7 +101,7 @@ class LeadingTerm(Rule[Truth]):
             yield from [None] if self._is_about_another(candidate) else candidate.signed()
 
     def _is_about_another(self, candidate: Candidate) -> bool:
-        """As ln S ~ ... and 2 S ~ ... are."""
+        """Whether its left side is a function of the subject, as in ln S ~ ... and 2 S ~ ..."""
 
         def is_subject(node: Node) -> bool:
             return node.op in ("symbol", "apply") and node.value.rstrip("'") == self.subject
@@ -218,7 +218,7 @@ def _third_figure(size: float | Fraction) -> Fraction:
 
 
 def _unrounded(node: Node, decimal: Node, printed: int) -> Iterator[Node]:
-    """With the least and the most that may have been rounded or cut off to that decimal."""
+    """The formula with the least and the most that may have been rounded or cut off to that decimal."""
     places = next((n for n in range(printed, _MOST_PLACES) if 10**n % decimal.value.denominator == 0), None)
     if places is not None and 0 < decimal.value < 10**_MOST_PLACES:
         unit = min(Fraction(1, 10**places), _third_figure(decimal.value))
@@ -232,7 +232,7 @@ def _replaced(node: Node, old: Node, new: Node) -> Node:
 
 @lru_cache(maxsize=4096)
 def read_term(text: str, rule: LeadingTerm) -> Leading | None:
-    """Of a row's answer, decoy or worked solution. None unless it is one term with a real constant."""
+    """Read a row's answer, decoy or solution. It is None unless it is one term with a real constant."""
     try:
         nodes = list(rule.formulas(rule.candidates_in(text if "boxed" in text else rf"\boxed{{{text}}}")[1]))
         term = rule.term_of(nodes[0] if len(nodes) == 1 else None, Budget(MAX_STEPS))

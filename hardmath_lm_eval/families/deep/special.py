@@ -17,7 +17,7 @@ _COST = 20_000  # steps
 
 
 def with_values(node: Node, evaluate: Evaluator) -> Node:
-    """With numbers for the Dirichlet series and their slopes, and Gamma for factorials."""
+    """Put numbers for the Dirichlet series and their slopes, and Gamma for factorials."""
 
     def rule(part: Node) -> Node:
         if (part.op, part.value) == ("call", "factorial"):

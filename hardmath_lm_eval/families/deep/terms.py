@@ -42,8 +42,8 @@ def _raised(base: _Base, exponent: Rational) -> str:
 
 
 def _product(number: int, factors: Iterable[str]) -> str:
-    parts = [str(number)] * (number != 1) + list(factors)
-    joined = (r"\cdot " * (place > 0 and part[0].isdigit()) + part for place, part in enumerate(parts))
+    parts = factors if number == 1 else [str(number), *factors]
+    joined = (rf"\cdot {part}" if place and part[0].isdigit() else part for place, part in enumerate(parts))
     return " ".join(joined) or "1"
 
 
@@ -95,7 +95,8 @@ class Constant:
         above += [_raised(base, exponent) for base, exponent in named if exponent > 0]
         top = _product(abs(self.rational.numerator), above)
         bottom = _product(self.rational.denominator, (_raised(b, -e) for b, e in named if e < 0))
-        return "-" * (self.rational < 0) + (top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}")
+        size = top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}"
+        return f"-{size}" if self.rational < 0 else size
 
 
 def named(latex: str, exponent: Rational = 1) -> Constant:

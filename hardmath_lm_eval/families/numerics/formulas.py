@@ -40,7 +40,7 @@ def polynomials(question: str) -> Iterator[Node]:
 
 
 def multiple_of_symbol(node: Node) -> tuple[Fraction, str]:
-    """3 a_1 as 3 and its name."""
+    """Split a product such as 3 a_1 into its number and its symbol's name."""
     names = [factor for factor in factors(node) if factor.op == "symbol"]
     if len(names) != 1:
         raise Undefined("one symbol is needed")

@@ -22,7 +22,7 @@ def has_maximum(node: Node) -> bool:
 
 
 def exponents(node: Node, variable: str = "x") -> list[Node]:
-    """Those that hold the variable."""
+    """The formula's exponents that hold the variable."""
     powers = (
         part for part in tree.walk(node) if part.op == "pow" or (part.op, part.value) == ("call", "exp")
     )

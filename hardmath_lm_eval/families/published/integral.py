@@ -99,7 +99,7 @@ def _peak_working(degree: int, coefficient: Rational) -> str:
 
 
 def _measure(term: Term) -> Measure:
-    """With the tolerance of the law that has the term's exponent."""
+    """Measure a term with the tolerance of the law that has the term's exponent."""
     degree = round(1 / (1 + term.exponent)) if -0.99 < term.exponent < 0.01 else 0
     tolerance = _peak_law(degree, 1).tolerance if degree else 0.01
     return Measure.of("term", relative(term.coefficient, tolerance), (term.exponent, EXPONENT_TOLERANCE))
@@ -107,7 +107,7 @@ def _measure(term: Term) -> Measure:
 
 def _kind(terms: int, lowest: int) -> str:
     band = "at most 3" if lowest <= 3 else "4 to 7" if lowest <= 7 else "8 or more"
-    return f"{terms} term{'s' * (terms > 1)}, lowest degree {band}"
+    return f"{terms} {'terms' if terms > 1 else 'term'}, lowest degree {band}"
 
 
 @dataclass(frozen=True)

@@ -84,15 +84,15 @@ def _vanishing(weight: Sequence[float], phase: Sequence[float], is_inside: bool)
         for coefficients in (weight, phase)
     )
     g, fall, decay = decimal(weight[k]), decimal(-phase[m]), Fraction(k + 1, m)
-    sides = r"2 \cdot " * is_inside
-    factor = (1 + is_inside) * weight[k] * gamma(decay) / (m * (-phase[m]) ** float(decay))
+    sides, each_side = (r"2 \cdot ", ", once for each side") if is_inside else ("", "")
+    factor = (2 if is_inside else 1) * weight[k] * gamma(decay) / (m * (-phase[m]) ** float(decay))
     return (
         r"There $g$ is 0, so the usual formula fails. At a distance $u$ from $t_0$, the Taylor series begin "
         rf"$g \approx {total([(g, power('u', k))])}$ and $\phi \approx \phi(t_0) - "
         f"{total([(fall, power('u', m))])}$."
         "\n"
         rf"Put $v = {fall} x {power('u', m)}$, which turns the integral over $u$ into a Gamma function"
-        f"{', once for each side' * is_inside}. "
+        f"{each_side}. "
         rf"The factor before ${power('x', -decay)} e^{{x \phi(t_0)}}$ is ${sides}\frac{{{g} \cdot "
         rf"\Gamma({decay})}}{{{m} \cdot {fall}^{{{decay}}}}} \approx {decimal(factor)}$."
     )

@@ -9,7 +9,7 @@ from .roots import UNIT_ROOTS, Balance, Roots
 
 
 def _coefficient(exponent: int, order: int) -> list[tuple[str, str]]:
-    """Of t^order in (1 + u_1 t + u_2 t^2 + ...)^exponent, by the binomial series."""
+    """The coefficient of t^order in (1 + u_1 t + u_2 t^2 + ...)^exponent, by the binomial series."""
     pairs = exponent * (exponent - 1)
     terms = (
         [(1, "")],
@@ -25,7 +25,7 @@ def _matched(balance: Balance, order: int) -> str:
 
 
 def _multiplied(balance: Balance, order: int) -> str:
-    """x u, with t written out."""
+    """The product x u in LaTeX, with t written out."""
     return total(
         (
             fraction(balance.factor(k) * balance.weight**k if k else 1),

@@ -4,7 +4,7 @@ import re
 
 from ...latex import tree
 from .. import extract, surroundings
-from ..extract import Box
+from ..boxed import Box, boxes
 from . import labels, syntax
 from .spec import AnswerSpec
 from .spelling import plain_tokens
@@ -17,7 +17,7 @@ _LIST = re.compile(r"(?:\\left)?\[((?:\\sqrt\[\d+\]|[^][])*?)(?:\\right)?\]")
 def standing(text: str, spec: AnswerSpec) -> list[Box]:
     """Last first. One that is taken back is passed over; if an answer in words replaces it, all are."""
     kept: list[Box] = []
-    for box in extract.boxes(text):
+    for box in boxes(text):
         if extract.is_disowned(text, box):
             if not kept and extract.states_answer(text[box.end :]):
                 break

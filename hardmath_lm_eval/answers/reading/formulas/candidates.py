@@ -42,7 +42,7 @@ class Candidate:
 
 
 def for_subject(candidates: list[Candidate], subject: str, variable: str) -> list[Candidate]:
-    """Without ellipses, and without constants stated on the side, as t_0 = 0.3 is beside I(x)."""
+    """Leave out ellipses, and constants that are stated on the side, as t_0 = 0.3 is beside I(x)."""
     return [
         candidate
         for candidate in candidates
@@ -57,7 +57,7 @@ def for_subject(candidates: list[Candidate], subject: str, variable: str) -> lis
 
 
 def _size(node: Node | None) -> int:
-    """Bounded, since a tree that repeats its definitions can be far larger than its text."""
+    """Count the parts up to a limit, since a tree that repeats definitions can far outgrow its text."""
     size = sum(1 for _ in islice(tree.walk(node), _MAX_FORMULA + 1)) if node else 1
     if size > _MAX_FORMULA:
         raise LimitExceeded("size", _MAX_FORMULA, "parts in one formula")
@@ -80,7 +80,7 @@ def _members(candidate: Candidate) -> Iterator[Candidate]:
 
 
 def written_out(candidates: list[Candidate]) -> list[Candidate]:
-    """With each family of formulas as its members. Raises LimitExceeded."""
+    """Replace each family of formulas by its members. Raises LimitExceeded."""
     members: list[Candidate] = []
     entries = parts = 0
     for candidate in candidates:
@@ -99,7 +99,7 @@ def written_out(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def with_first_values(candidates: list[Candidate]) -> list[Candidate] | None:
-    """Each chain's first value for its last, since both are claimed. None if there is no such chain."""
+    """Put each chain's first value for its last, since both are claimed. Without chains, give None."""
 
     def first(candidate: Candidate) -> Candidate:
         for side in candidate.between:

@@ -56,7 +56,7 @@ def pieces(tokens: Tokens, spec: AnswerSpec) -> Iterator[Tokens]:
 
 
 def _in_signs(piece: Tokens, spec: AnswerSpec) -> Tokens:
-    """With "=" for the other ways to give a value, and "where" for a set-builder's colon."""
+    """Put "=" for the other ways to give a value, and "where" for a set-builder's colon."""
     piece, top = list(piece), top_level(piece)
     names_subject = False
     for place in top[:-1]:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from ....util.files import printable
 from ...latex.limits import MAX_ITEMS, MAX_LENGTH, LimitExceeded
-from .. import extract
+from .. import boxed, extract
+from ..boxed import Box
+from ..stated import last_statement
 from . import hedges, labels, prose
 from .boxes import standing
 from .candidates import Candidate, written_out
@@ -26,7 +28,7 @@ _SENTENCE = re.compile(r"(?<![\\\w])[A-Za-z]+ [a-z]{2,} [a-z]{2,}")
 
 
 class _Part(NamedTuple):
-    box: extract.Box
+    box: Box
     candidates: list[Candidate]
     label: str | None = None  # from the prose
 
@@ -39,11 +41,11 @@ def read_candidates(response: str, spec: AnswerSpec) -> tuple[str, list[Candidat
     text = extract.visible_text(response)
     parts = _closing_parts(text, spec)
     if not parts:
-        stated = (spec.has_one_value and hedges.stated_term(text)) or extract.last_statement(text)
-        if "boxed" in stated and any(extract.boxes(stated)):
+        stated = (spec.has_one_value and hedges.stated_term(text)) or last_statement(text)
+        if "boxed" in stated and any(boxed.boxes(stated)):
             raise extract.NoAnswer("its box is taken back")
         start = max(text.rfind(stated), 0)
-        parts = [_Part(extract.Box(start, start + len(stated), stated), read_box(stated, spec))]
+        parts = [_Part(Box(start, start + len(stated), stated), read_box(stated, spec))]
     texts, boxes = [], []
     for part, additions in zip(parts, _additions(text, parts, spec), strict=True):
         content = part.box.content.replace(_BETWEEN_BOXES, "; ")
@@ -86,7 +88,7 @@ def _put_together(boxes: list[list[Candidate]], order: list[str], spec: AnswerSp
 
 
 def _labelled_in_turn(candidates: list[Candidate], order: list[str], spec: AnswerSpec) -> list[Candidate]:
-    """Only if there is a label for each formula or list."""
+    """Give out the labels in order, but only if there is one for each formula or list."""
     units = [candidate.group if spec.as_lists else place for place, candidate in enumerate(candidates)]
     if len(set(units)) != len(order) or not labels.REGIMES.issuperset(order):
         return candidates
@@ -214,7 +216,7 @@ def _is_superseded(earlier: list[Candidate], later: list[Candidate], spec: Answe
     return bool(repeated - {None, *(("large", "below") if spec.parts > 2 else ())})
 
 
-def _is_in_code(text: str, box: extract.Box) -> bool:
+def _is_in_code(text: str, box: Box) -> bool:
     """A box in a program, as in print("\\boxed{%s}" % y), is a template."""
     return text.count("```", 0, box.start) % 2 == 1
 

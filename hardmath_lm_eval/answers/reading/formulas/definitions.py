@@ -93,7 +93,7 @@ class Definition(NamedTuple):
 
 
 def _by_equation(left: Node, right: Node, fixed: frozenset[str]) -> Definition | None:
-    """r^3 = -6, or 5 r^3 + 1 = 0. With r in a second term it would be the question again."""
+    """Define r by r^3 = -6 or 5 r^3 + 1 = 0. With r in a second term it would be the question again."""
     if len(unknown := tree.variables(left) - fixed) != 1:
         return None
     name = unknown.pop()
@@ -247,7 +247,7 @@ class Resolver:
         return tree.symbol(name)
 
     def _other_values(self, key: Key, at: int) -> list[Node]:
-        """From its other definitions and the ends of their chains, where no symbol is left in them."""
+        """The values without symbols that the key's other definitions and their chains give it."""
         own = self.by_stem[key.stem]
         places = [place for place, other in own.items() if other.key == key and other.degree == 1]
         sides = (

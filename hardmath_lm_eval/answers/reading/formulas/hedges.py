@@ -5,7 +5,7 @@ import re
 from ...latex import tree
 from ...latex.limits import LimitExceeded
 from ...latex.tokens import WORD, split
-from ..extract import Box
+from ..boxed import Box
 from . import syntax
 from .candidates import Candidate
 from .clauses import OR
@@ -80,7 +80,7 @@ def _is_value(formula: str, spec: AnswerSpec) -> bool:
 
 
 def rival_definitions(clause: Tokens) -> list[str]:
-    """Each value as an equation, where a symbol is given several: p = 5 or p = 9, or C = 3, 6."""
+    """Write each value as an equation, where a symbol is given several: p = 5 or p = 9, or C = 3, 6."""
     values: dict[str, list[str]] = {}
     name: Tokens = []
     for piece in filter(None, split(clause, _BETWEEN_VALUES)):

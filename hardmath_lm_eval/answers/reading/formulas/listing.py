@@ -78,7 +78,7 @@ def _name(left: Node | None, tokens: Tokens) -> str:
 
 
 def _is_function_of_i(left: Node) -> bool:
-    """As ln I and 1/I are, which the formula is then not said to equal."""
+    """Whether the left side is like ln I or 1/I, so that the formula is not said to equal I."""
     parts = (part for part in tree.walk(left) if part.op in ("call", "inv", "pow") and part.value != "abs")
     return any(tree.symbol("i") in tree.walk(part.args[0]) for part in parts)
 

@@ -68,7 +68,7 @@ class Stretch:
 
     @cached_property
     def equations(self) -> list[tuple[int, list[Tokens]]]:
-        """Each with the number of its sentence. In a = b = 2, both letters have one."""
+        """The equations, each with its sentence's number. In a = b = 2, both letters have one."""
         return [
             (number, sides[start:])
             for number, sentence in enumerate(self.sentences)
@@ -78,7 +78,7 @@ class Stretch:
         ]
 
     def definitions(self, letter: str) -> list[_Found]:
-        """Of the symbols that begin with this letter, in order, each with its text."""
+        """The definitions of the symbols that begin with this letter, in order, each with its text."""
         if letter not in self._found:
             self._found[letter] = stated = []
             valued: dict[Key, int] = {}  # in which sentence
@@ -190,7 +190,7 @@ def _is_closed(definition: Definition, spec: AnswerSpec) -> bool:
 def _ranges(
     candidates: list[Candidate], definitions: list[_Found], clause: Stretch, spec: AnswerSpec
 ) -> list[str]:
-    """For the indices that have none in the box: those just after it, or the one beside a definition."""
+    """Ranges for indices that have none in the box. They stand just after it or beside a definition."""
     trailing = _spans(clause.tokens)
     beside = [span for stated in definitions for span in stated.spans]
     texts: list[str] = []

@@ -21,7 +21,7 @@ _SIGNS = frozenset([r"\ne", ">", r"\reals", '"real', '"positive', '"principal'])
 
 
 def restrictions(tokens: Tokens) -> dict[str, str]:
-    """By the symbol's name."""
+    """The restrictions that the tokens state, by the symbol's name."""
     text = "" if _SIGNS.isdisjoint(tokens) else " ".join(tokens)
     return {
         symbol.value: restriction

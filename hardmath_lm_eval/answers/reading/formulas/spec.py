@@ -27,7 +27,7 @@ class AnswerSpec:
         return {self.variable, *self.letters}
 
     def is_subject(self, name: str) -> bool:
-        """As x_1 and I_small are, and y' and x^3 are not."""
+        """Whether the name is the subject's, as x_1 and I_small are, and y' and x^3 are not."""
         if (is_asked := self.is_asked(name)) is not None:
             return is_asked
         return not self.subject or (name.partition("_")[0] == self.subject and "^" not in name)

@@ -60,7 +60,7 @@ def partners(tokens: Tokens) -> dict[int, int]:
 
 
 def _opened_up(tokens: Tokens) -> Tokens:
-    """With commas for the brackets around remarks, and for those without a partner."""
+    """Put commas for the brackets around remarks, and for those without a partner."""
     result, waiting = list(tokens), []
     for place, token in enumerate(tokens):
         if token in OPENING:
@@ -95,7 +95,7 @@ def functions_in(tokens: Tokens) -> frozenset[str]:
 
 
 def parsed(tokens: Tokens, functions: frozenset[str] = _ALWAYS_CALLS) -> Node | None:
-    """None for what is no formula. Raises LimitExceeded."""
+    """The tokens' tree, or None if they are no formula. Raises LimitExceeded."""
     if len(tokens) > _MAX_TOKENS:
         raise LimitExceeded("length", _MAX_TOKENS, "symbols in one formula")
     try:

@@ -44,7 +44,7 @@ def _near(character: Table, s: int) -> _Near:
 
 
 class Series(NamedTuple):
-    """(1 - r^(j - s)) L(s, character), where an r of 1 leaves out the first factor."""
+    """The series (1 - r^(j - s)) L(s, character), where an r of 1 leaves out the first factor."""
 
     character: Table
     r: int = 1
@@ -52,22 +52,24 @@ class Series(NamedTuple):
 
     @property
     def table(self) -> Table:
-        period, size = len(self.character), (self.r > 1) * self.r**self.j
+        period, size = len(self.character), self.r**self.j if self.r > 1 else 0
         return tuple(
-            self.character[n % period] - size * (n % self.r == 0) * self.character[n // self.r % period]
+            self.character[n % period] - (0 if n % self.r else size * self.character[n // self.r % period])
             for n in range(period * self.r)
         )
 
     def factors(self, s: int) -> list[_Near]:
+        if self.r == 1:
+            return [_near(self.character, s)]
         first = Constant.of(1 - F(self.r) ** (self.j - s)) if s != self.j else named(rf"(\ln {self.r})")
-        return [_near(self.character, s), *[(int(s == self.j), first)] * (self.r > 1)]
+        return [_near(self.character, s), (int(s == self.j), first)]
 
     def latex(self, shift: int) -> str:
         s = total([("1", "s"), (str(shift), "")])
         series = rf"\zeta({s})" if self.character == PLAIN else rf"L({s}, \chi_{len(self.character)})"
-        return (
-            f"(1 - {self.r}^{{{total([(str(self.j - shift), ''), ('-1', 's')])}}}) " * (self.r > 1) + series
-        )
+        if self.r == 1:
+            return series
+        return f"(1 - {self.r}^{{{total([(str(self.j - shift), ''), ('-1', 's')])}}}) {series}"
 
 
 _SEQUENCES = [
@@ -115,7 +117,7 @@ class Divisors(NamedTuple):
         return [(series, shift) for series, shift in shifts if series]
 
     def singular_points(self) -> Iterator[tuple[int, list[_Near]]]:
-        """From the right, where a factor of the transform has a pole, with how each factor begins."""
+        """The poles of the transform's factors, from the right, and how each factor begins there."""
         poles = {1 - shift for series, shift in self.shifted if series.character == PLAIN}
         for s in sorted(poles.union(range(-4, 1)), reverse=True):
             own = (0, ONE * math.factorial(s - 1)) if s > 0 else (-1, ONE * (-1) ** -s / math.factorial(-s))
@@ -134,9 +136,14 @@ class Divisors(NamedTuple):
     def neighbours(self) -> Iterator["Divisors"]:
         for step in (1, -1, 2, -2):
             a, b = (series._replace(j=series.j + step) for series in (self.a, self.b))
-            yield from [self._replace(a=a)] * (a in _SEQUENCES) + [self._replace(b=b)] * (b in _SEQUENCES)
-            yield from [self._replace(alpha=self.alpha + step)] * (0 <= self.alpha + step <= 4)
-            yield from [self._replace(beta=self.beta + step)] * (abs(self.beta + step) <= 3)
+            if a in _SEQUENCES:
+                yield self._replace(a=a)
+            if b in _SEQUENCES:
+                yield self._replace(b=b)
+            if 0 <= self.alpha + step <= 4:
+                yield self._replace(alpha=self.alpha + step)
+            if abs(self.beta + step) <= 3:
+                yield self._replace(beta=self.beta + step)
 
 
 def _residue(s: int, factors: Sequence[_Near]) -> ExactTerm | None:

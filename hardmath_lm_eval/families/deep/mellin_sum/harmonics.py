@@ -31,7 +31,7 @@ class Wave(NamedTuple):
     hat: Constant  # for an odd sequence, without a factor -i
 
     def filled(self, parity: int) -> "Wave":
-        """With a few entries changed by 1, so that it has the first harmonic of its printed period."""
+        """Change a few entries by 1, so that the wave has the first harmonic of its printed period."""
         period = len(self.table)
         added = {1: 1, period - 1: parity} | ({2: -1, period - 2: -1} if parity > 0 else {})
         sign = 1 if next(filter(None, self.table)) > 0 else -1  # so that opposite tables have opposite twins
@@ -76,7 +76,7 @@ class Pole(NamedTuple):
     gap: F  # to the next, as a share of the height
 
     def term(self, wave: Wave, parity: int, q: int) -> ExactTerm:
-        """By Poisson's formula, for the sum of A(n) n^q f(n x)."""
+        """This pole's term in the sum of A(n) n^q f(n x), by Poisson's formula."""
         step = PI * F(2, wave.period)
         size = PI * 2 * wave.hat * self.size * (PI * self.height) ** q * step ** (self.order - 1)
         sign = (-1) ** ((self.turns + q + self.order - (parity < 0)) // 2 % 2)

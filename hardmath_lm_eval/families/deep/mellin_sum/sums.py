@@ -57,7 +57,7 @@ class MellinSum(DeepProblem):
             for name, table in (("A", self.a), ("B", self.b))
             if table
         )
-        divisors = rf" and $c_n = \sum_{{d \mid n}} {factors}$" * bool(self.b)
+        divisors = rf" and $c_n = \sum_{{d \mid n}} {factors}$" if self.b else ""
         return (
             rf"the sum \[S(x) = \sum_{{n=1}}^\infty {term},\] where $f(u) = "
             f"{self.kernel.text}${divisors}.{''.join(periods)}"
@@ -85,7 +85,7 @@ class MellinSum(DeepProblem):
         return weights[logs] + mp.sign(weights[logs] - 1) * sum(map(abs, weights[logs + 1 : 3]))
 
     def values(self, sizes: Sequence[Value]) -> list[Value]:
-        """As a power series in exp(-x), summed in fixed point."""
+        """Sum it as a power series in exp(-x), in fixed point."""
         growth = max(self.alpha, self.e) + abs(self.q) + 1  # of the coefficients, as a power of n
         reach = 1.2 * self.decay + 40 + growth * math.log(100 * max(sizes))  # the last n x that counts
         bits = int(1.5 * reach) + 30
@@ -122,7 +122,7 @@ def _convolved(a: Any, b: Any) -> Any:
 
 
 def _series(kernel: Kernel, count: int, bits: int) -> Any:
-    """In fixed point. Raises ValueError unless it is the series of the printed function."""
+    """The kernel's series in fixed point. Raises ValueError unless it is that of the printed function."""
     steps = [(lag, value) for lag, value in enumerate(kernel.bottom) if lag and value]
     coefficients = [int(4 * value) for value in kernel.top] + [0] * (count + len(kernel.bottom))
     for place in range(count):

@@ -191,7 +191,7 @@ class Ode(Problem[OdeTruth]):
 
     def _answer(self, point: str, digits: int) -> str:
         truth = self.truth
-        free = [("1", "C")] * (truth.exponent > 0) + [("1", "D x")] * (truth.exponent > 1)
+        free = [("1", term) for degree, term in enumerate(("C", "D x")) if truth.exponent > degree]
         singular = (decimal(truth.amplitude, digits), power(f"({point} - x)", truth.exponent))
         large = rf"y \approx {total([*free, singular])}"
         return rf"\left[y \approx {self.written_series()},\ {large}\right]" if self.asks_small else large
@@ -211,13 +211,12 @@ class Ode(Problem[OdeTruth]):
                 working.dominant_balance(self.balance),
                 working.amplitude(self.right_side, self.initial, self.balance, direction),
                 "The point $x^*$ depends on the whole course of the solution, which no local argument sees. "
-                "It "
-                f"stays a symbol{', and so does $C$' * (self.truth.exponent > 0)}.",
+                f"It stays a symbol{', and so does $C$' if self.truth.exponent > 0 else ''}.",
             ]
         )
 
     def solution(self) -> str:
-        """Without the value of x*, which only a numerical integration gives."""
+        """The solution leaves out the value of x*, which only a numerical integration gives."""
         return f"{self.working()}\n\\[\\boxed{{{self._answer('x^*', 6)}}}\\]"
 
     @classmethod

@@ -122,7 +122,7 @@ _RULES: dict[str, Callable[[Node, OdeTruth, Budget], Note]] = {"small": mark_ser
 
 
 def _solved_for_y(candidate: Candidate) -> Candidate:
-    """y^* - y = f as y = y^* - f. Any other function of y on the left gives no formula for it."""
+    """Rewrite y^* - y = f as y = y^* - f. Any other function of y on the left gives no formula for it."""
     if (
         not candidate.left
         or not candidate.formula
@@ -141,7 +141,7 @@ def _solved_for_y(candidate: Candidate) -> Candidate:
 
 
 def _for_y(candidates: list[Candidate], regimes: tuple[str, ...]) -> list[Candidate]:
-    """Each once. A formula for a derivative, or a value for the constant y^*, is working."""
+    """The distinct formulas for y. One for a derivative, or for the constant y^*, is only working."""
     asked = [
         candidate
         for candidate in for_subject(list(map(_solved_for_y, candidates)), "y", "x")

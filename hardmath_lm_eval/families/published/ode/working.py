@@ -38,7 +38,7 @@ def dominant_balance(balance: Balance) -> str:
         "Put $s = x^* - x$ and try $y = C + A s^{p}$. Each derivative in $x$ brings a minus sign, so "
         "$y' = -p A s^{p - 1}$ and $y''' = -p (p - 1) (p - 2) A s^{p - 3}$.\n"
         f"Equal powers of $s$ need $p - 3 = {k} (p - 1)$, so $p = {fraction(p)}$."
-        f"{' Then $y$ itself diverges, and $C$ is negligible.' * (p < 0)}\n"
+        f"{' Then $y$ itself diverges, and $C$ is negligible.' if p < 0 else ''}\n"
         f"Check: the terms kept grow as ${power('s', p - 3)}$. The others have bounded coefficients, and "
         "grow at "
         f"most as $y''$ does, as ${power('s', p - 2)}$. So they were rightly dropped.\n"

@@ -82,7 +82,7 @@ def _is_one(factor: complex | None) -> bool:
 
 
 def _linked(node: Node) -> list[Node]:
-    """With all upper signs, and with all lower ones."""
+    """The formula with all its upper signs, and with all its lower ones."""
 
     def choose(lower: str) -> Node:
         def fix(part: Node) -> Node:
@@ -167,7 +167,7 @@ def _readings(
     """Under principal or real odd roots and, in a series, signs that go together or not."""
     may_link = order > 0 and any(len(candidate.signed()) > 2 for candidate in candidates)
     met_odd_root = False
-    for real_roots, linked in product((False, True), (False, True)[: 1 + may_link]):
+    for real_roots, linked in product((False, True), (False, True) if may_link else (False,)):
         if met_odd_root or not real_roots:
             reading = _Reading(regime, degree, budget, real_roots, linked)
             yield reading.entries(candidates)

@@ -1,10 +1,11 @@
-"""SymPy's equivalence, and the worker process that it shares with Math-Verify."""
+"""SymPy's equivalence, Math-Verify's time-outs, and the worker process that both use."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hardmath_lm_eval.answers.peer import SympyEqual
+from hardmath_lm_eval.answers.peer import MathVerify, SympyEqual, verdict_here
 from hardmath_lm_eval.answers.worker import Worker
 
 
@@ -46,9 +47,9 @@ def sympy_equal():
 def test_verdicts_from_several_threads(sympy_equal):
     expected = {(answer, gold): answer in same for gold, same, other in CASES for answer in same + other}
     with ThreadPoolExecutor(4) as pool:
-        found = dict(zip(expected, pool.map(lambda pair: sympy_equal(*pair), expected), strict=True))
+        verdicts = dict(zip(expected, pool.map(lambda pair: sympy_equal(*pair), expected), strict=True))
     reasons = {True: "SymPy simplifies the difference to 0", False: "SymPy does not find them equal"}
-    assert found == {pair: (equal, reasons[equal]) for pair, equal in expected.items()}
+    assert verdicts == {pair: (equal, reasons[equal]) for pair, equal in expected.items()}
 
 
 @pytest.mark.parametrize(
@@ -85,3 +86,20 @@ def test_a_dead_process_is_not_taken_for_a_verdict(sympy_equal):
 def test_a_missing_library_is_an_error():
     with pytest.raises(RuntimeError, match="import no_such_library"):
         Worker("no_such_library:equal", "no_such_library", 1).ask("1", "1")
+
+
+def test_our_time_out_is_no_verdict_of_math_verify():
+    peer = MathVerify(seconds=0.5)
+    assert peer(r"\boxed{1E999999999}", "7") is None and peer.process is None
+
+
+@pytest.mark.parametrize("step", ["parser.extract_target_from_pred", "grader.sympy_expr_eq"])
+def test_its_own_alarm_is_no_verdict_but_its_error_is_a_no(monkeypatch, step):
+    assert (verdict_here(r"\boxed{1-0.5}", r"\frac12"), verdict_here(r"\boxed{3}", r"\frac12")) == (
+        True,
+        False,
+    )
+    monkeypatch.setattr(f"math_verify.{step}", lambda *_, **__: signal.raise_signal(signal.SIGALRM))
+    assert verdict_here(r"\boxed{1-0.5}", r"\frac12") is None
+    monkeypatch.setattr(f"math_verify.{step}", lambda *_, **__: 1 / 0)
+    assert verdict_here(r"\boxed{1-0.5}", r"\frac12") is False

@@ -1,4 +1,3 @@
-import json
 import re
 from functools import partial
 from pathlib import Path
@@ -47,12 +46,16 @@ def generate(
 ) -> None:
     """Write true formulas, and ten false ones for each with the evidence against them."""
     from ..formulas import generation
+    from ..util import outputs
     from ..util.tables.writing import write_rows
 
     if min(positives) < 1:
         raise InputError("--positives takes three numbers from 1, as --positives 175,37,37.")
+    job = "formulas generate"
+    for split in generation.SPLITS:
+        outputs.require_writable(output / f"{split}.jsonl", job)
     for split, rows in generation.generate(task, seed, positives, identities).items():
-        write_rows(output / f"{split}.jsonl", rows, {}, "formulas generate")
+        write_rows(output / f"{split}.jsonl", rows, {}, job)
         print(f"{output / split}.jsonl: {len(rows):,} rows, {sum(row['label'] for row in rows):,} true")
 
 
@@ -88,14 +91,15 @@ def finetune(
     else:
         chosen = configs.PRESETS if preset == "all" else {preset or "nmf": configs.preset(preset or "nmf")}
     chosen = {
-        name: configs.changed(one, configs.read_settings(changes or [])) for name, one in chosen.items()
+        name: configs.changed(settings, configs.read_settings(changes or []))
+        for name, settings in chosen.items()
     }
     tokenizer = encoder_tokenizer(model)
     experiments = []
-    for name, one in chosen.items():  # every input is checked before any training starts
+    for name, settings in chosen.items():  # every input is checked before any training starts
         say(f"Preparing the data of {name}")
-        splits = load(one, partial(open_splits, data, one.data_seed) if data else None)
-        experiments.append(Experiment(model, name, one, data or "generated", splits, output / name))
+        splits = load(settings, partial(open_splits, data, settings.data_seed) if data else None)
+        experiments.append(Experiment(model, name, settings, data or "generated", splits, output / name))
         experiments[-1].finished_seeds()
     for experiment in experiments:
         say(f"\n{model}, {experiment.name}")
@@ -118,23 +122,20 @@ def attention(
     seed: int = 0,
 ) -> None:
     """Draw how often each head attends to a structurally related symbol, as a heat map."""
-    from ..formulas.attention import FORMAT_VERSION, structure_scores
+    from ..formulas.attention import structure_scores
     from ..formulas.generation import true_formulas
-    from ..reports.formulas import write_heat_map
-    from ..util.files import replacing
+    from ..reports.formulas import require_heat_map, write_heat_map
     from .terminal import say, tracked
 
-    if output.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{output}: the heat map's name must end in .png, .svg or .pdf.")
-    found = structure_scores(model, tracked(formula or true_formulas(2, seed), "Formulas"))
-    write_heat_map(found, model, output)
-    with replacing(output.with_suffix(".json")) as scratch:
-        scratch.write_text(json.dumps({"format_version": FORMAT_VERSION, "model": model, **found._asdict()}))
-    scores = [(score, k, j) for k, row in enumerate(found.scores, 1) for j, score in enumerate(row, 1)]
+    require_heat_map(output)
+    structure = structure_scores(model, tracked(formula or true_formulas(2, seed), "Formulas"))
+    write_heat_map(structure, model, output)
+    scores = [(score, k, j) for k, row in enumerate(structure.scores, 1) for j, score in enumerate(row, 1)]
     best, layer, head = max(scores)
     say(
-        f"{found.symbols:,} symbols of {found.formulas:,} formulas; {found.cut} cut at the token limit.",
+        f"{structure.symbols:,} symbols of {structure.formulas:,} formulas; "
+        f"{structure.cut} cut at the token limit.",
         f"Best: {best:.1%}, in layer {layer}, head {head}. "
-        f"Mean: {sum(score for score, _, _ in scores) / len(scores):.1%}. Chance: {found.chance:.1%}.",
+        f"Mean: {sum(score for score, _, _ in scores) / len(scores):.1%}. Chance: {structure.chance:.1%}.",
         f"The heat map is in {output}",
     )

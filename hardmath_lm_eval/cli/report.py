@@ -25,7 +25,7 @@ def report(
     """Put runs side by side with intervals, as a page with their responses, or as tables and charts."""
     from ..importers.formula_runs import open_all
     from ..reports import cards as model_cards
-    from ..reports import formulas, outputs, overview, summary
+    from ..reports import formulas, overview, summary, writing
     from ..runs.lineup import in_order, named_apart
     from ..util.tables.columns import column_key
     from .terminal import print_figures, say
@@ -33,23 +33,18 @@ def report(
     gc.set_threshold(100_000)  # attempts all stay, so looking among them for garbage is time lost
     files = output or [Path("report.html")]
     for file in files:
-        outputs.require_writable(file, runs)
+        writing.require_writable(file)
     found = [open_all(path) for path in runs]
     loaded = in_order([run for solving, _ in found for run in solving])
     formula_runs = [run for _, retrieval in found for run in retrieval]
-    if cards and not loaded:
-        raise InputError("Formula retrieval has no model cards. Leave out --cards.")
+    if cards:
+        model_cards.require_writable(loaded, cards)
     known = {column_key(tag): tag for run in loaded for one in run.attempts for tag in one.item.tags}
     if missing := [tag for tag in by or () if column_key(tag) not in known]:
         raise InputError(
             f"No problem has the tag {missing[0]!r}. Give --by one of: {', '.join(known.values()) or 'none'}."
         )
     tags = [known[column_key(tag)] for tag in by or ()]
-    names = [model_cards.file_name(run.name) for run in loaded]
-    if cards and len(set(names)) < len(names):
-        raise InputError(
-            "Two runs are of one model, so their cards would have one name. Give --cards one at a time."
-        )
     shown = named_apart(loaded)
     for run in shown:
         say(f"\n{run.name} ({run.source})", *run.notes)
@@ -64,9 +59,7 @@ def report(
         say("", *overview.findings(scored))
     for file in files:
         kind = "page" if file.suffix.lower().startswith(".htm") else "report"
-        say(f"The {kind} is in {', '.join(map(str, outputs.write(file, shown, formula_runs, tags)))}")
+        say(f"The {kind} is in {', '.join(map(str, writing.write(file, shown, formula_runs, tags)))}")
     if cards:
-        cards.mkdir(parents=True, exist_ok=True)
-        for name, run in zip(names, loaded, strict=True):
-            (cards / f"{name}.md").write_text(model_cards.model_card(run), encoding="utf-8")
+        model_cards.write(loaded, cards)
         say(f"The cards are in {cards}")

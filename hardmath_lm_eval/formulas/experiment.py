@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..util import outputs
 from ..util.errors import InputError
 from ..util.files import replacing
 from .config import Config
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
     from .training import Track
 
 RESULTS = "formula_results.json"
+CHECKPOINT = "checkpoint.pt"
 FORMAT_VERSION = 1
+_ELSEWHERE = "Choose another --output."
 
 
 def read_results(path: Path) -> dict[str, Any]:
@@ -47,14 +50,21 @@ class Experiment:
         return {"model": self.model, "data": self.data, **asdict(self.config), "data_digest": digest}
 
     def finished_seeds(self) -> list[dict[str, Any]]:
-        """Raises if the folder holds another fine-tune. Only more seeds may be asked for."""
-        if not (self.folder / RESULTS).exists():
-            return []
+        """Raises if the folder holds another fine-tune, or other files where a seed's model would go."""
+        has_begun = (self.folder / RESULTS).exists()
+        seeds = self._earlier_seeds() if has_begun else []
+        for seed in range(len(seeds), self.config.seeds):
+            folder = self.folder / f"seed-{seed}"
+            is_under_way = has_begun and seed == len(seeds) and (folder / CHECKPOINT).exists()
+            if not is_under_way and (folder.is_file() or any(folder.glob("[!.]*"))):
+                raise InputError(f"{folder} holds files that this fine-tune did not write. {_ELSEWHERE}")
+        return seeds
+
+    def _earlier_seeds(self) -> list[dict[str, Any]]:
+        """The stored settings show whose the folder is. Only the number of seeds may differ."""
         earlier, now = read_results(self.folder / RESULTS), self.settings()
         if other := [key for key in now if key != "seeds" and earlier["settings"].get(key) != now[key]]:
-            raise InputError(
-                f"{self.folder} holds a fine-tune with another {other[0]}. Choose another --output."
-            )
+            raise InputError(f"{self.folder} holds a fine-tune with another {other[0]}. {_ELSEWHERE}")
         return list(earlier["seeds"])
 
     def _cut(self, tokenizer: Any, limit: int) -> dict[str, int]:
@@ -68,6 +78,12 @@ class Experiment:
         return {split: sum(length > limit for length in lengths(split)) for split in self.splits}
 
     def run(self, tokenizer: Any, track: "Track") -> Path:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with outputs.locked(self.folder):
+            self._train(tokenizer, track)
+        return self.folder / RESULTS
+
+    def _train(self, tokenizer: Any, track: "Track") -> None:
         from .training import Trainer
 
         config = replace(self.config, max_tokens=min(self.config.max_tokens, tokenizer.model_max_length))
@@ -90,8 +106,7 @@ class Experiment:
 
         save()
         for seed in range(len(seeds), config.seeds):
-            folder = self.folder / f"seed-{seed}"
-            seeds.append(Trainer(self.model, tokenizer, config, self.splits, seed, track).run(folder))
+            checkpoint = self.folder / f"seed-{seed}" / CHECKPOINT
+            seeds.append(Trainer(self.model, tokenizer, config, self.splits, seed, track).run(checkpoint))
             save()
-            (folder / "checkpoint.pt").unlink()
-        return self.folder / RESULTS
+            checkpoint.unlink()

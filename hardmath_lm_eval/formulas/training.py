@@ -119,9 +119,9 @@ class Trainer:
             losses.append(loss.item())
         return float(sum(losses) / len(losses))
 
-    def run(self, folder: Path) -> dict[str, Any]:
-        """Goes on from the last finished epoch, and leaves the model of best validation F1 in `folder`."""
-        checkpoint, stage = folder / "checkpoint.pt", f"Seed {self.seed}"
+    def run(self, checkpoint: Path) -> dict[str, Any]:
+        """Goes on from the checkpoint, and leaves the model of best validation F1 beside it."""
+        folder, stage = checkpoint.parent, f"Seed {self.seed}"
         parts = {"model": self.model, "optimizer": self.optimizer, "schedule": self.schedule}
         if checkpoint.exists():
             state = torch.load(checkpoint, map_location="cpu", weights_only=True)

@@ -1,6 +1,8 @@
 """A model card: figures only, with a `model-index` for the Hub."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 
 from huggingface_hub import EvalResult, ModelCardData
 
@@ -8,6 +10,8 @@ from ..benchmarks import catalogue
 from ..runs.attempts import by_problem, by_task
 from ..runs.run import Run
 from ..runs.scores import Figures, figures_of
+from ..util import outputs
+from ..util.errors import InputError
 from ..util.files import printable
 from .formats import as_text, markdown
 from .summary import tables
@@ -71,3 +75,23 @@ def model_card(run: Run, figures: Figures | None = None, namespace: str = DEFAUL
         *(markdown(table) for table in (*tables(run), settings) if table.rows),
     ]
     return printable("\n\n".join(parts)) + "\n"
+
+
+def _card_file(run: Run, folder: Path) -> tuple[Path, str]:
+    """The path and its job, which names the model because lab/b and lab_b have one file name."""
+    return folder / f"{file_name(run.name)}.md", f"report {run.name} --cards"
+
+
+def require_writable(runs: Sequence[Run], folder: Path) -> None:
+    if not runs:
+        raise InputError("Formula retrieval has no model cards. Leave out --cards.")
+    if len({file_name(run.name).lower() for run in runs}) < len(runs):
+        raise InputError("Two runs' cards would have one name. Give each run its own folder of --cards.")
+    for run in runs:
+        outputs.require_writable(*_card_file(run, folder))
+
+
+def write(runs: Sequence[Run], folder: Path) -> None:
+    for run in runs:
+        path, job = _card_file(run, folder)
+        outputs.write_text(path, model_card(run), job)

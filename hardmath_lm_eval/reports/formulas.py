@@ -1,14 +1,18 @@
 """Results of formula retrieval as tables, and the heat map of attention."""
 
+import json
 from pathlib import Path
 
 from ..formulas import metrics
-from ..formulas.attention import StructureScores
+from ..formulas.attention import FORMAT_VERSION, StructureScores
 from ..importers.formula_runs import FormulaRun
-from ..util.files import printable, replacing
+from ..util import outputs
+from ..util.errors import InputError
+from ..util.files import printable
 from .tables import Cell, Table, without_empty_columns
 
 _HEADERS = ("accuracy", "precision", "recall", "F1", "P@1", "P@5", "P@10", "AP", "nDCG")
+_JOB = "formulas attention"
 
 
 def tables(run: FormulaRun) -> list[Table]:
@@ -28,15 +32,24 @@ def tables(run: FormulaRun) -> list[Table]:
     return [table for table in found if table.rows]
 
 
-def write_heat_map(found: StructureScores, model: str, path: Path) -> None:
+def require_heat_map(path: Path) -> None:
+    """Raise InputError unless the heat map and its scores can be written without loss."""
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: the heat map's name must end in .png, .svg or .pdf.")
+    for file in (path, path.with_suffix(".json")):
+        outputs.require_writable(file, _JOB)
+
+
+def write_heat_map(structure: StructureScores, model: str, path: Path) -> None:
+    """The scores go beside it, as JSON."""
     from matplotlib.colors import TwoSlopeNorm
     from matplotlib.figure import Figure
 
-    layers, heads = len(found.scores), len(found.scores[0])
+    layers, heads = len(structure.scores), len(structure.scores[0])
     figure = Figure(figsize=(max(7, 2.2 + 0.5 * heads), 1.6 + 0.42 * layers), layout="constrained")
     axes = figure.subplots()
-    percent = [[100 * score for score in row] for row in found.scores]
-    scale = TwoSlopeNorm(min(100 * found.chance, 99), 0, 100)  # white is chance
+    percent = [[100 * score for score in row] for row in structure.scores]
+    scale = TwoSlopeNorm(min(100 * structure.chance, 99), 0, 100)  # white is chance
     image = axes.imshow(percent, cmap="RdBu", norm=scale, aspect="auto")
     for layer, row in enumerate(percent):
         for head, score in enumerate(row):
@@ -46,6 +59,8 @@ def write_heat_map(found: StructureScores, model: str, path: Path) -> None:
     axes.set_yticks(range(layers), map(str, range(1, layers + 1)))
     axes.set(xlabel="head", ylabel="layer")
     axes.set_title(printable(model), parse_math=False)
-    figure.colorbar(image, label=f"structure score, % (chance {100 * found.chance:.0f})")
-    with replacing(path) as scratch:
+    figure.colorbar(image, label=f"structure score, % (chance {100 * structure.chance:.0f})")
+    with outputs.writing(path, _JOB) as scratch:
         figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=150)
+    record = {"format_version": FORMAT_VERSION, "model": model, **structure._asdict()}
+    outputs.write_text(path.with_suffix(".json"), json.dumps(record), _JOB)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ..families import FAMILIES, Problem
 from ..families.deep import DEEP_FAMILIES
 from ..families.problem import Check
+from ..util import outputs
 
 FRESH_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("id", "family", "question", "solution", "answer", "parameters"), str),
@@ -92,5 +93,5 @@ def _draw(panels: list[_Panel], path: Path) -> None:
             values.ticklabel_format(axis="y", useOffset=False)
         errors.set(xlabel=variable, ylabel="relative error", yscale="log", xscale=xscale)
         values.legend()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, dpi=110)
+    with outputs.writing(path, "generate") as scratch:
+        figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=110)

@@ -4,34 +4,36 @@ import base64
 import hashlib
 import json
 import re
+import zlib
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from itertools import count
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from isal import isal_zlib
-
 from ..importers.flips import flip
 from ..runs.attempts import Attempt, grouped, part_of
 from ..runs.run import Run
-from ..util.files import printable, replacing
+from ..util import outputs
+from ..util.files import printable
 from ..util.parallel import batches, usable_cores
 
+JOB = "report"
 MARKS = ("right", "partial", "wrong", "no_answer", "cut_off", "failed", "gained", "lost")
 MOST_INLINE = 20_000_000  # bytes of packed text; a larger page is slow to open and too large to send
 _BITS = {None: 0} | {mark: 1 << place for place, mark in enumerate(MARKS)}
 _CHUNK = 1000  # responses, or fewer where they come to a megabyte
-_CHUNK_FILE = re.compile(r"[0-9a-f]{20}\.js")
 _NO_TAGS = ("model", "task", "finish_reason", "parameters", "format_version")  # shown elsewhere, or of no use
 _LONGEST_TAG = 80  # a longer cell, such as a worked solution, is no tag
+Writer = Callable[[Path], AbstractContextManager[Path]]  # gives a scratch file that becomes the path
 
 
 def packed(content: bytes) -> str:
-    """In zlib's format, which browsers unpack. ISA-L writes it several times faster than zlib does."""
-    return base64.b64encode(isal_zlib.compress(content, 2)).decode()
+    """In zlib's format, which browsers unpack."""
+    return base64.b64encode(zlib.compress(content, zlib.Z_BEST_SPEED)).decode()
 
 
 def _packed_texts(texts: list[tuple[str, str]]) -> str:
@@ -59,11 +61,11 @@ class Texts:
     A chunk is named by its content, so a page can never show the texts of another report.
     """
 
-    def __init__(self, page: Path, most_inline: float) -> None:
+    def __init__(self, page: Path, most_inline: float, writer: Writer) -> None:
         self.folder = page.with_name(f"{page.stem}_texts")
         self.inline: dict[str, str] = {}
         self.files: set[str] = set()
-        self._room = most_inline
+        self._room, self._writer = most_inline, writer
 
     def add(self, run: Run) -> list[tuple[str, int]]:
         """The names and sizes of the run's chunks."""
@@ -79,20 +81,19 @@ class Texts:
 
     def _write(self, name: str, chunk: str) -> None:
         # A script, since that is the one kind of file that a page opened from disk may read.
-        with replacing(self.folder / f"{name}.js") as scratch:
-            scratch.write_text(f'receiveChunk("{name}", "{chunk}");\n', encoding="ascii")
-        self.files.add(f"{name}.js")
+        path, script = self.folder / f"{name}.js", f'receiveChunk("{name}", "{chunk}");\n'.encode()
+        if not (path.is_file() and path.read_bytes() == script):
+            with self._writer(path) as scratch:
+                scratch.write_bytes(script)
+        self.files.add(path.name)
 
     def remove_stale(self) -> None:
-        """The chunks of the page that this one replaces, and nothing else."""
-        stale = [
-            file
-            for file in self.folder.glob("*.js")
-            if _CHUNK_FILE.fullmatch(file.name) and file.name not in self.files
-        ]
-        for file in stale:
-            file.unlink()
-        if stale and not any(self.folder.iterdir()):
+        """Delete the chunks of the page that this one replaces, and nothing else."""
+        for file in self.folder.glob("*.js"):
+            if file.name not in self.files:
+                outputs.remove(file, JOB)
+        if list(self.folder.glob("*")) == [receipts := self.folder / outputs.RECEIPTS]:
+            receipts.unlink()
             self.folder.rmdir()
 
 

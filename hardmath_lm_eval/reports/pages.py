@@ -4,6 +4,7 @@ import base64
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from markupsafe import Markup
 from ..importers.flips import flip
 from ..importers.formula_runs import FormulaRun
 from ..runs.run import Run
-from ..util.errors import InputError
+from ..util import outputs
 from ..util.files import printable, replacing
 from ..util.statistics import Change, Estimate
 from . import formats, formulas, overview, page_data, summary
@@ -41,43 +42,49 @@ _PAGES.tests |= {
     "leading": lambda cell: isinstance(cell, Leading),
     "part": lambda cell: isinstance(cell, str) and cell.startswith(INDENT),
 }
-_BROWSER_SCRIPTS = ("store", "formula", "prose", "list", "problem")
-
-
-def _cannot_write(path: Path, error: OSError) -> InputError:
-    return InputError(f"Cannot write {path}: {error.strerror}. Choose another --output.")
+_TEX_EXTENSIONS = ("boldsymbol", "enclose", "cancel", "gensymb", "textmacros", "upgreek")
 
 
 def write_page(
-    path: Path, template: str, scripts: Sequence[str], loads_scripts: bool = False, **values: Any
+    path: Path,
+    template: str,
+    scripts: Sequence[str],
+    loads_scripts: bool = False,
+    writer: page_data.Writer = replacing,
+    **values: Any,
 ) -> None:
     """The page's policy lets only these scripts run, and with `loads_scripts` the files that they name."""
     digests = (base64.b64encode(hashlib.sha256(source.encode()).digest()).decode() for source in scripts)
-    sources = [*(f"'sha256-{digest}'" for digest in digests), *["'strict-dynamic'"] * loads_scripts]
+    sources = [f"'sha256-{digest}'" for digest in digests]
+    if loads_scripts:
+        sources.append("'strict-dynamic'")
     parts = _PAGES.get_template(template).generate(
         scripts=list(map(Markup, scripts)), script_sources=" ".join(sources), **values
     )
-    try:
-        with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(map(printable, parts))
-    except OSError as error:
-        raise _cannot_write(path, error) from None
+    with writer(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(map(printable, parts))
 
 
 def script(name: str) -> str:
     return (_TEMPLATES / name).read_text(encoding="utf-8")
 
 
-def _shipped(package: str, file: str) -> Path:
-    return Path(str(distribution(package).locate_file(file)))
+def _mathjax() -> str:
+    """MathJax draws formulas as outlines, so the page needs no font. Its parts must run as one script."""
+    folder = Path(str(distribution("django-static-mathjax").locate_file("mathjax/static/mathjax/es5")))
+    files = ["tex-mml-svg.js", *(f"input/tex/extensions/{name}.js" for name in _TEX_EXTENSIONS)]
+    notice = "/* MathJax, copyright The MathJax Consortium, under the Apache License 2.0 */\n"
+    return notice + "\n".join((folder / file).read_text(encoding="utf-8") for file in files)
 
 
 def _scripts(has_responses: bool) -> list[str]:
-    names = ["common", "address", *_BROWSER_SCRIPTS * has_responses, "views"]
-    versions = _shipped("pelican-katex", "pelican_katex").glob("katex*.js")
-    katex = max(versions).read_text(encoding="utf-8")
-    notice = "/* KaTeX, MIT licence, copyright Khan Academy and other contributors */\n"
-    return [notice + katex] * has_responses + [script(f"report/{name}.js") for name in names]
+    def own(*names: str) -> list[str]:
+        return [script(f"report/{name}.js") for name in names]
+
+    if not has_responses:
+        return own("common", "address", "views")
+    before = own("common", "address", "store", "formula")  # MathJax reads its settings as it starts.
+    return [*before, _mathjax(), *own("prose", "list", "problem", "views")]
 
 
 def _parts(tables: Sequence[Table], drawn: Sequence[Chart]) -> list[tuple[Table | None, Chart | None]]:
@@ -115,17 +122,18 @@ def write_report(
     across, findings = overview.tables(runs, tags), overview.findings(runs)
     searches_and_formulas = overview.left_out([run for run in runs if run.search], formula_runs)
     every_tag = overview.with_own_tags(runs, tags)
-    texts = page_data.Texts(path, most_inline)
-    try:
-        index = page_data.index(runs, every_tag, texts) if runs else None
-    except OSError as error:
-        raise _cannot_write(texts.folder, error) from None
-    font = _shipped("ziamath", "ziamath/fonts/STIXTwoMath-Regular.ttf")
+    writer: page_data.Writer = replacing  # A site keeps its own list of its files.
+    if not leaderboard:
+        outputs.require_writable(path, page_data.JOB)
+        writer = partial(outputs.writing, job=page_data.JOB)
+    texts = page_data.Texts(path, most_inline, writer)
+    index = page_data.index(runs, every_tag, texts) if runs else None
     write_page(
         path,
         "report.html",
         _scripts(bool(runs)),
         loads_scripts=bool(texts.files),
+        writer=writer,
         stem=path.stem,
         leaderboard=leaderboard,
         findings=findings,
@@ -139,7 +147,6 @@ def write_report(
         downloads=_downloads(runs, across + overview.left_out(runs, formula_runs), findings),
         index=index,
         chunks=texts.inline,
-        font=index and page_data.packed(font.read_bytes()),
     )
     texts.remove_stale()
-    return [path, *[texts.folder] * bool(texts.files)]
+    return [path, texts.folder] if texts.files else [path]

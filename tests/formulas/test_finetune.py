@@ -100,6 +100,23 @@ def test_bad_input_stops_before_training(encoder, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("mine", "command"),
+    [
+        ("nmf/seed-0/checkpoint.pt", "finetune --model {encoder} --set " + BRIEF + " --output {folder}"),
+        ("nmf/seed-1/config.json", "finetune --model {encoder} --set " + BRIEF + " --output {folder}"),
+        ("test.jsonl", "generate nmf --output {folder}"),
+        ("map.json", "attention --model {encoder} --output {folder}/map.png"),
+    ],
+)
+def test_a_users_file_stops_a_command_before_it_writes(encoder, tmp_path, mine, command):
+    (path := tmp_path / mine).parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("mine")
+    with pytest.raises(InputError, match="Choose another --output"):
+        hardmath("formulas", *(word.format(encoder=encoder, folder=tmp_path) for word in command.split()))
+    assert [file.read_text() for file in tmp_path.rglob("*") if file.is_file()] == ["mine"]
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ('{"format_version": 1, "se', "damaged"),

@@ -98,7 +98,7 @@ def test_charts_are_written_as_images(poor_run):
 
 def test_a_report_never_replaces_its_input():
     Path("in.csv").write_text("gold,response\n1,\\boxed{1}\n")
-    for output, message in (("in.csv", "one of the runs"), ("r.docx", "must end in")):
+    for output, message in (("in.csv", "is not replaced"), ("r.docx", "must end in")):
         with pytest.raises(InputError, match=message):
             hardmath("report", "in.csv", "--output", output)
 

@@ -125,10 +125,17 @@ def test_only_a_problems_own_columns_split_the_scores(folder):
 
 def test_a_folder_of_texts_holds_only_its_pages_and_the_users_files(folder, tmp_path):
     runs, path, texts = open_runs(folder / "own.jsonl"), tmp_path / "r.html", tmp_path / "r_texts"
+    mine = "0" * 20 + ".js"  # It is named as a chunk is.
     assert pages.write_report(runs, path, most_inline=0) == [path, texts]
-    (texts / "mine.js").write_text("kept")
+    (texts / mine).write_text("kept")
     assert pages.write_report(runs, path) == [path]
-    assert [file.name for file in texts.iterdir()] == ["mine.js"]
+    assert [file.name for file in texts.glob("*.js")] == [mine]
+    (texts / mine).unlink()
+    pages.write_report(runs, path, most_inline=0)
+    pages.write_report(runs, path)
+    assert not texts.exists()
+    pages.write_report(runs, tmp_path / "site" / "r.html", most_inline=0, leaderboard="index.html")
+    assert {file.suffix for file in (tmp_path / "site").rglob("*") if file.is_file()} == {".html", ".js"}
     (tmp_path / "s_texts").write_text("in the way")
     with pytest.raises(InputError, match="Cannot write .*s_texts"):
         pages.write_report(runs, tmp_path / "s.html", most_inline=0)
@@ -211,12 +218,31 @@ def test_mathematics_and_markdown_are_typeset(page):
     question = page.one(".question")
     assert not re.search(r"\\|\*\*|###|draw|\^", question.text) and "costs $5 or $6" in question.text
     page.sees(".question b", "Find")
-    assert page.run("return [...document.fonts].map((font) => font.status)") == ["loaded"]
-    assert "Report Math" in page.one(".question math").value_of_css_property("font-family")
-    bars = page.all(".question .overline")
-    assert [bar.value_of_css_property("border-top-width") for bar in bars] == ["1px", "1px"]
-    assert "gradient" in page.one(".struck").value_of_css_property("background-image")
-    assert len(page.all(".truth msup")) == 59 and len(page.all(".given msup")) == 59
+    assert len(page.all(".question [data-mml-node=mover]")) == 2
+    page.one(".question [data-mml-node=menclose] line")
+    for place in (".truth", ".given"):
+        assert page.run(f"return document.querySelectorAll('{place} [data-mml-node=msup]').length") == 59
+    assert len({drawing.location["y"] // 20 for drawing in page.all(".truth svg")}) > 1
+
+
+def test_a_formula_changes_no_other_and_sets_no_link_or_colour(page):
+    page.open("problem=p29")
+    page.one(".question svg")
+
+    def drawing(source):
+        return page.run("return formula(arguments[0]).firstChild?.innerHTML ?? null", source)
+
+    root = drawing(r"\sqrt2")
+    for source in (
+        r"\def\sqrt{1}",
+        r"\DeclareMathOperator{\sqrt}{no}",
+        r"\rule{1em}{9999em}",
+        r"\require{html}",
+    ):
+        assert drawing(source) is None
+    assert root and drawing(r"\sqrt2") == root
+    assert drawing(r'\mmlToken{mi}[href="/x" style="opacity:0" mathcolor="white"]{h}') == drawing("h")
+    assert drawing(r"\begin{alignedat}{9999999999}a&b\end{alignedat}")
 
 
 def test_model_text_stays_text_and_nothing_is_fetched(page, folder):
@@ -251,7 +277,7 @@ def test_each_view_fits_a_dark_phone_in_a_sandboxed_frame(page, folder, address)
     assert page.run("return getComputedStyle(document.body).backgroundColor") == "rgb(15, 19, 26)"
     if address == "problem=p29":
         assert page.run("const box = document.querySelector('.truth .prose'); return box.scrollWidth") < 300
-        assert page.all(".question mn")[-120].rect["height"] < 30  # a long number is never broken
+        assert page.one(".question [title^='123456789']").rect["height"] < 30  # A number is never broken.
         page.one("#back").click()
         page.counts("30 problems, 60 responses")
 
@@ -272,7 +298,7 @@ def test_a_runs_samples_stand_side_by_side(page, good_run, poor_run, tmp_path):
     hardmath("report", good_run, poor_run)
     page.path = tmp_path / "report.html"
     page.open("task=hardmath_fresh&part=roots")
-    page.one(".truth math")
+    page.one(".truth svg")
     overhangs = "[...document.querySelectorAll('.prose')].map((one) => one.scrollWidth - one.clientWidth)"
     assert max(page.run(f"return {overhangs}")) <= 1
     page.counts("50 problems, 150 responses")

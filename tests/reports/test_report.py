@@ -146,10 +146,32 @@ def test_a_models_name_stays_text_in_its_card(tmp_path):
         tmp_path / "in.jsonl", [{"model": name, "gold": 1, "response": boxed(n)} for n in (1, 2)]
     )
     hardmath("report", "in.jsonl", "--cards", "cards")
-    (path,) = (tmp_path / "cards").iterdir()
+    (path,) = (tmp_path / "cards").glob("*.md")
     card = ModelCard.load(path)
     assert card.data.license is None and card.data.eval_results[0].metric_value == 50
     assert r"\|\<img src=x\> --- license: \[a\](http\://b)" in card.text
+
+
+def test_a_report_replaces_only_what_it_wrote(tmp_path):
+    def responses(model):
+        rows = [{"model": model, "id": 1, "gold": 1, "response": boxed(n)} for n in (1, 2)]
+        return write_json_lines(tmp_path / "in.jsonl", rows)
+
+    for name in ("mine.csv", "mine.html", "mine.png"):
+        (tmp_path / name).write_text("mine")
+        with pytest.raises(InputError, match=f"{name} exists"):
+            hardmath("report", "not even opened", "--output", name)
+    (tmp_path / "chart-pass-at-k.svg").write_text("mine")
+    with pytest.raises(InputError, match="chart-pass-at-k.svg exists"):
+        hardmath("report", responses("lab/b"), "--output", "chart.svg")
+    assert not (tmp_path / "chart.svg").exists()
+    for _ in range(2):
+        hardmath("report", responses("lab/b"), "--output", "r.md", "--cards", "cards")
+    with pytest.raises(InputError, match="lab_b.md exists"):
+        hardmath("report", responses("lab_b"), "--output", "r.md", "--cards", "cards")
+    (tmp_path / "r.md").write_text("edited")
+    with pytest.raises(InputError, match="r.md exists"):
+        hardmath("report", "in.jsonl", "--output", "r.md")
 
 
 def test_a_logs_votes_and_texts_are_those_that_a_full_reading_gives(tmp_path):

@@ -1,5 +1,5 @@
 "use strict";
-// Text enters the page as text nodes, or through KaTeX, which trusts no command. Nothing sets innerHTML.
+// Text enters the page as text nodes, or as a formula that formula.js has cleaned. Nothing sets innerHTML.
 const byId = (id) => document.getElementById(id);
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 

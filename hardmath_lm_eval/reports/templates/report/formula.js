@@ -1,128 +1,98 @@
 "use strict";
-// LaTeX to MathML by KaTeX, mended where browsers draw MathML badly. What cannot be typeset stays as its source.
-const MATHML = "http://www.w3.org/1998/Math/MathML";
-const LONGEST_FORMULA = 6000;
+// MathJax reads LaTeX into MathML, which is cleaned and cut into pieces, and draws each piece as SVG.
+// What cannot be typeset stays as its source.
+const LONGEST_FORMULA = 6000; // characters
 const LONGEST_GROUP = 28; // characters
+const LARGEST = { width: 4000, height: 400 }; // ex
 const BREAK_AFTER = new Set("=≈∼≃≡<>≤≥→⇒⟹,;+−×⋅");
-// Chromium ignores mathvariant, so letters become Unicode's own: where each alphabet's A and 0 are.
-const ALPHABETS = {
-  bold: [0x1d400, 0x1d7ce], "bold-italic": [0x1d468, 0x1d7ce], script: [0x1d49c], fraktur: [0x1d504],
-  "double-struck": [0x1d538, 0x1d7d8], "sans-serif": [0x1d5a0, 0x1d7e2], monospace: [0x1d670, 0x1d7f6],
+// Links, styles and colours could mislead or hide text, and \mmlToken can set any of them.
+const UNSAFE_ATTRIBUTE = /^(href|src|style|class|id)$|color|background|font/;
+
+/** The start and the end of an environment. */
+const setAs = (name, columns = "") => [`\\begin{${name}}${columns}`, `\\end{${name}}`];
+const starredToo = (environments) => Object.fromEntries(Object.entries(environments).flatMap(([name, value]) => [[name, value], [`${name}*`, value]]));
+
+window.MathJax = {
+  startup: { typeset: false },
+  options: { enableMenu: false, enableAssistiveMml: false },
+  svg: { fontCache: "none" },
+  tex: {
+    // None of these loads a file, and with no \def one response cannot change how another looks.
+    packages: ["base", "ams", "configmacros", "boldsymbol", "cancel", "gensymb", "textmacros", "upgreek"],
+    formatError: (_, error) => { throw error; },
+    macros: {
+      DeclareMathOperator: "\\refused", color: ["", 1], textcolor: ["{#2}", 2], label: ["", 1], tag: ["\\qquad\\text{(#1)}", 1],
+      textsc: "\\text", emph: "\\textit", bm: "\\boldsymbol", atan: "\\operatorname{atan}", num: ["{#1}", 1], coloneqq: "\\mathrel{:=}",
+      ...Object.fromEntries([..."NZR"].map((letter) => [letter, `\\mathbb{${letter}}`])),
+    },
+    // Whole-line environments would take the page's width, and alignat loops as often as its argument says.
+    environments: starredToo({
+      equation: ["", ""], align: setAs("aligned"), flalign: setAs("aligned"), gather: setAs("gathered"), multline: setAs("gathered"),
+      eqnarray: setAs("array", "{rcl}"), tabular: setAs("array"), dcases: setAs("cases"),
+      ...Object.fromEntries(["alignat", "alignedat", "xalignat", "xxalignat"].map((name) => [name, [...setAs("aligned"), 1]])),
+    }),
+  },
 };
-const OLDER_LETTERS = {
-  script: "BℬEℰFℱHℋIℐLℒMℳRℛeℯgℊoℴ", fraktur: "CℭHℌIℑRℜZℨ", "double-struck": "CℂHℍNℕPℙQℚRℝZℤ",
-};
 
-async function loadMathFont() {
-  document.fonts.add(await new FontFace("Report Math", await unpack(byId("math-font").textContent)).load());
-}
-
-function styledLetter(letter, variant) {
-  const [capitals, digits] = ALPHABETS[variant];
-  const older = OLDER_LETTERS[variant]?.indexOf(letter) ?? -1;
-  const code = letter.charCodeAt(0);
-  if (older >= 0) return OLDER_LETTERS[variant][older + 1];
-  if (letter <= "9") return digits ? String.fromCodePoint(digits + code - 48) : letter;
-  return String.fromCodePoint(capitals + (letter <= "Z" ? code - 65 : code - 71));
-}
-
-function restyle(node, className, children) {
-  const row = document.createElementNS(MATHML, "mrow");
-  row.setAttribute("class", className);
-  row.append(...children);
-  node.replaceWith(row);
-}
-
-/** As TeX does: none after the sign in (-x), and a little around the name in 2 sin x. */
-function space(sign) {
-  const [before, after] = [sign.previousSibling, sign.nextSibling];
-  const set = (left, right) => (sign.setAttribute("lspace", left), sign.setAttribute("rspace", right));
-  if (/^[−+±]$/.test(sign.textContent) && before?.localName === "mo" && /^[([{,;=≈∼<>≤≥⋅×→]$/.test(before.textContent)) set("0", "0");
-  if (sign.textContent !== "\u2061") return;
-  if (after && !/^[([]/.test(after.textContent)) set("0", "0.17em");
-  if (before?.previousSibling && before.previousSibling.localName !== "mo") before.classList.add("function");
-}
-
-function mend(math) {
-  for (const node of math.querySelectorAll("[mathvariant]")) {
-    const variant = node.getAttribute("mathvariant");
-    if (!ALPHABETS[variant] || node.children.length) continue;
-    node.textContent = node.textContent.replace(/[A-Za-z0-9]/g, (letter) => styledLetter(letter, variant));
-    node.setAttribute("mathvariant", "normal");
+function parsed(source, display) {
+  const escaped = source.replace(/\\[^]|%/g, (sign) => (sign === "%" ? "\\%" : sign)); // A comment would hide the rest of its line.
+  const math = new DOMParser().parseFromString(MathJax.tex2mml(escaped, { display }), "application/xml").documentElement;
+  if (math.querySelector("parsererror, merror, mglyph")) throw new Error("no formula");
+  for (const node of math.querySelectorAll("*")) {
+    for (const name of node.getAttributeNames()) if (UNSAFE_ATTRIBUTE.test(name)) node.removeAttribute(name);
   }
-  // Colours could hide text. Rules, boxes and strokes are drawn by CSS, which needs no font and no menclose.
-  for (const node of math.querySelectorAll("[mathcolor], [mathbackground]")) ["mathcolor", "mathbackground"].forEach((name) => node.removeAttribute(name));
-  for (const rule of math.querySelectorAll(":is(mover, munder) > mo:last-child")) {
-    if (/^[‾ˉ]$/.test(rule.textContent)) restyle(rule.parentNode, rule.parentNode.localName === "mover" ? "overline" : "underline", [rule.previousSibling]);
-  }
-  for (const node of math.querySelectorAll("menclose")) restyle(node, /strike/.test(node.getAttribute("notation")) ? "struck" : "box", node.children);
-  for (const sign of math.querySelectorAll("mo")) space(sign);
-  for (const table of math.querySelectorAll("mtable[columnalign]")) {
-    const sides = table.getAttribute("columnalign").split(" ");
-    for (const row of table.children) [...row.children].forEach((cell, at) => cell.setAttribute("class", sides[at] ?? sides.at(-1)));
-  }
+  return math;
 }
 
 /** The nodes, with each long \left( ... \right) opened up, so that it can be broken. */
 function flattened(nodes) {
   return nodes.flatMap((node) => {
-    if (!node.matches("mrow:not([class])") || node.textContent.length < LONGEST_GROUP || node.querySelector("mtable")) return node;
-    for (const fence of node.querySelectorAll(":scope > mo[fence]")) fence.setAttribute("stretchy", "false");
+    if (!node.matches("mrow") || node.textContent.replace(/\s/g, "").length < LONGEST_GROUP || node.querySelector("mtable")) return node;
+    for (const fence of node.querySelectorAll(":scope > mo")) fence.setAttribute("stretchy", "false");
     return flattened([...node.children]);
   });
 }
 
-/** Browsers never break a formula, so a long one becomes several, which end at its outermost operators. */
-function pieces(nodes, display) {
-  const found = [];
-  let math = null;
+const endsLine = (row) => row.at(-1).matches("mspace[linebreak=newline]");
+
+/** A drawing cannot wrap, so a long formula becomes several, which end at its outermost operators. */
+function pieces(nodes) {
+  const rows = [[]];
   let depth = 0;
   for (const node of nodes) {
-    if (!math) found.push((math = document.createElementNS(MATHML, "math")), element("wbr"));
-    if (display) math.setAttribute("displaystyle", "true");
+    const row = rows.at(-1);
     const sign = node.localName === "mo" ? node.textContent : "";
+    const followsOperand = row.length && (row.at(-1).localName !== "mo" || /^[)\]}!]$/.test(row.at(-1).textContent));
     depth += /^[([{]$/.test(sign) - /^[)\]}]$/.test(sign);
-    math.append(node);
-    if (BREAK_AFTER.has(sign) && node.getAttribute("rspace") !== "0" && math.children.length > (depth > 0 && sign !== "," ? 8 : 1)) {
-      node.setAttribute("form", "infix");
-      math = null;
-    }
+    row.push(node);
+    if (BREAK_AFTER.has(sign) && followsOperand && row.length > (depth > 0 && sign !== "," ? 8 : 4)) rows.push([]);
+    else if (endsLine(row)) rows.push([]);
   }
-  return found;
+  return rows.filter((row) => row.length);
 }
 
-function forKatex(source) {
-  return source
-    .replace(/\\[^]|%/g, (found) => (found === "%" ? "\\%" : found)) // a comment would hide the rest of its line
-    .replace(/\\(begin|end)\{equation\*?\}|\\label\{[^{}]*\}/g, "") // as a table of one cell, it could not be broken
-    .replace(/\\(begin|end)\{(align|gather)\}/g, "\\$1{$2*}")
-    .replace(/\\begin\{eqnarray\*?\}/g, "\\begin{array}{rcl}")
-    .replace(/\\end\{eqnarray\*?\}/g, "\\end{array}")
-    .replace(/\\(begin|end)\{tabular\}/g, "\\$1{array}")
-    .replace(/\\(begin|end)\{multline\*?\}/g, "\\$1{gathered}");
+function drawn(row, display) {
+  const inside = row.map((node) => new XMLSerializer().serializeToString(node)).join("");
+  // The empty operand keeps the space after a piece's last operator.
+  const svg = MathJax.mathml2svg(`<math><mstyle displaystyle="${display}">${inside}<mi></mi></mstyle></math>`, { display: false }).firstChild;
+  const fits = Object.entries(LARGEST).every(([side, most]) => parseFloat(svg.getAttribute(side)) <= most);
+  if (!fits || svg.querySelector("[data-mjx-error]")) throw new Error("no drawing");
+  return svg;
 }
 
 function formula(source, { display = false, written = source } = {}) {
-  const holder = element(display ? "span.formula.display" : "span.formula");
+  if (source.length > LONGEST_FORMULA) return written;
   try {
-    if (source.length > LONGEST_FORMULA) return written;
-    const displayMode = display || /\\begin\{(align|equation|gather)\*?\}|\\tag/.test(source);
-    const macros = { "\\mbox": "\\text", "\\textsc": "\\text", "\\atan": "\\operatorname{atan}", "\\num": "{#1}" };
-    katex.render(forKatex(source), holder, { displayMode, macros, output: "mathml", strict: false, trust: false, maxSize: 5, maxExpand: 500 });
+    let row = parsed(source, display);
+    let [isBoxed, isLarge] = [false, display];
+    while (row.children.length === 1 && row.firstElementChild.matches("mrow, mstyle[displaystyle=true], menclose[notation=box]")) {
+      row = row.firstElementChild;
+      isBoxed ||= row.matches("menclose");
+      isLarge ||= row.matches("mstyle");
+    }
+    const drawings = pieces(flattened([...row.children])).flatMap((piece) => [drawn(piece, isLarge), element(endsLine(piece) ? "br" : "wbr")]);
+    return element(display ? "span.formula.display" : "span.formula", { title: source.trim(), role: "img" }, element(isBoxed ? "span.box" : "span", drawings));
   } catch {
     return written;
   }
-  mend(holder);
-  let row = holder.querySelector("semantics").firstChild;
-  const isWrapper = (node) => node.matches("mrow:not([class]), mrow.box, mstyle");
-  if (!isWrapper(row)) row = row.parentNode;
-  row.querySelector(":scope > annotation")?.remove();
-  let isBoxed = row.matches(".box");
-  while (row.children.length === 1 && isWrapper(row.firstChild)) {
-    row = row.firstChild;
-    isBoxed ||= row.matches(".box");
-  }
-  holder.replaceChildren(element(isBoxed ? "span.box" : "span", pieces(flattened([...row.children]), display || isBoxed)));
-  holder.title = source.trim();
-  return holder;
 }

@@ -44,7 +44,7 @@ function draw() {
   for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.dataset.view === (isBrowsing ? "responses" : view) ? "page" : null;
   byId("loading").hidden = !isBrowsing || isLoaded;
   if (isBrowsing && !isLoaded) {
-    indexLoaded ??= Promise.all([loadIndex(), loadMathFont()]).then(
+    indexLoaded ??= Promise.all([loadIndex(), MathJax.startup.promise]).then(
       () => ((isLoaded = true), draw()),
       (error) => (byId("loading").textContent = `The responses cannot be shown (${error.message}). Use a current browser, or run hardmath report again.`),
     );

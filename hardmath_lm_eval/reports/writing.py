@@ -5,22 +5,20 @@ from pathlib import Path
 
 from ..importers.formula_runs import FormulaRun
 from ..runs.run import Run
+from ..util import outputs
 from ..util.errors import InputError
-from ..util.files import replacing
 from . import formats, overview, pages
 from .charts import charts
+from .page_data import JOB
 
 _PAGES, _IMAGES, _LONG = (".html", ".htm"), (".png", ".pdf", ".svg"), (".csv", ".json")
 SUFFIXES = (*_PAGES, *_LONG, ".md", ".tex", *_IMAGES)
 
 
-def require_writable(path: Path, sources: Sequence[Path]) -> None:
+def require_writable(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: the report's name must end in one of {', '.join(SUFFIXES)}.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give --output a file's name.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
-        raise InputError(f"{path} is one of the runs. Choose another --output.")
+    outputs.require_writable(path, JOB)
 
 
 def _contents(
@@ -49,10 +47,9 @@ def write(
         return pages.write_report(runs, path, formula_runs, tags)
     if not (contents := _contents(path, runs, formula_runs, tags)):
         raise InputError(f"These runs have no scores by task for {path}. Ask for .html, .md or .tex.")
+    for file in contents:
+        outputs.require_writable(file, JOB)
     for file, content in contents.items():
-        try:
-            with replacing(file) as scratch:
-                scratch.write_bytes(content)
-        except OSError as error:
-            raise InputError(f"Cannot write {file}: {error.strerror}. Choose another --output.") from None
+        with outputs.writing(file, JOB) as scratch:
+            scratch.write_bytes(content)
     return list(contents)

@@ -33,5 +33,4 @@ def submit(folder, name, tasks, skill, tokens=100, samples=1, words="", **settin
                 )
     versions = {task: str(catalogue.TASKS[task].version) for task in tasks}
     run = Run(name, Path(), keyed(attempts), lambda: texts, PLAIN | settings, versions, date=date(2026, 3, 1))
-    write_bundle(run, Path(folder), "lab", cards.model_card)
-    return Path(folder)
+    return write_bundle(run, folder and Path(folder), "lab", cards.model_card).run.source

@@ -14,7 +14,8 @@ from ..util.tables.columns import tags_of
 from .cache import Row
 
 FLOORS = Path(__file__).with_name("data") / "floors.json"  # written by scripts/no_work.py
-Extra = Callable[[str, Row], float]  # a figure for a response, reported beside the score
+# An extra is a figure for a response, reported beside the score. None is unknown, as after a time-out.
+Extra = Callable[[str, Row], float | None]
 MATH_VERIFY: Mapping[str, Extra] = {"math_verify": lambda response, row: math_verify(response, row["answer"])}
 
 
@@ -57,7 +58,7 @@ class Benchmark:
 
     @property
     def floors(self) -> Mapping[str, float]:
-        """The most that a guess earns in each family or subject; under "" if its rows have neither."""
+        """The most that a guess earns in each family or subject. The key is "" if rows have neither."""
         return _floors().get(self.name, {})
 
 

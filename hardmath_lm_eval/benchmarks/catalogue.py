@@ -24,12 +24,14 @@ FOUND = "hardmath_found_"  # starts the name of a task that a search exported
 
 
 def named(name: str) -> Benchmark | None:
-    """By its own name, or that of one of its tasks."""
+    """Find a benchmark by its own name, or by that of one of its tasks."""
     return BENCHMARKS.get(name) or TASKS.get(name)
 
 
 def benchmark_of(item_id: str) -> Benchmark | None:
-    return next((found for found in BENCHMARKS.values() if item_id.startswith(found.id_start)), None)
+    return next(
+        (benchmark for benchmark in BENCHMARKS.values() if item_id.startswith(benchmark.id_start)), None
+    )
 
 
 def extras_of(row: Row) -> Mapping[str, Extra]:
@@ -41,12 +43,16 @@ def extras_of(row: Row) -> Mapping[str, Extra]:
 
 
 def configs_of(repository: str) -> dict[str, Benchmark]:
-    """The default one first."""
-    return {found.config: found for found in BENCHMARKS.values() if found.repository.name == repository}
+    """List a repository's benchmarks by config. The default config comes first."""
+    return {
+        benchmark.config: benchmark
+        for benchmark in BENCHMARKS.values()
+        if benchmark.repository.name == repository
+    }
 
 
 def rows_of(benchmark: Benchmark, part: str | None = None, settings: Mapping[str, Any] = {}) -> list[Row]:
-    """Those of the settings that the benchmark does not have are ignored."""
+    """Build or load the rows. A setting that the benchmark does not have is ignored."""
     if (
         benchmark.digest
         and benchmark.repository.on_hub
@@ -63,6 +69,6 @@ def rows_of(benchmark: Benchmark, part: str | None = None, settings: Mapping[str
 
 
 def items_of(task: str, **settings: Any) -> list[Item]:
-    """What a task scores. Settings that are not given have their defaults."""
+    """Return the items that a task scores. Settings that are not given have their defaults."""
     rows = rows_of(TASKS[task], TASKS[task].tasks[task], settings)
     return [item_of(row) for row in rows if not row.get("ill_posed")]

@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import Any
 
 from ..families import FAMILIES, read_question
-from ..families.generation import VERSION, generate
+from ..families.generation import generate
 from ..families.grading import ill_posed_reason
 from . import keys, sources
 from .benchmark import Benchmark, Repository, strings
@@ -38,7 +38,7 @@ _FIRST_ID = {"mini": 0, "word": 436}  # as in the authors' JSON files
 
 
 def published_rows(name: str) -> list[Row]:
-    """The file's rows, with the doubled backslash of some questions mended."""
+    """Read the file's rows, and mend the doubled backslash that some questions have."""
     csv.field_size_limit(1 << 30)
     text = sources.fetch(SOURCES[name]).decode("utf-8-sig")
     return [
@@ -48,13 +48,13 @@ def published_rows(name: str) -> list[Row]:
 
 
 def rows(name: str, family: str | None = None) -> list[Row]:
-    """One row a distinct question, ill-posed ones included."""
+    """Build a row for each distinct question, including the ill-posed."""
     published = published_rows(name)
     counts = Counter(row["question"] for row in published)
-    found: dict[str, Row] = {}
+    by_question: dict[str, Row] = {}
     for place, source in enumerate(published):
         question = source["question"]
-        if question in found or (family and not _may_be(source, family)):
+        if question in by_question or (family and not _may_be(source, family)):
             continue
         problem = read_question(question)
         if family and problem.family != family:
@@ -63,7 +63,7 @@ def rows(name: str, family: str | None = None) -> list[Row]:
         number = sources.text_digest(question) if name == "full" else place + _FIRST_ID[name]
         ill_posed = ill_posed_reason(question)
         key = keys.published_key(problem, source["solution"])
-        found[question] = {
+        by_question[question] = {
             "id": f"hardmath/{name}/{number}",
             "family": problem.family,
             "question": question,
@@ -75,7 +75,11 @@ def rows(name: str, family: str | None = None) -> list[Row]:
             "defects": [] if ill_posed else keys.defects(question, key),
             "ill_posed": ill_posed,
         }
-    return sorted(found.values(), key=lambda row: row["id"]) if name == "full" else list(found.values())
+    return (
+        sorted(by_question.values(), key=lambda row: row["id"])
+        if name == "full"
+        else list(by_question.values())
+    )
 
 
 def _may_be(source: Row, family: str) -> bool:
@@ -88,13 +92,11 @@ def _cached_rows(name: str, family: str | None) -> list[Row]:
     return cached(f"hardmath-{name}-{family or 'all'}", blob, lambda: rows(name, family))
 
 
-def _generated(
-    family: str, size: int, seed: int, level: str, words: bool, version: int, split: str = "test"
-) -> list[Row]:
+def _generated(family: str, size: int, seed: int, level: str, words: bool, split: str = "test") -> list[Row]:
     return cached(
         f"fresh-{family}",
-        [size, seed, level, split, words, version],
-        lambda: list(generate(family, size, seed, level=level, split=split, words=words, version=version)),
+        [size, seed, level, split, words],
+        lambda: list(generate(family, size, seed, level=level, split=split, words=words)),
     )
 
 
@@ -103,12 +105,12 @@ def _fresh_rows(part: str | None, **settings: Any) -> list[Row]:
 
 
 @cache
-def _example_pool(family: str, size: int, version: int) -> list[Row]:
-    return _generated(family, size, seed=0, level="published", words=False, version=version, split="example")
+def _example_pool(family: str, size: int) -> list[Row]:
+    return _generated(family, size, seed=0, level="published", words=False, split="example")
 
 
 def examples(row: Row, count: int) -> list[Row]:
-    return _example_pool(row["family"], max(count, _EXAMPLE_POOL), VERSION)
+    return _example_pool(row["family"], max(count, _EXAMPLE_POOL))
 
 
 REPOSITORY = Repository("hardmath", "HARDMath with computed answers", "mit", "family", tuple(FAMILIES))
@@ -169,7 +171,7 @@ FRESH = Benchmark(
     _fresh_rows,
     examples,
     tuple(FAMILIES),
-    settings={"seed": 0, "size": FRESH_SIZE, "level": "published", "words": False, "version": VERSION},
+    settings={"seed": 0, "size": FRESH_SIZE, "level": "published", "words": False},
     title="HARDMath fresh",
     about="Problems of HARDMath's families that are generated anew, so that its published solutions are no "
     "help. They vary more, and are harder to guess.",

@@ -4,7 +4,6 @@ from typing import Any
 
 from datasets import Dataset, Features, List, Value
 
-from ..families.generation import VERSION
 from ..util.errors import InputError
 from . import catalogue
 from .hardmath import FRESH_SIZE
@@ -25,21 +24,20 @@ def load(
     seed: int = 0,
     level: str = "published",
     words: bool = False,
-    version: int = VERSION,
 ) -> Dataset:
-    """A benchmark's test rows, as in load("hardmath", "mini", "ode") or load("math_perturb", "hard").
+    """Load a benchmark's test rows, as in load("hardmath", "mini", "ode") or load("math_perturb", "hard").
 
     `part` is a family or a subject. The keywords are for the config "fresh"; "deep" takes `size` and `seed`.
     """
     configs = catalogue.configs_of(benchmark)
-    if not (found := configs.get(config or next(iter(configs), ""))):
-        names = dict.fromkeys(one.repository.name for one in catalogue.BENCHMARKS.values())
+    if not (chosen := configs.get(config or next(iter(configs), ""))):
+        names = dict.fromkeys(other.repository.name for other in catalogue.BENCHMARKS.values())
         known = "; ".join(f"{name} ({', '.join(catalogue.configs_of(name))})" for name in names)
         raise InputError(f"There is no dataset {benchmark!r} with the config {config!r}. There are: {known}.")
-    if part not in (None, *(parts := found.repository.parts)):
+    if part not in (None, *(parts := chosen.repository.parts)):
         advice = f"Choose one of: {', '.join(parts)}." if parts else "It has none."
         raise InputError(f"{benchmark} has no part {part!r}. {advice}")
-    settings = {"size": size, "seed": seed, "level": level, "words": words, "version": version}
-    rows = catalogue.rows_of(found, part, settings)
-    table = {name: [row[name] for row in rows] for name in found.columns}
-    return Dataset.from_dict(table, Features(_feature(found.columns)))
+    settings = {"size": size, "seed": seed, "level": level, "words": words}
+    rows = catalogue.rows_of(chosen, part, settings)
+    table = {name: [row[name] for row in rows] for name in chosen.columns}
+    return Dataset.from_dict(table, Features(_feature(chosen.columns)))

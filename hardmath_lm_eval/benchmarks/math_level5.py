@@ -44,7 +44,7 @@ def math_row(row_id: str, source: Row, answer: str | None = None) -> Row:
 
 
 def by_digest(split: str) -> dict[str, Row]:
-    """In an order of our own, since the source's is not fixed."""
+    """The rows come in an order of our own, since the source's is not fixed."""
     rows = sorted(
         sources.fetch_math(split), key=lambda row: (sources.text_digest(row["problem"]), row["solution"])
     )
@@ -57,7 +57,7 @@ def _rows(_part: str | None) -> list[Row]:
 
 @cache
 def all_examples() -> list[Row]:
-    """Short worked problems from the train split that are no original of MATH-Perturb."""
+    """List the train split's short worked problems that are no original of MATH-Perturb."""
     held_out = {match["original_digest"] for match in perturb_originals()}
     rows = []
     for digest, row in by_digest("train").items():
@@ -69,9 +69,11 @@ def all_examples() -> list[Row]:
 
 
 def examples(row: Row, count: int) -> list[Row]:
-    """Of the row's subject, if that is one of MATH's."""
+    """The examples are of the row's subject, if MATH has that subject."""
     subject = row.get("subject")
-    pool = [one for one in all_examples() if one["subject"] == subject or subject not in sources.SUBJECTS]
+    pool = all_examples()
+    if subject in sources.SUBJECTS:
+        pool = [example for example in pool if example["subject"] == subject]
     if count > len(pool):
         raise InputError(f"{subject or 'MATH'} has {len(pool)} examples; lower --num_fewshot.")
     return pool

@@ -22,7 +22,10 @@ def build(
     if namespace:
         require_name(namespace, "namespace")
     disable_progress_bars()
-    for name in only or repositories.REPOSITORIES:
+    names = only or list(repositories.REPOSITORIES)
+    for name in names:
+        repositories.require_writable(name, output / name)
+    for name in names:
         sizes = repositories.build(name, output / name, namespace)
         print(f"{output / name}: {', '.join(f'{config} {size:,}' for config, size in sizes.items())}")
 

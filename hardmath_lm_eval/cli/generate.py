@@ -1,17 +1,19 @@
 import re
-from collections.abc import Iterable
-from itertools import chain, compress
+from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ..util.errors import InputError
 
 
-def _refuse(flags: str, given: Iterable[object], advice: str) -> None:
-    if idle := next(compress(flags.split(), given), None):
-        raise InputError(f"{idle} does not apply here. {advice}")
+def _refuse(given: Mapping[str, object], advice: str) -> None:
+    """Raise InputError for the first of these flags that was given."""
+    for flag, value in given.items():
+        if value:
+            raise InputError(f"{flag} does not apply here. {advice}")
 
 
 def _weights(text: str) -> dict[str, float]:
@@ -22,33 +24,13 @@ def _weights(text: str) -> dict[str, float]:
         raise InputError(f"Weights are written as roots=3,ode=1, not {text!r}.") from None
 
 
-def _write_training_set(
-    output: Path,
-    count: int,
-    seed: int,
-    layout: str,
-    family: str,
-    level: str,
-    prompt_file: Path | None,
-    options: dict[str, Any],
-) -> None:
-    from ..benchmarks import prompts
-    from ..training import sets
-    from .terminal import tracked
-
-    sets.require_nesting(output)
-    dataset = sets.training_set(
-        count,
-        seed,
-        layout,
-        families=None if family == "all" else _weights(family),
-        levels=_weights(level),
-        template=prompts.read_template(prompt_file) if prompt_file else prompts.STANDARD,
-        track=lambda rows: tracked(rows, "Generating", count),
-        **options,
-    )
-    sets.write_training_set(dataset, output)
-    print(f"{count:,} problems of the train split, in the {layout} layout, are in {output}")
+def _ranges(settings: list[str]) -> dict[str, int]:
+    changes = {}
+    for setting in settings:
+        if not (match := re.fullmatch(r"(\w+)=(-?\d{1,9})", setting)):
+            raise InputError(f"--range takes NAME=N with a whole number, as max_degree=6, not {setting!r}.")
+        changes[match[1]] = int(match[2])
+    return changes
 
 
 def generate(
@@ -81,44 +63,55 @@ def generate(
         Path | None, typer.Option(help="Plot the first problem against numerics, as .png, .svg or .pdf.")
     ] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Processes. [default: all cores]")] = None,
-    task_version: Annotated[
-        int | None, typer.Option(help="Give the problems of this version of the tasks. [default: the latest]")
-    ] = None,
     layout: Annotated[str | None, typer.Option(help="Write a training set: trl, sft or verl.")] = None,
     chat: Annotated[bool, typer.Option(help="With --layout: prompts as chats, not as text.")] = True,
     system: Annotated[str | None, typer.Option(help="With --layout: a system prompt.")] = None,
     prompt_file: Annotated[Path | None, typer.Option(help="With --layout: a prompt with {problem}.")] = None,
 ) -> None:
     """Generate fresh HARDMath problems with worked solutions, each checked against numerics."""
+    from ..benchmarks import prompts
     from ..families import generation, read_question
     from ..families.deep import DEEP_FAMILIES
+    from ..families.deep.problem import DEPTHS
     from ..families.generation.deep import DeepRows
     from ..reports import generated
+    from ..util import outputs
+    from ..util.folders import staging
     from ..util.parallel import usable_cores
     from ..util.tables.writing import write_rows
     from .terminal import tracked
 
-    if layout:
-        given = split != "train", ranges, hardmath_columns, plot, task_version is not None, twins
-        _refuse(
-            "--split --range --hardmath-columns --plot --task-version --twins", given, "Drop it, or --layout."
-        )
-        options = {"words": words, "chat": chat, "system": system, "workers": workers or usable_cores()}
-        options |= {} if depth is None else {"depths": depth}
-        _write_training_set(output, count, seed, layout, family, level, prompt_file, options)
-        return
-    _refuse("--no-chat --system --prompt-file", (not chat, system, prompt_file), "Add --layout.")
-    is_deep = family in DEEP_FAMILIES
-    _refuse(
-        "--hardmath-columns", [hardmath_columns and is_deep], "They have no place for a decoy or a grader."
-    )
-    changes = {}
-    for setting in ranges or ():
-        if not (match := re.fullmatch(r"(\w+)=(-?\d{1,9})", setting)):
-            raise InputError(f"--range takes NAME=N with a whole number, as max_degree=6, not {setting!r}.")
-        changes[match[1]] = int(match[2])
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{plot}: the plot's name must end in .png, .svg or .pdf.")
+    for path in filter(None, (output, plot)):
+        outputs.require_writable(path, "generate")
+    workers = workers or usable_cores()
+    if layout:
+        from ..training import sets
+
+        row_flags = {"--split": split != "train", "--range": ranges, "--hardmath-columns": hardmath_columns}
+        _refuse(row_flags | {"--plot": plot, "--twins": twins}, "Drop it, or --layout.")
+        sets.require_nesting(output)
+        dataset = sets.training_set(
+            count,
+            seed,
+            layout,
+            families=None if family == "all" else _weights(family),
+            levels=_weights(level),
+            depths=DEPTHS if depth is None else depth,
+            words=words,
+            chat=chat,
+            system=system,
+            template=prompts.read_template(prompt_file) if prompt_file else prompts.STANDARD,
+            workers=workers,
+            track=lambda rows: tracked(rows, "Generating", count),
+        )
+        sets.write_training_set(dataset, output)
+        print(f"{count:,} problems of the train split, in the {layout} layout, are in {output}")
+        return
+    _refuse({"--no-chat": not chat, "--system": system, "--prompt-file": prompt_file}, "Add --layout.")
+    if is_deep := family in DEEP_FAMILIES:
+        _refuse({"--hardmath-columns": hardmath_columns}, "They have no place for a decoy or a grader.")
     rows = generation.generate(
         family,
         count,
@@ -126,9 +119,8 @@ def generate(
         level=level,
         split=split,
         words=words,
-        ranges=changes,
-        workers=workers or usable_cores(),
-        version=generation.VERSION if task_version is None else task_version,
+        ranges=_ranges(ranges or []),
+        workers=workers,
         depth=depth,
         twins=twins,
     )
@@ -142,8 +134,10 @@ def generate(
     if twins and count % 2:
         print("The last has no twin, since --count counts both. An even one keeps whole pairs.")
     if plot:
-        if is_deep:
-            generated.plot_approach(family, DeepRows(family, seed, split, depth).approach(first), plot)
-        else:
-            generated.plot(read_question(first["question"]), plot)
+        with staging(plot.parent, "generate") as scratch:
+            if is_deep:
+                checks = DeepRows(family, seed, split, depth).approach(first)
+                generated.plot_approach(family, checks, scratch / plot.name)
+            else:
+                generated.plot(read_question(first["question"]), scratch / plot.name)
         print(f"The plot of the first is in {plot}")

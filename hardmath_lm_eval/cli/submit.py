@@ -22,11 +22,9 @@ def submit(
 
     from ..importers.opening import open_run
     from ..leaderboard import submitting
-    from ..leaderboard.conditions import conditions
     from ..reports import cards
     from ..reports.summary import score_table
     from ..runs.attempts import by_task
-    from ..runs.lineup import headline_tasks
     from .terminal import print_figures, say
 
     if push and not namespace:
@@ -35,14 +33,8 @@ def submit(
         )
     loaded = open_run(run)
     loaded = replace(loaded, name=model or loaded.name)
-    folder = output or Path("submissions", cards.file_name(loaded.name))
-    if not output and submitting.holds_other_settings(folder, loaded):
-        folder = folder.with_name(
-            cards.file_name(f"{folder.name} {' '.join(conditions(loaded.settings)) or 'plain'}")
-        )
-    if not output and submitting.holds_other_tasks(folder, loaded):
-        folder = folder.with_name(cards.file_name(f"{folder.name} {' '.join(headline_tasks([loaded]))[:80]}"))
-    bundle = submitting.write_bundle(loaded, folder, namespace or cards.DEFAULT_NAMESPACE, cards.model_card)
+    bundle = submitting.write_bundle(loaded, output, namespace or cards.DEFAULT_NAMESPACE, cards.model_card)
+    folder = bundle.run.source
     print_figures(score_table(bundle.run))
     if others := sorted(by_task(loaded.attempts).keys() - bundle.entries.keys()):
         say(f"Left out, since nobody else can grade them again: {', '.join(others)}.")

@@ -22,7 +22,7 @@ class Rank(NamedTuple):
     is_shared: bool
 
     def __str__(self) -> str:
-        return f"{self.number}{'=' * self.is_shared}"
+        return f"{self.number}=" if self.is_shared else str(self.number)
 
 
 class Standing(NamedTuple):
@@ -40,11 +40,10 @@ class Problems(NamedTuple):
 
     @property
     def caveat(self) -> str:
-        old = [
-            f"version {n}" if task == self.name else f"with version {n} of {task}"
-            for task, n in self.versions
-        ]
-        return ", ".join([*[f"without {', '.join(self.lacking)}"] * bool(self.lacking), *old])
+        parts = [f"without {', '.join(self.lacking)}"] if self.lacking else []
+        for task, version in self.versions:
+            parts.append(f"version {version}" if task == self.name else f"with version {version} of {task}")
+        return ", ".join(parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +84,7 @@ class Contest:
         return fewest_samples(self.attempts(entry))
 
     def by_ease(self) -> dict[str, float]:
-        """Each problem's mean over the entries, the highest first."""
+        """Return each problem's mean over the entries, the highest first."""
         rows = list(self.values.values())
         means = {key: fmean(row[key] for row in rows) for key in rows[0]}
         return dict(sorted(means.items(), key=lambda pair: -pair[1]))
@@ -100,13 +99,13 @@ class Board(NamedTuple):
     overall: dict[Entry, Standing]  # of the entries that have all the averaged sets, the best first
 
 
+def _tasks(name: str) -> list[str]:
+    return list(catalogue.BENCHMARKS[name].tasks) if name in catalogue.BENCHMARKS else [name]
+
+
 def _ranks(values: Mapping[Entry, Sequence[float]], contests: Sequence[str]) -> dict[Entry, Rank]:
     """Entries that hold the same responses are one rival to the others."""
-    tasks = [
-        task
-        for name in contests
-        for task in (catalogue.BENCHMARKS[name].tasks if name in catalogue.BENCHMARKS else [name])
-    ]
+    tasks = [task for name in contests for task in _tasks(name)]
     marks: dict[Entry, Hashable] = {entry: tuple(map(entry.digests.get, tasks)) for entry in values}
     rivals = {marks[entry]: own for entry, own in values.items()}
     numbers = dict(zip(rivals, stats.ranks(list(rivals.values())), strict=True))
@@ -119,7 +118,7 @@ def _best_first(standings: dict[Entry, Standing]) -> dict[Entry, Standing]:
 
 
 def _problems(name: str, entry: Entry) -> Problems:
-    whole = set(catalogue.BENCHMARKS[name].tasks if name in catalogue.BENCHMARKS else [name])
+    whole = set(_tasks(name))
     old = sorted((task, version) for task, version in entry.bundle.old_problems.items() if task in whole)
     return Problems(name, tuple(sorted(whole - by_task(entry.bundle.entries[name]).keys())), tuple(old))
 
@@ -145,63 +144,65 @@ def _contest(problems: Problems, entries: Sequence[Entry]) -> Contest:
 
 
 def _contests(entries: Sequence[Entry]) -> list[Contest]:
-    names = dict.fromkeys(name for one in catalogue.BENCHMARKS.values() for name in (one.name, *one.tasks))
-    found = []
+    names = dict.fromkeys(
+        name for benchmark in catalogue.BENCHMARKS.values() for name in (benchmark.name, *benchmark.tasks)
+    )
+    contests = []
     for name in names:
         alike: dict[Problems, list[Entry]] = {}
         for entry in entries:
             if name in entry.bundle.entries:
                 alike.setdefault(_problems(name, entry), []).append(entry)
-        found += [_contest(problems, alike[problems]) for problems in sorted(alike)]
-    return found
+        contests += [_contest(problems, alike[problems]) for problems in sorted(alike)]
+    return contests
 
 
 def _headline(contests: Sequence[Contest]) -> list[Contest]:
-    """Each benchmark whole, in its latest form that was entered. Where nobody has it whole, its tasks."""
-    wholes = {one.name for one in contests if not one.part}
-    found: dict[str, Contest] = {}
+    """Take each benchmark in its latest form that was entered, or its tasks if nobody has it whole."""
+    wholes = {contest.name for contest in contests if not contest.part}
+    by_name: dict[str, Contest] = {}
     for contest in contests:
         if not contest.part or contest.benchmark.name not in wholes:
-            found.setdefault(contest.name, contest)
-    return list(found.values())
+            by_name.setdefault(contest.name, contest)
+    return list(by_name.values())
 
 
 def _commonest(headline: Sequence[Contest], entries: Sequence[Entry]) -> list[Contest]:
-    """The most entered set, and each next one while more than half of the entries still have them all."""
+    """Take the most entered set, and each next while more than half of the entries still have them all."""
     chosen: list[Contest] = []
     complete = set(entries)
-    for contest in sorted(headline, key=lambda one: -len(one.standings)):
+    for contest in sorted(headline, key=lambda contest: -len(contest.standings)):
         if not chosen or 2 * len(complete & contest.standings.keys()) > len(entries):
             chosen.append(contest)
             complete &= contest.standings.keys()
-    return [one for one in headline if one in chosen]
+    return [contest for contest in headline if contest in chosen]
 
 
 def _overall(averaged: Sequence[Contest], entries: Sequence[Entry]) -> dict[Entry, Standing]:
-    complete = [entry for entry in entries if all(entry in one.standings for one in averaged)]
+    complete = [entry for entry in entries if all(entry in contest.standings for contest in averaged)]
     # Weighted so that each set counts alike in the paired test, as it does in the average.
     weighted = {
-        entry: [value / one.size for one in averaged for value in one.values[entry].values()]
+        entry: [value / contest.size for contest in averaged for value in contest.values[entry].values()]
         for entry in complete
     }
-    found = {}
-    for entry, rank in _ranks(weighted, [one.name for one in averaged]).items():
-        own = [one.standings[entry] for one in averaged]
-        tokens = [one.tokens for one in own if one.tokens is not None]
+    standings = {}
+    for entry, rank in _ranks(weighted, [contest.name for contest in averaged]).items():
+        own = [contest.standings[entry] for contest in averaged]
+        tokens = [standing.tokens for standing in own if standing.tokens is not None]
         mean_tokens = round(fmean(tokens)) if len(tokens) == len(own) else None
-        found[entry] = Standing(rank, stats.mean_of([one.score for one in own]), mean_tokens)
-    return _best_first(found)
+        standings[entry] = Standing(rank, stats.mean_of([standing.score for standing in own]), mean_tokens)
+    return _best_first(standings)
 
 
 def require_sets(names: Sequence[str]) -> None:
     for name in names:
-        if not (found := catalogue.named(name)):
+        if not (benchmark := catalogue.named(name)):
             raise InputError(
                 f"There is no set {name!r} to average. Choose from: {', '.join(catalogue.BENCHMARKS)}."
             )
-        if found.name != name and found.name in names:
+        if benchmark.name != name and benchmark.name in names:
             raise InputError(
-                f"{name} is part of {found.name}, and would count twice. Drop one from --average."
+                f"{name} is part of {benchmark.name}, and would count twice. Drop contest from --average."
             )
 
 
@@ -209,11 +210,16 @@ def board_of(admission: Admission, average: Sequence[str] = ()) -> Board:
     """`average` names the sets of the overall rank. Without it, they are those that most entries have."""
     contests = _contests(admission.entries)
     headline = _headline(contests)
-    named = [one for one in contests if one.name in average and not one.problems.caveat]
+    named = [contest for contest in contests if contest.name in average and not contest.problems.caveat]
     averaged = named if average else _commonest(headline, admission.entries)
-    is_entered = bool(averaged) and {one.name for one in averaged} >= set(average)
+    is_entered = bool(averaged) and {contest.name for contest in averaged} >= set(average)
     overall = _overall(averaged, admission.entries) if is_entered else {}
     columns = list(dict.fromkeys([*averaged, *headline]))
     return Board(
-        admission, contests, columns, list(average or (one.name for one in averaged)), averaged, overall
+        admission,
+        contests,
+        columns,
+        list(average or (contest.name for contest in averaged)),
+        averaged,
+        overall,
     )

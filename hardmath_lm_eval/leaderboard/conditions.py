@@ -14,29 +14,29 @@ def _short(value: object, most: int = 24) -> str:
 def _quantisation(settings: Mapping[str, Any]) -> str | None:
     named = [settings.get(name) for name in ("weights", "quantize", "quantization")]
     loaded = [f"{bits}-bit" for bits in (4, 8) if str(settings.get(f"load_in_{bits}bit")).lower() == "true"]
-    return next((_short(found) for found in (*named, *loaded) if found), None)
+    return next((_short(method) for method in (*named, *loaded) if method), None)
 
 
 def conditions(settings: Mapping[str, Any]) -> dict[str, str]:
-    """A word or two for each, with a sentence on it. Empty for unquantised weights and our prompt alone."""
+    """Map each condition's tag to a sentence. Unquantised weights and our prompt alone have none."""
     if not settings:
         return {"settings unknown": "It comes from a file of responses, which records no prompt or settings."}
-    found = {}
+    tags = {}
     if method := _quantisation(settings):
-        found[f"quantised: {method}"] = "The weights are held in fewer bits, which can lower a score."
+        tags[f"quantised: {method}"] = "The weights are held in fewer bits, which can lower a score."
     if (cache := settings.get("kv_cache_dtype", "auto")) != "auto":
-        found[f"{_short(cache)} cache"] = "The attention cache is held in another number format."
+        tags[f"{_short(cache)} cache"] = "The attention cache is held in another number format."
     if shots := settings.get("shots"):
-        found[f"{_short(shots)}-shot"] = "Worked examples stand before each problem."
+        tags[f"{_short(shots)}-shot"] = "Worked examples stand before each problem."
     if system := settings.get("system_prompt"):
-        found["system prompt"] = f"The model was first told: {_short(system, 300)}"
+        tags["system prompt"] = f"The model was first told: {_short(system, 300)}"
     if settings.get("prompt", "standard") != "standard":
-        found["custom prompt"] = "The problem was put in other words than ours."
+        tags["custom prompt"] = "The problem was put in other words than ours."
     if settings.get("chat_template") is False:
-        found["no chat template"] = "The model continued plain text."
+        tags["no chat template"] = "The model continued plain text."
     if (thinks := settings.get("thinking", settings.get("enable_thinking"))) is not None:
         state = "on" if str(thinks).lower() == "true" else "off"
-        found[f"thinking {state}"] = f"Reasoning was turned {state} through the chat template."
+        tags[f"thinking {state}"] = f"Reasoning was turned {state} through the chat template."
     if effort := settings.get("reasoning_effort"):
-        found[f"effort: {_short(effort)}"] = "The reasoning effort that the model was asked for."
-    return found
+        tags[f"effort: {_short(effort)}"] = "The reasoning effort that the model was asked for."
+    return tags

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from ..util.errors import InputError
 from ..util.files import visible
-from .bundles import MANIFEST, RESPONSES, Bundle, Mismatch, read_bundle, response_digests
+from .bundle_files import MANIFEST, RESPONSES, Mismatch, read_lines
+from .bundles import Bundle, read_bundle, response_digests
 from .conditions import conditions
 
 _UNDATED = datetime.min.replace(tzinfo=UTC)  # from before bundles had a date
@@ -40,7 +41,7 @@ class Admission(NamedTuple):
 
 
 def bundle_folders(source: Path) -> list[Path]:
-    """With any that has lost its manifest, so that it is rejected and not overlooked."""
+    """A folder that has lost its manifest is listed too, so that it is rejected and not overlooked."""
     return sorted({file.parent for name in (MANIFEST, RESPONSES) for file in source.rglob(name)})
 
 
@@ -49,7 +50,7 @@ def _place(folder: Path, source: Path) -> str:
 
 
 def _repeats(entry: Entry, other: Entry) -> bool:
-    """The same responses, or some of them. A rival cannot displace an entry by copying it and adding more."""
+    """Tell whether it has the same responses, or some. Copying an entry and adding more displaces nobody."""
     is_later = (entry.bundle.submitted or _UNDATED) > (other.bundle.submitted or _UNDATED)
     is_part = (is_later or entry.name == other.name) and entry.digests.items() <= other.digests.items()
     return is_part or entry.digests == other.digests
@@ -57,34 +58,39 @@ def _repeats(entry: Entry, other: Entry) -> bool:
 
 def _labelled(entries: list[Entry]) -> list[Entry]:
     marks: list[Callable[[Entry], str]] = [
-        lambda one: ", ".join(one.conditions),
-        lambda one: visible(one.place),
+        lambda entry: ", ".join(entry.conditions),
+        lambda entry: visible(entry.place),
     ]
     for mark in marks:
-        counts = Counter(one.label for one in entries)
+        counts = Counter(entry.label for entry in entries)
         entries = [
-            replace(one, label=f"{one.name} ({mark(one)})") if counts[one.label] > 1 and mark(one) else one
-            for one in entries
+            replace(entry, label=f"{entry.name} ({mark(entry)})")
+            if counts[entry.label] > 1 and mark(entry)
+            else entry
+            for entry in entries
         ]
-    if len({one.label for one in entries}) < len(entries):  # a model is named as another entry's label
-        return [replace(one, label=f"{number}. {one.label}") for number, one in enumerate(entries, 1)]
+    if len({entry.label for entry in entries}) < len(entries):  # a model is named as another entry's label
+        return [replace(entry, label=f"{number}. {entry.label}") for number, entry in enumerate(entries, 1)]
     return entries
 
 
 def admit(source: Path, folders: Iterable[Path]) -> Admission:
-    """Of copies, the one with the most tasks counts, and then the first that was submitted."""
+    """Of copies, the entry with the most tasks counts, and then the first that was submitted."""
     sound, rejected = [], {}
     for folder in folders:
         try:
             bundle = read_bundle(folder)
-            sound.append(Entry(_place(folder, source), bundle, response_digests(folder), bundle.run.name))
+            sound.append(
+                Entry(_place(folder, source), bundle, response_digests(read_lines(folder)), bundle.run.name)
+            )
         except Mismatch as error:
             rejected[_place(folder, source)] = str(error)
-    sound.sort(key=lambda one: (-len(one.digests), one.bundle.submitted or _UNDATED, len(one.place)))
+    sound.sort(key=lambda entry: (-len(entry.digests), entry.bundle.submitted or _UNDATED, len(entry.place)))
     entries: list[Entry] = []
     originals = {}
     for entry in sound:
-        if (original := next((k for k, one in enumerate(entries) if _repeats(entry, one)), None)) is None:
+        repeated = (place for place, other in enumerate(entries) if _repeats(entry, other))
+        if (original := next(repeated, None)) is None:
             entries.append(entry)
         else:
             originals[entry] = original
@@ -93,25 +99,25 @@ def admit(source: Path, folders: Iterable[Path]) -> Admission:
 
 
 def _holding(path: Path, source: Path, folders: Sequence[Path]) -> list[Path]:
-    """The bundles at a path, or else its folder, which will be rejected. Nothing for a file beside them."""
+    """List the bundles at a path, or else its folder, which will be rejected. A loose top file has none."""
     whole, top = Path(os.path.abspath(path)), os.path.abspath(source)
     if not whole.is_relative_to(top) or not os.path.lexists(whole):
         raise InputError(f"{path} is in no bundle of {source}. Give --check a folder there.")
     inside = source / whole.relative_to(top)
-    found = [folder for folder in folders if inside.is_relative_to(folder) or folder.is_relative_to(inside)]
+    related = [folder for folder in folders if inside.is_relative_to(folder) or folder.is_relative_to(inside)]
     nearest = inside if inside.is_dir() else inside.parent
-    return found or [nearest] * (nearest != source)
+    return related if related or nearest == source else [nearest]
 
 
 def check(source: Path, paths: Sequence[Path]) -> Admission:
     """Only the bundles that hold these paths are graded. One that copies any other is rejected."""
     folders = bundle_folders(source)
-    changed = sorted({found for path in paths for found in _holding(path, source, folders)})
+    changed = sorted({folder for path in paths for folder in _holding(path, source, folders)})
     entries, rejected, copies = admit(source, changed)
-    rejected |= {copy.place: f"its responses are those of {one.place}" for copy, one in copies.items()}
+    rejected |= {copy.place: f"its responses are those of {entry.place}" for copy, entry in copies.items()}
     for folder in sorted(set(folders) - set(changed)):
         with suppress(Mismatch):
-            theirs = response_digests(folder)
+            theirs = response_digests(read_lines(folder))
             reason = f"its responses are those of {_place(folder, source)}"
-            rejected |= {one.place: reason for one in entries if one.digests.items() <= theirs.items()}
-    return Admission([one for one in entries if one.place not in rejected], rejected, {})
+            rejected |= {entry.place: reason for entry in entries if entry.digests.items() <= theirs.items()}
+    return Admission([entry for entry in entries if entry.place not in rejected], rejected, {})

@@ -1,12 +1,14 @@
-"""From a run to a bundle, and from a bundle to a pull request on the model."""
+"""A run becomes a bundle here, and a bundle a pull request on the model."""
 
+import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
+from itertools import chain, count
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -14,37 +16,36 @@ import yaml
 from huggingface_hub import get_token
 
 from ..benchmarks import catalogue, hub
+from ..reports.cards import file_name
 from ..runs.attempts import by_task
 from ..runs.run import Run
 from ..runs.scores import Figures
+from ..util import folders, outputs
 from ..util.errors import InputError
-from ..util.files import printable, replacing
+from ..util.files import printable
 from ..version import __version__
-from .bundles import (
+from .bundle_files import (
     CARD,
     EVAL_RESULTS,
     FORMAT_VERSION,
     MANIFEST,
     RESPONSES,
-    Bundle,
+    Line,
+    Manifest,
     Mismatch,
-    eval_entries,
-    grader_versions,
-    problem_digests,
-    regraded,
+    read_manifest,
 )
+from .bundles import Bundle, eval_entries, grader_versions, problem_digests, regraded, response_digests
 from .conditions import conditions
 
+# The manifest takes its place first, so that a submit which is killed has either claimed the folder or not.
+_FILES = [MANIFEST, RESPONSES, EVAL_RESULTS, CARD]
 _SECRET_VARIABLE = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$")
 
 
 def _without_secrets(run: Run) -> Run:
-    found = [
-        *run.secrets,
-        get_token() or "",
-        *(v for name, v in os.environ.items() if _SECRET_VARIABLE.search(name)),
-    ]
-    secrets = [secret for secret in found if len(secret) >= 8]
+    variables = (value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))
+    secrets = [secret for secret in (*run.secrets, get_token() or "", *variables) if len(secret) >= 8]
 
     def clean(value: Any) -> Any:
         for secret in secrets if isinstance(value, str) else ():
@@ -60,97 +61,139 @@ def _without_secrets(run: Run) -> Run:
     )
 
 
-def holds_other_settings(folder: Path, run: Run) -> bool:
-    """Whether it holds the same model's bundle from another way of running it, such as in 4 bits."""
-    try:
-        theirs = json.loads((folder / MANIFEST).read_bytes())["settings"]
-        return conditions(theirs) != conditions(_without_secrets(run).settings)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return False
-
-
-def holds_other_tasks(folder: Path, run: Run) -> bool:
-    """Whether writing this run over the folder's bundle would lose a task."""
-    try:
-        return (
-            not json.loads((folder / MANIFEST).read_bytes())["task_versions"].keys()
-            <= run.task_versions.keys()
+def _on_our_tasks(run: Run) -> Run:
+    if not (others := by_task(run.attempts).keys() - catalogue.TASKS.keys()):
+        return run
+    ours = run.only(attempt.task not in others for attempt in run.attempts)
+    if not ours.attempts:
+        raise InputError(
+            f"This run cannot be submitted: nobody else can grade {min(others)} again. "
+            "Run one of `hardmath tasks`."
         )
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return False
+    versions = {task: version for task, version in run.task_versions.items() if task not in others}
+    return replace(ours, notes=[], task_versions=versions)
 
 
-def write_bundle(run: Run, folder: Path, namespace: str, card: Callable[[Run, Figures, str], str]) -> Bundle:
-    """Raises InputError for a partial run. The figures are from today's grader."""
-    hub.require_name(namespace, "namespace")
-    if folder.exists() and not (folder / MANIFEST).exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder} holds something other than a bundle. Choose another --output.")
+def _lines(run: Run) -> Iterator[Line]:
+    for attempt, text in run.responses():
+        # Regrading checks a line's task and id, and a run's own values need no other check.
+        yield Line.model_construct(
+            task=attempt.task,
+            id=attempt.item.id,
+            finish_reason=attempt.finish_reason,
+            tokens=attempt.completion_tokens,
+            response=text,
+        )
+
+
+def _bundled(run: Run) -> Bundle:
+    """Raise InputError for a partial run. The figures are from today's graders."""
     if not run.finished or run.has_failures:
         cause = "some of its requests failed" if run.finished else "it is unfinished"
         raise InputError(
             f"This run cannot be submitted: {cause}. Repeat its command until it has every response."
         )
-    if others := sorted({one.task or "" for one in run.attempts} - catalogue.TASKS.keys()):
-        if len(others) == len(by_task(run.attempts)):
-            raise InputError(
-                f"This run cannot be submitted: nobody else can grade {others[0]} again. "
-                "Run one of `hardmath tasks`."
-            )
-        versions = {task: version for task, version in run.task_versions.items() if task not in others}
-        run = replace(
-            run.only(one.task not in others for one in run.attempts), notes=[], task_versions=versions
-        )
-    run = _without_secrets(run)
-    groups = {name: list(found.tasks) for name, found in catalogue.BENCHMARKS.items() if found.parts}
-    lines = [
-        {
-            "task": one.task,
-            "id": one.item.id,
-            "finish_reason": one.finish_reason,
-            "tokens": one.completion_tokens,
-        }
-        for one in run.attempts
-    ]
+    run = _without_secrets(_on_our_tasks(run))
+    groups = {name: benchmark.tasks for name, benchmark in catalogue.BENCHMARKS.items() if benchmark.parts}
     try:
-        bundle = regraded(run, lines, groups)
-        if any(
-            ours.item.text != theirs.item.text
-            for ours, theirs in zip(bundle.run.attempts, run.attempts, strict=True)
-        ):
+        bundle = regraded(run, partial(_lines, run), groups)
+        pairs = zip(bundle.run.attempts, run.attempts, strict=True)
+        if any(ours.item.text != theirs.item.text for ours, theirs in pairs):
             raise Mismatch("its questions are not worded as the task's are")
     except Mismatch as error:
         raise InputError(
             f"This run cannot be submitted: {error}. Run whole tasks, without --limit or --metadata."
         ) from None
-    run, figures = bundle.run, bundle.figures
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "grader_version": __version__,
-        "model": run.name,
-        "date": run.date and run.date.isoformat(),
-        "submitted": datetime.now(UTC).isoformat(timespec="seconds"),
-        "namespace": namespace,
-        "settings": run.settings,
-        "task_versions": run.task_versions,
-        "grader_versions": grader_versions(run),
-        "problems": problem_digests(run),
-        "groups": {name: tasks for name, tasks in groups.items() if name in figures},
-        "figures": figures,
-    }
-    files: dict[str, Iterable[str]] = {
-        RESPONSES: (
-            json.dumps(line | {"response": text}) + "\n"
-            for line, text in zip(lines, run.texts(), strict=True)
-        ),
-        EVAL_RESULTS: [yaml.safe_dump(eval_entries(figures, namespace), sort_keys=False)],
-        CARD: [card(run, figures, namespace)],
-        MANIFEST: [json.dumps(manifest, indent=1) + "\n"],
-    }
-    with ExitStack() as all_or_none:
-        for name, parts in files.items():
-            with all_or_none.enter_context(replacing(folder / name)).open("w", encoding="utf-8") as file:
-                file.writelines(map(printable, parts))
     return bundle
+
+
+def _manifest(bundle: Bundle, namespace: str) -> Manifest:
+    run = bundle.run
+    return Manifest(
+        format_version=FORMAT_VERSION,
+        grader_version=__version__,
+        model=run.name,
+        date=run.date,
+        submitted=datetime.now(UTC).replace(microsecond=0),
+        namespace=namespace,
+        settings=run.settings,
+        task_versions=dict(run.task_versions),
+        grader_versions=grader_versions(run),
+        problems=problem_digests(run),
+        groups={
+            name: list(catalogue.BENCHMARKS[name].tasks)
+            for name in bundle.entries
+            if name not in catalogue.TASKS
+        },
+        figures=bundle.figures,
+    )
+
+
+def _job(run: Run) -> str:
+    """Name the job for receipts by the model and its settings, so that no other run replaces its bundle.
+
+    Two checkpoints can share the name that is published, so the whole path counts. A file of verdicts records
+    no settings, so its responses stand for them.
+    """
+    # The settings of generated problems come and go with the tasks, and a bundle has only their defaults.
+    settings = {name: value for name, value in run.settings.items() if not name.startswith("fresh_")}
+    identity = json.dumps([run.name, settings or response_digests(_lines(run))], sort_keys=True)
+    return f"submit {hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+
+
+def _obstacle(folder: Path, manifest: Manifest, job: str) -> str | None:
+    """Say why the bundle cannot be written to this folder, or return None if it can."""
+    if folder.is_file():
+        return "is a file"
+    if not (folder / MANIFEST).exists() and any(folder.glob("[!.]*")):
+        return "holds something other than a bundle"
+    for name in _FILES:
+        if (folder / name).exists() and not outputs.is_ours(folder / name, job):
+            return (
+                f"holds a {name} that is of another model, of other settings or of an earlier release, or "
+                "that was edited"
+            )
+    if (folder / MANIFEST).exists():
+        earlier = read_manifest(folder)
+        had = {*earlier.problems.items(), *earlier.task_versions.items()}
+        if lost := had - {*manifest.problems.items(), *manifest.task_versions.items()}:
+            return f"holds {min(task for task, _ in lost)}, which this run lacks or has in another version"
+    return None
+
+
+def _default_folders(manifest: Manifest) -> Iterator[Path]:
+    """The first is named for the model alone, and the others add its conditions and then a number."""
+    plain, tagged = (
+        file_name(manifest.model),
+        file_name(" ".join([manifest.model, *conditions(manifest.settings)])),
+    )
+    names = chain([plain, tagged], (f"{tagged}_{number}" for number in count(2)))
+    return (Path("submissions", name) for name in names)
+
+
+def write_bundle(
+    run: Run, folder: Path | None, namespace: str, card: Callable[[Run, Figures, str], str]
+) -> Bundle:
+    """Without a folder, take the first default one where nothing is lost. It is the source of the result."""
+    hub.require_name(namespace, "namespace")
+    bundle = _bundled(run)
+    manifest, job = _manifest(bundle, namespace), _job(run)
+    folder = folder or next(path for path in _default_folders(manifest) if not _obstacle(path, manifest, job))
+    if obstacle := _obstacle(folder, manifest, job):
+        raise InputError(
+            f"{folder} {obstacle}, so it is not replaced. Choose another --output, or delete it."
+        )
+    contents = {
+        MANIFEST: [json.dumps(manifest.model_dump(), indent=1, default=lambda day: day.isoformat()) + "\n"],
+        RESPONSES: (json.dumps(line.model_dump()) + "\n" for line in _lines(bundle.run)),
+        EVAL_RESULTS: [yaml.safe_dump(eval_entries(bundle.figures, namespace), sort_keys=False)],
+        CARD: [card(bundle.run, bundle.figures, namespace)],
+    }
+    with folders.writing(folder, _FILES, job) as scratches:
+        for name, parts in contents.items():
+            with scratches[name].open("w", encoding="utf-8") as file:
+                file.writelines(map(printable, parts))
+    return replace(bundle, run=replace(bundle.run, source=folder))
 
 
 def open_pull_request(folder: Path, model: str) -> str:

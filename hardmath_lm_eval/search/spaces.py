@@ -23,7 +23,7 @@ _MOST_STRUCTURES = 5000  # beyond this, a sample is searched
 
 @dataclass(frozen=True)
 class SpaceSettings:
-    """All that fixes a space's kinds and their order."""
+    """These fix a space's kinds and their order."""
 
     name: str
     min_depth: int = 1
@@ -55,8 +55,8 @@ def _story_space(settings: SpaceSettings, seed: str) -> Space:
     return Space(kinds, list(map(of_story, structures)), lambda arm: next(streams[arm]), notes)
 
 
-def _family_space(settings: SpaceSettings, seed: int, split: str, version: int) -> Space:
-    rows: Iterator[Row] = generation.stream(settings.name, seed, settings.level, split, version)
+def _family_space(settings: SpaceSettings, seed: int, split: str) -> Space:
+    rows: Iterator[Row] = generation.stream(settings.name, seed, settings.level, split)
     level = settings.level.removesuffix("-like")
     kinds = FAMILIES[settings.name].kinds(generation.ranges_of(settings.name, level, {}))
     waiting: dict[str, deque[Row]] = defaultdict(deque)
@@ -86,9 +86,7 @@ def _deep_space(settings: SpaceSettings, seed: int, split: str) -> Space:
     return Space(kinds, list(map(of_family, kinds)), draw)
 
 
-def open_space(
-    settings: SpaceSettings, seed: int, split: str = "train", version: int = generation.VERSION
-) -> Space:
+def open_space(settings: SpaceSettings, seed: int, split: str = "train") -> Space:
     """A search draws from "train", and the task that it exports from "test"."""
     if settings.name not in SPACES:
         raise InputError(f"There is no space {settings.name!r}. Choose one of: {', '.join(SPACES)}.")
@@ -96,11 +94,11 @@ def open_space(
         return _story_space(settings, f"{split}/{seed}")
     if settings.name in DEEP_FAMILIES:
         return _deep_space(settings, seed, split)
-    return _family_space(settings, seed, split, version)
+    return _family_space(settings, seed, split)
 
 
 def rows_of_kinds(settings: SpaceSettings, kinds: Sequence[str], size: int, seed: int) -> list[Row]:
-    """`size` new problems of each kind."""
+    """Draw `size` new problems of each kind."""
     space = open_space(settings, seed, "test")
     if unknown := [kind for kind in kinds if kind not in space.kinds]:
         raise InputError(f"{settings.name} has no kind {json.dumps(unknown[0])}. Export the task again.")

@@ -29,7 +29,7 @@ Elke Frida Goran Hugh
 """.split()
 STORIES_TASK = "arithmetic_stories"
 DEFAULT_TASK = (200, 0, 1, 4)  # the size, seed and depths of arithmetic_stories
-_PATIENCE = 1000  # stories in a row that were told before
+_MOST_REPEATS = 1000  # stories in a row that were told before
 _SIGNS = {"multiply": r"\times", "add": "+", "subtract": "-", "divide": r"\div"}
 
 
@@ -45,7 +45,7 @@ def story(
         )
 
     def tell(step: Step) -> str:
-        """Returns who holds the result."""
+        """Tell a step, and return who holds its result."""
         holders = [tell(part) for part in step.parts]
         person = holders[0] if step.operation == "subtract" else next(names)
         others = dict(zip(("first", "second"), holders, strict=False))
@@ -69,9 +69,9 @@ def story(
 
 
 def stories_of(structure: Structure, themes: Sequence[Theme], seed: str) -> Iterator[dict[str, Any]]:
-    """Distinct stories of one structure, until they run out."""
+    """Yield distinct stories of one structure, until they run out."""
     rng, seen, repeats = random.Random(f"{seed}/{structure}"), set(), 0
-    while repeats < _PATIENCE:
+    while repeats < _MOST_REPEATS:
         row = story(structure, rng.choice(themes), rng)
         repeats = repeats + 1 if row["id"] in seen else 0
         if not repeats:
@@ -106,10 +106,10 @@ def calculation(row: dict[str, Any]) -> str:
 
 
 def training_stories(seed: int, min_depth: int, max_depth: int) -> Iterator[dict[str, Any]]:
-    """Distinct stories. None has a task's people, or the arithmetic of a story of the default task."""
+    """Yield distinct stories. None has a task's people, or the arithmetic of a story of the default task."""
     tested = set(map(calculation, story_rows(*DEFAULT_TASK)))
     themes, rng, seen, repeats = load_themes(None), random.Random(f"training/{seed}"), set[str](), 0
-    while repeats < _PATIENCE:
+    while repeats < _MOST_REPEATS:
         depth = min_depth + len(seen) % (max_depth - min_depth + 1)
         if feasible(structure := rng.choice(Structures(depth, depth))):
             row = story(structure, rng.choice(themes), rng, TRAINING_NAMES)
@@ -126,7 +126,7 @@ def story_dataset(
     max_depth: int = 4,
     theme: str | Path | Theme | None = None,
 ) -> "Dataset":
-    """Distinct word problems with worked solutions. `theme` is a name, a JSON file or its content."""
+    """Make distinct word problems with worked solutions. `theme` is a name, a JSON file or its content."""
     from datasets import Dataset
 
     return Dataset.from_list(story_rows(size, seed, min_depth, max_depth, theme))

@@ -52,7 +52,7 @@ def count_up_to(depth: int) -> int:
 
 
 def _structure(number: int) -> Structure:
-    """All structures in one sequence, in order of depth."""
+    """Build the structure with this number. They are numbered in order of depth."""
     if number == 0:
         return Structure("multiply")
     depth = next(d for d in range(1, MAX_DEPTH + 1) if number < count_up_to(d))
@@ -68,7 +68,7 @@ def _structure(number: int) -> Structure:
 
 
 class Structures(Sequence[Structure]):
-    """Those from a least to a greatest depth. They are made on demand, so millions can be sampled."""
+    """The structures within two depths are made on demand, so that millions can be sampled."""
 
     def __init__(self, min_depth: int, max_depth: int) -> None:
         if (
@@ -97,10 +97,10 @@ def feasible(structure: Structure, values: range = VALUES) -> frozenset[int]:
 def _operands(structure: Structure, value: int, values: range) -> list[tuple[int, int]]:
     lefts, rights = [*(feasible(part, values) for part in structure.parts), values, values][:2]
     other: Callable[[int], int] = {
-        "multiply": lambda left: value // left * (value % left == 0),
+        "multiply": lambda left: 0 if value % left else value // left,
         "add": lambda left: value - left,
         "subtract": lambda left: left - value,
-        "divide": lambda left: left // value * (left % value == 0),
+        "divide": lambda left: 0 if left % value else left // value,
     }[structure.operation]
     return [(left, right) for left in sorted(lefts) if (right := other(left)) in rights]
 

@@ -25,8 +25,8 @@ _NEEDED = {
 def _checked(theme: Any, name: str) -> Theme:
     words = theme.get("words", {}) if isinstance(theme, dict) else None
     if not isinstance(words, dict) or not all(
-        isinstance(found, list) and found and all(isinstance(word, str) for word in found)
-        for found in words.values()
+        isinstance(choices, list) and choices and all(isinstance(word, str) for word in choices)
+        for choices in words.values()
     ):
         raise InputError(f'The theme {name} must be a JSON object, whose "words" are lists of text.')
     for part, needed in _NEEDED.items():
@@ -43,7 +43,7 @@ def _checked(theme: Any, name: str) -> Theme:
 
 
 def load_themes(chosen: str | Path | Theme | None = None) -> list[Theme]:
-    """A theme by name, from a file or as it is; None gives all of ours."""
+    """Load a theme by its name, its file or its content. None gives all of ours."""
     ours = {path.stem: path for path in sorted(_FOLDER.glob("*.json"))}
     if chosen is None:
         return [theme for name in ours for theme in load_themes(name)]

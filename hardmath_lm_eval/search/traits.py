@@ -57,9 +57,9 @@ def of_family(kind: str) -> Traits:
     )
 
 
-def shared(space: Sequence[Traits], found: Sequence[int]) -> Shared:
-    """A few traits that all the found kinds have, chosen so that the fewest other kinds have them too."""
-    common = frozenset.intersection(*(space[kind] for kind in found)) if found else frozenset()
+def shared(space: Sequence[Traits], findings: Sequence[int]) -> Shared:
+    """Choose a few traits that all the findings have, and as few other kinds as possible."""
+    common = frozenset.intersection(*(space[kind] for kind in findings)) if findings else frozenset()
     chosen: list[str] = []
     while common and len(chosen) < _MOST_TRAITS:
         count, _, trait = min((sum(trait in kind for kind in space), len(trait), trait) for trait in common)

@@ -65,13 +65,13 @@ class _Tally:
         batch: dict[int, list[float]] = defaultdict(list)
         for arm, score in zip(arms, scores, strict=True):
             batch[arm].append(score)
-        for arm, found in batch.items():
-            self.first_means.setdefault(arm, fmean(found))
-            self.scores[arm] += found
+        for arm, own_scores in batch.items():
+            self.first_means.setdefault(arm, fmean(own_scores))
+            self.scores[arm] += own_scores
         return batch
 
     def spread(self, arms: list[int], queries: int) -> dict[int, list[float]]:
-        """One batch, shared as evenly as it can be; the first arms get what is over."""
+        """Ask one batch, shared as evenly as it can be. The first arms get what is left over."""
         return self.ask([arms[place % len(arms)] for place in range(queries)])
 
     def posterior(self, arm: int, prior: tuple[float, float]) -> tuple[float, float]:
@@ -87,7 +87,7 @@ class _Tally:
 
 
 def _halving(tally: _Tally, arms: list[int], queries: int, top: int) -> list[int]:
-    """A wide first round, then fewer and fewer arms with equal shares of what is left."""
+    """After a wide first round, fewer and fewer arms get equal shares of what is left."""
     first = int(queries * _FIRST_ROUND_SHARE)
     tally.spread(arms, first)
     shrink = min(1.0, 2 * top / len(arms)) ** (1 / _LATER_ROUNDS)
@@ -141,7 +141,7 @@ def find_weakest(
     per_pull: int = 10,
     pulls_per_batch: int = 1,
 ) -> Findings:
-    """The `top` weakest arms, or strongest, in at most `budget` queries.
+    """Find the `top` weakest arms, or strongest, in at most `budget` queries.
 
     `evaluate(arms)` is one batch: for each entry it scores a fresh problem of that arm, from 0 to 1.
     Halving makes at most six calls. `prior`, `per_pull` and `pulls_per_batch` are Thompson sampling's.

@@ -31,7 +31,7 @@ class Source(NamedTuple):
     words: bool
 
     def rows(self, seed: int, lap: int = 0, workers: int = 1) -> Generator[Row, None, None]:
-        """Distinct ones, until they run out."""
+        """Yield distinct rows until they run out."""
         own_seed = random.Random(f"training/{seed}/{self.words}/{lap}").getrandbits(48)
         if self.family == STORIES:
             for row in training_stories(own_seed, *_STORY_DEPTHS[self.level]):
@@ -46,13 +46,12 @@ class Source(NamedTuple):
 
 
 def _shares(kind: str, given: Weights, known: Sequence[str]) -> dict[str, float]:
-    """In the order of `known`, so that the order in which they were named changes nothing."""
+    """The shares come in the order of `known`, so that the order of naming changes nothing."""
     names = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
     weights = names if isinstance(names, Mapping) else dict.fromkeys(names, 1.0)
     for name, weight in weights.items():
         if name not in known:
-            is_benchmark = "perturb" in str(name).lower()
-            why = " MATH-Perturb may never be trained on." * is_benchmark
+            why = " MATH-Perturb may never be trained on." if "perturb" in str(name).lower() else ""
             raise InputError(
                 f"There is no {kind} {name!r} to train on.{why} Choose from: {', '.join(known)}."
             )
@@ -79,18 +78,18 @@ def mixture_of(families: Weights | None, levels: Weights, words: float, depths: 
     weights = given if isinstance(given, Mapping) else dict.fromkeys(given, 1.0)
     by_depth = _shares("depth", {str(depth): weight for depth, weight in weights.items()}, list("0123"))
     by_level, tellings = _shares("level", levels, LEVELS), ((False, 1 - words), (True, words))
-    found: dict[Source, float] = {}
-    for family, first in named.items():
+    mixture: dict[Source, float] = {}
+    for family, family_share in named.items():
         own = by_depth if family in DEEP_FAMILIES else by_level
-        for (level, second), (told, third) in product(own.items(), tellings):
-            if share := first * second * third:
+        for (level, level_share), (told, wording_share) in product(own.items(), tellings):
+            if share := family_share * level_share * wording_share:
                 source = Source(family, level, told and family in FAMILIES)
-                found[source] = found.get(source, 0) + share
-    return found
+                mixture[source] = mixture.get(source, 0) + share
+    return mixture
 
 
 def _turns(mixture: Mixture) -> Iterator[Source]:
-    """Each goes to the source that is furthest behind its share, so that any stretch holds the mixture."""
+    """A turn goes to the source that is furthest behind its share, so that any stretch holds the mixture."""
     owed = dict.fromkeys(mixture, 0.0)
     while True:
         for source, share in mixture.items():
@@ -120,16 +119,16 @@ def distinct_rows(
             had = len(seen)
             with closing(source.rows(seed, workers=workers)) as rows:
                 yield from islice(_unseen(rows, seen), wanted)
-            if (found := len(seen) - had) < wanted:
+            if (available := len(seen) - had) < wanted:
                 is_deep = source.family in DEEP_FAMILIES
                 kind, other = ("depth", "another depth") if is_deep else ("level", "a harder level")
                 raise InputError(
-                    f"{source.family} has only {found:,} distinct problems at the {kind} {source.level}, "
+                    f"{source.family} has only {available:,} distinct problems at the {kind} {source.level}, "
                     f"and its share is {wanted:,}. Ask for fewer, lower its weight, or choose {other}."
                 )
 
-    found = dict(zip(places, track(made()), strict=True))
-    return [found[place] for place in range(size)]
+    by_place = dict(zip(places, track(made()), strict=True))
+    return [by_place[place] for place in range(size)]
 
 
 def endless_rows(mixture: Mixture, seed: int) -> Iterator[Row]:

@@ -25,14 +25,14 @@ _SAME = {"dfrac": "frac", "tfrac": "frac", "dbinom": "binom", "leq": "le", "geq"
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|[-\u2212+*/=<>^!()|]")
 
 
-class Found(NamedTuple):
+class Match(NamedTuple):
     place: int  # among the known texts
     is_exact: bool
     share: float  # of its phrases
 
 
 def _tokens(text: str) -> list[str]:
-    """Without what differs between two typings: case, spacing, punctuation and LaTeX's layout."""
+    """Drop what differs between two typings: case, spacing, punctuation and LaTeX's layout."""
     plain = _LAYOUT.sub(" ", _MARKUP.sub(" ", unicodedata.normalize("NFKC", text))).lower()
     return [_SAME.get(token, token) for token in _TOKEN.findall(plain)]
 
@@ -52,10 +52,10 @@ class Passages:
 
     def __init__(self, texts: Sequence[str]) -> None:
         tokens = [_tokens(text) for text in texts]
-        self._whole = [_joined(one) for one in tokens]
-        self._short = [place for place, one in enumerate(tokens) if 0 < len(one) < _PHRASE]
+        self._whole = [_joined(words) for words in tokens]
+        self._short = [place for place, words in enumerate(tokens) if 0 < len(words) < _PHRASE]
         self._lengths = list(map(len, tokens))
-        every = [set(_phrases(one)) for one in tokens]
+        every = [set(_phrases(words)) for words in tokens]
         counts = Counter(chain.from_iterable(every))
         self._holders: dict[Phrase, list[int]] = defaultdict(list)
         self._by_rarest: dict[Phrase, list[int]] = defaultdict(list)
@@ -63,7 +63,9 @@ class Passages:
         for place, text in enumerate(texts):
             if every[place]:
                 self._by_rarest[min(every[place], key=counts.__getitem__)].append(place)
-            telling = {one for one in _phrases(_tokens(_DRAWING.sub(" ", text))) if counts[one] <= _COMMON}
+            telling = {
+                phrase for phrase in _phrases(_tokens(_DRAWING.sub(" ", text))) if counts[phrase] <= _COMMON
+            }
             if len(telling) >= _FEWEST_PHRASES:
                 self._telling[place] = telling
                 for phrase in telling:
@@ -87,7 +89,7 @@ class Passages:
         return most / len(telling)
 
     def _stands_in(self, place: int, joined: str) -> bool:
-        """Not where its last formula goes on, as "Compute 2 + 3" does in "Compute 2 + 3 / 7"."""
+        """It is no copy if its last formula goes on, as "Compute 2 + 3" does in "Compute 2 + 3 / 7"."""
         whole, at = self._whole[place], -1
         if len(last := whole.split()[-1]) > 1 and last.isalpha():
             return whole in joined
@@ -96,15 +98,19 @@ class Passages:
                 return True
         return False
 
-    def within(self, text: str) -> Iterator[Found]:
+    def within(self, text: str) -> Iterator[Match]:
         tokens = _tokens(text)
         in_order, joined = _phrases(tokens), _joined(tokens)
         phrases = set(in_order)
-        likely = chain(self._short, *(self._by_rarest[one] for one in phrases if one in self._by_rarest))
+        likely = chain(
+            self._short, *(self._by_rarest[phrase] for phrase in phrases if phrase in self._by_rarest)
+        )
         exact = {place for place in likely if self._stands_in(place, joined)}
-        yield from (Found(place, True, 1.0) for place in sorted(exact))
-        shared = Counter(chain.from_iterable(self._holders[one] for one in phrases if one in self._holders))
+        yield from (Match(place, True, 1.0) for place in sorted(exact))
+        shared = Counter(
+            chain.from_iterable(self._holders[phrase] for phrase in phrases if phrase in self._holders)
+        )
         for place, count in sorted(shared.items()):
             if place not in exact and count >= NEAR * len(self._telling[place]):
                 if (share := self._densest(place, in_order)) >= NEAR:
-                    yield Found(place, False, share)
+                    yield Match(place, False, share)

@@ -14,7 +14,7 @@ from ..benchmarks.cache import Row
 from ..families.deep.problem import DEPTHS
 from ..search.stories import STORIES_TASK
 from ..util.errors import InputError
-from ..util.files import replacing
+from ..util.outputs import writing
 from ..util.tables.writing import write_rows
 from .mixture import STORIES, Depths, Mixture, Weights, distinct_rows, endless_rows, mixture_of
 
@@ -78,7 +78,7 @@ def _stream(mixture: Mixture, seed: int, layout: _Layout, columns: Sequence[str]
 
 
 def _endless(mixture: Mixture, seed: int, layout: _Layout) -> IterableDataset:
-    """With its columns' types, which a trainer asks for before it reads a row."""
+    """The dataset has its columns' types, since a trainer asks for them before it reads a row."""
     firsts = [next(source.rows(seed)) for source in mixture]
     columns = _columns(firsts)
     features = Dataset.from_list([layout.shaped(row, columns) for row in firsts]).features
@@ -100,7 +100,7 @@ def training_set(
     workers: int = 1,
     track: Callable[[Iterator[Row]], Iterable[Row]] = iter,
 ) -> Dataset | IterableDataset:
-    """Distinct, verified problems of the train split, with the tasks' prompts. Size None is endless.
+    """Make distinct, verified problems of the train split, with the tasks' prompts. Size None is endless.
 
     `layout` is "trl" for GRPO, "sft" or "verl". `families` and `levels` are each a name, a list of names or
     a dict of weights; "stories" counts as a family. `words` is the share of problems that are set in a scene.
@@ -120,7 +120,7 @@ def training_set(
 
 
 def require_nesting(path: Path) -> None:
-    if path.suffix.lower() not in (".jsonl", ".json", ".parquet") or path.is_dir():
+    if path.suffix.lower() not in (".jsonl", ".json", ".parquet"):
         raise InputError(f"{path}: a training set is a file whose name ends in .jsonl, .json or .parquet.")
 
 
@@ -131,5 +131,5 @@ def write_training_set(dataset: Dataset, path: Path) -> None:
         return
     import pyarrow.parquet
 
-    with replacing(path) as scratch:
+    with writing(path, "generate") as scratch:
         pyarrow.parquet.write_table(dataset.data.table, scratch)

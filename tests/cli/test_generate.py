@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from hardmath_lm_eval import generate
 from hardmath_lm_eval.cli import app
+from hardmath_lm_eval.util.errors import InputError
 
 
 @pytest.fixture(autouse=True)
@@ -47,3 +48,19 @@ def test_bad_input_is_one_line_and_writes_nothing(line, message, tmp_path):
     done = run("hardmath", "generate", *line.split(), check=False)
     assert done.returncode == 2 and message in done.stderr and "Traceback" not in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["--output {}.jsonl", "--output {}.parquet --layout trl", "--output rows.csv --plot {}.svg"],
+)
+def test_only_its_own_files_are_replaced(flags, tmp_path):
+    for seed in (1, 2):
+        assert (
+            hardmath(f"generate nondim_numeric --count 2 --seed {seed} {flags.format('ours')}").exit_code == 0
+        )
+    (edited,) = tmp_path.glob("ours.*")
+    edited.write_text("Mine.")
+    with pytest.raises(InputError, match="not replaced"):  # A million would be refused later, as too many.
+        hardmath(f"generate nondim_numeric --count 1000000 {flags.format('ours')}")
+    assert edited.read_text() == "Mine."

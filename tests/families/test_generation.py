@@ -12,22 +12,13 @@ import pytest
 
 from hardmath_lm_eval import generate, grade_hardmath
 from hardmath_lm_eval.families import FAMILIES, read_question
-from hardmath_lm_eval.families.generation import CHECK_TOLERANCE, SPLIT_SHARES, VERSIONS, split_of
+from hardmath_lm_eval.families.generation import CHECK_TOLERANCE, SPLIT_SHARES, split_of
 from hardmath_lm_eval.families.generation.mixing import dealt
 from hardmath_lm_eval.families.problem import LEVELS
 from hardmath_lm_eval.util.errors import InputError
 
 # A change here changes the fresh tasks' problems, so their versions must rise with it.
-FIRST = {
-    "nondim_symbolic": "dbcf053947a4dc45",
-    "nondim_numeric": "e4aff33fc4fed031",
-    "roots": "943765fa95ec4546",
-    "root_corrections": "72a4345c95326882",
-    "ode": "a6a5e99a53f2216c",
-    "integral": "aac428e30a3cdaef",
-    "laplace": "ba20920f97c9343b",
-}
-SECOND = {
+PINNED = {
     "nondim_symbolic": "881813b4ad2dfcef",
     "nondim_numeric": "b03d2a17b290d897",
     "roots": "0af0aae72e20a4f0",
@@ -36,7 +27,6 @@ SECOND = {
     "integral": "10598a5e632bc87b",
     "laplace": "da0710222196dd53",
 }
-PINNED = {1: FIRST, 2: SECOND}
 every_family = pytest.mark.parametrize("family", FAMILIES)
 
 
@@ -56,13 +46,10 @@ def assert_sound(row):
 
 
 @every_family
-@pytest.mark.parametrize("version", VERSIONS)
-def test_pinned_digest(family, version):
+def test_pinned_digest(family):
     # The checks' last digits depend on the platform's arithmetic.
-    text = json.dumps(
-        [[row["id"], row["question"], row["solution"]] for row in rows(family, version=version)]
-    )
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == PINNED[version][family]
+    text = json.dumps([[row["id"], row["question"], row["solution"]] for row in rows(family)])
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == PINNED[family]
 
 
 @pytest.mark.parametrize("family", ["integral", "laplace"])
@@ -190,8 +177,6 @@ def test_an_impossible_count_is_refused_at_once(family):
         ({"family": "cubics"}, "no family"),
         ({"level": "extreme"}, "no level"),
         ({"split": "dev"}, "no split"),
-        ({"version": 3}, "no task version 3"),
-        ({"version": True}, "no task version"),
         ({"count": 0}, "positive integer"),
         ({"seed": 1.5}, "integer"),
         ({"ranges": {"size": 3}}, "max_degree"),

@@ -28,7 +28,7 @@ def require_name(name: str, kind: str) -> None:
 
 
 def _refusal(error: Exception) -> tuple[int | None, str]:
-    """The HTTP status if the Hub answered, and what happened, in the Hub's own words where it gave any."""
+    """Return the HTTP status if the Hub answered, and what happened, in its own words if it gave any."""
     # The client wraps a refused card, and puts the Hub's reasons into the wrapper.
     answer = error if hasattr(error, "response") else error.__cause__
     status = getattr(getattr(answer, "response", None), "status_code", None)
@@ -36,7 +36,7 @@ def _refusal(error: Exception) -> tuple[int | None, str]:
         return None, type(error).__name__
     said = getattr(error, "server_message", None) if answer is error else str(error)
     words = " ".join((said or "").replace(get_token() or "\0", "[token]").split())[:600]
-    return status, f"HTTP {status}" + f"; the Hub says: {words}" * bool(words)
+    return status, f"HTTP {status}; the Hub says: {words}" if words else f"HTTP {status}"
 
 
 @contextmanager
@@ -83,9 +83,9 @@ def published_copy(benchmark: Benchmark, namespace: str) -> list[Row]:
 def open_dataset(
     name: str, config: str | None, split: str | None
 ) -> tuple[list[Record] | dict[str, Path], str | None]:
-    """Anyone's dataset, on the Hub or in a folder, and the split that was taken.
+    """Open anyone's dataset, on the Hub or in a folder, and name the split that was taken.
 
-    Of one that is CSV or JSON, the files by their names, since `datasets` would read a gold of 0011 as 11.0.
+    CSV and JSON are given as files, by their names, since `datasets` would read a gold of 0011 as 11.0.
     """
     import datasets
 
@@ -137,7 +137,7 @@ def push_dataset(api: HfApi, folder: Path, repository: str, public: bool) -> str
 
 
 def push_eval_yaml(folder: Path, repository: str) -> None:
-    """In a commit of its own, since the Hub refuses the whole of a commit that it finds fault with."""
+    """It has its own commit, since the Hub refuses the whole of a commit that it finds fault with."""
     advice = (
         "The data and the card are uploaded. The Hub takes this file only for frameworks on its list: "
         "ask Hugging Face to add lm-evaluation-harness, or drop --eval-yaml."

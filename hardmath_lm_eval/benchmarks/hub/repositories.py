@@ -1,22 +1,26 @@
 """The Hub's dataset repositories as folders: Parquet, eval.yaml and a card."""
 
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import jinja2
 import yaml
 from huggingface_hub import DatasetCardData
 
+from ...util import folders
 from ...util.errors import InputError
-from ...util.files import replacing
 from .. import catalogue, keys
 from ..benchmark import Benchmark
 from ..loading import load
 from . import EVAL_YAML
 
 REPOSITORIES = {
-    one.repository.name: one.repository for one in catalogue.BENCHMARKS.values() if one.repository.on_hub
+    benchmark.repository.name: benchmark.repository
+    for benchmark in catalogue.BENCHMARKS.values()
+    if benchmark.repository.on_hub
 }
+_JOB = "datasets build"
 _CARDS = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__, "cards"), undefined=jinja2.StrictUndefined, trim_blocks=True
 )
@@ -26,11 +30,18 @@ def _configs(name: str) -> dict[str, tuple[Benchmark, str | None]]:
     """Each benchmark is a config. So is each HARDMath family, from the first set that has it."""
     benchmarks = catalogue.configs_of(name)
     configs: dict[str, tuple[Benchmark, str | None]] = {
-        config: (one, None) for config, one in benchmarks.items()
+        config: (benchmark, None) for config, benchmark in benchmarks.items()
     }
-    by_family = [one.repository for one in benchmarks.values() if one.repository.part_column == "family"]
+    by_family = [
+        benchmark.repository
+        for benchmark in benchmarks.values()
+        if benchmark.repository.part_column == "family"
+    ]
     for family in dict.fromkeys(part for repository in by_family for part in repository.parts):
-        configs[family] = next(one for one in benchmarks.values() if family in one.parts), family
+        configs[family] = (
+            next(benchmark for benchmark in benchmarks.values() if family in benchmark.parts),
+            family,
+        )
     return configs
 
 
@@ -42,26 +53,34 @@ def _eval_yaml(name: str) -> str:
         "description": f"{title}, graded by computation with hardmath-lm-eval.",
         "evaluation_framework": "lm-evaluation-harness",
         "tasks": [
-            {"id": task, "config": config_of.get((one, part), one.config), "split": "test"}
-            for one in catalogue.configs_of(name).values()
-            for task, part in ({one.name: None} | one.tasks).items()
+            {"id": task, "config": config_of.get((benchmark, part), benchmark.config), "split": "test"}
+            for benchmark in catalogue.configs_of(name).values()
+            for task, part in ({benchmark.name: None} | benchmark.tasks).items()
         ],
     }
     return yaml.safe_dump(content, sort_keys=False)
 
 
-def build(benchmark: str, folder: Path, namespace: str | None = None) -> dict[str, int]:
-    """Write one repository. Returns the rows in each config."""
-    if benchmark not in REPOSITORIES:
-        raise InputError(f"There is no dataset {benchmark!r}. Choose from: {', '.join(REPOSITORIES)}.")
+def _files(name: str) -> list[str]:
+    return [*(f"{config}/test.parquet" for config in _configs(name)), EVAL_YAML, "README.md"]
+
+
+def require_writable(name: str, folder: Path) -> None:
+    if name not in REPOSITORIES:
+        raise InputError(f"There is no dataset {name!r}. Choose from: {', '.join(REPOSITORIES)}.")
+    folders.require_writable(folder, _files(name), _JOB)
+
+
+def build(name: str, folder: Path, namespace: str | None = None) -> dict[str, int]:
+    """Write one repository, and return the number of rows in each config."""
     tables = {
-        config: load(benchmark, one.config, part) for config, (one, part) in _configs(benchmark).items()
+        config: load(name, benchmark.config, part) for config, (benchmark, part) in _configs(name).items()
     }
     sizes = {config: len(table) for config, table in tables.items()}
     published = {config: tables[config] for config in ("mini", "word", "full") if config in tables}
     metadata = DatasetCardData(
-        pretty_name=REPOSITORIES[benchmark].title,
-        license=REPOSITORIES[benchmark].licence,
+        pretty_name=REPOSITORIES[name].title,
+        license=REPOSITORIES[name].licence,
         language="en",
         task_categories=["text-generation"],
         tags=["math", "benchmark"],
@@ -71,23 +90,22 @@ def build(benchmark: str, folder: Path, namespace: str | None = None) -> dict[st
             for config in tables
         ],
     )
-    text = _CARDS.get_template(f"{benchmark}.md").render(
-        repository=f"{namespace or 'NAMESPACE'}/{benchmark}",
-        task=benchmark,
+    text = _CARDS.get_template(f"{name}.md").render(
+        repository=f"{namespace or 'NAMESPACE'}/{name}",
+        task=name,
         sizes=sizes,
         meanings=keys.DEFECTS,
         defects={
-            config: Counter(d for found in table["defects"] for d in found)
-            for config, table in published.items()
+            config: Counter(chain.from_iterable(table["defects"])) for config, table in published.items()
         },
         ill_posed={config: sum(map(bool, table["ill_posed"])) for config, table in published.items()},
         errata=[
             row for table in tables.values() if "erratum" in table.features for row in table if row["erratum"]
         ],
     )
-    for config, table in tables.items():
-        with replacing(folder / config / "test.parquet") as scratch:
-            table.to_parquet(scratch)
-    (folder / EVAL_YAML).write_text(_eval_yaml(benchmark), encoding="utf-8")
-    (folder / "README.md").write_text(f"---\n{metadata.to_yaml()}\n---\n\n{text}\n", encoding="utf-8")
+    with folders.writing(folder, _files(name), _JOB) as scratches:
+        for config, table in tables.items():
+            table.to_parquet(scratches[f"{config}/test.parquet"])
+        scratches[EVAL_YAML].write_text(_eval_yaml(name), encoding="utf-8")
+        scratches["README.md"].write_text(f"---\n{metadata.to_yaml()}\n---\n\n{text}\n", encoding="utf-8")
     return sizes

@@ -17,18 +17,15 @@ from ..deep import DEEP_FAMILIES
 from ..grading import FAMILIES
 from ..problem import LEVELS, IllPosed, Problem, Stratum
 from .deep import DeepRows
-from .first_solutions import first_solution
 from .mixing import dealt
 from .rows import FORMAT_VERSION, SPLIT_SHARES, check_row, split_by
 from .scenes import word_problem
 
-VERSIONS = (1, 2)  # of the tasks; each can still be built
-VERSION = VERSIONS[-1]
 CHECK_TOLERANCE = 0.03
 PUBLISHED_DIGESTS = Path(__file__).with_name("published_digests.txt")
 _COUNTABLE = 400_000  # spaces up to this size are counted one by one
 _CHECKABLE = 2_000  # and so many problems are also solved, to count the well-posed
-_PATIENCE = 20_000  # draws in a row that may fail
+_MOST_FAILURES = 20_000  # draws in a row that may fail
 
 
 @cache
@@ -37,36 +34,21 @@ def _published() -> frozenset[str]:
 
 
 def split_of(problem: Problem[Any]) -> str | None:
-    """None for the parameters of a published problem, which no split holds."""
+    """The problem's split, or None if it has the parameters of a published problem."""
     if problem.digest in _published():
         return None
     return split_by(problem.digest)
 
 
-def require_version(version: object) -> int:
-    if type(version) is not int or version not in VERSIONS:
-        known = " or ".join(map(str, VERSIONS))
-        raise InputError(
-            f"There is no task version {version!r:.40}. Choose {known}, or upgrade hardmath-lm-eval."
-        )
-    return version
-
-
-def is_revised(family: str | None) -> bool:
-    """Whether its problems in version 1 are not today's."""
-    return family in FAMILIES and bool(FAMILIES[family].mix)
-
-
 @dataclass(frozen=True)
 class _Maker:
-    """Turns picks into a row with its group, or None. It is sent to worker processes."""
+    """Calling it turns picks into a row with its group, or None. It is sent to worker processes."""
 
     family: str
     seed: int
     level: str
     split: str
     words: bool
-    version: int
 
     def space(self, changes: Mapping[str, int]) -> list[Stratum]:
         return FAMILIES[self.family].space(ranges_of(self.family, self.level, changes))
@@ -89,7 +71,7 @@ class _Maker:
             "id": f"fresh/{self.family}/{problem.digest}",
             "family": self.family,
             "question": word_problem(problem) if self.words else problem.question(),
-            "solution": first_solution(problem) if self.version == 1 else problem.solution(),
+            "solution": problem.solution(),
             "answer": problem.answer(),
             "parameters": json.dumps(problem.parameters()),
             "checks": [check_row(check) for check in checks],
@@ -105,7 +87,7 @@ def _size(stratum: Stratum) -> int:
 
 
 def _shuffled(stratum: Stratum, rng: random.Random) -> Iterator[list[Any]]:
-    """Every combination once, in random order: a Fisher-Yates shuffle that stores only its swaps."""
+    """Yield every combination once, by a Fisher-Yates shuffle that stores only its swaps."""
     size = _size(stratum)
     moved: dict[int, int] = {}
     for done in range(size):
@@ -129,7 +111,7 @@ def _draws(space: list[Stratum], rng: random.Random) -> Iterator[list[Any]]:
             strata.remove(stratum)
 
 
-def _choice(kind: str, value: str, known: Sequence[str]) -> None:
+def _require_choice(kind: str, value: str, known: Sequence[str]) -> None:
     if value not in known:
         raise InputError(f"There is no {kind} {value!r}. Choose one of: {', '.join(known)}.")
 
@@ -137,7 +119,7 @@ def _choice(kind: str, value: str, known: Sequence[str]) -> None:
 def ranges_of(family: str, level: str, changes: Mapping[str, int]) -> dict[str, int]:
     settings = FAMILIES[family].ranges
     for name, value in changes.items():
-        _choice(f"{family} range", name, list(settings))
+        _require_choice(f"{family} range", name, list(settings))
         allowed = settings[name].allowed
         if type(value) is not int or value not in allowed:
             raise InputError(f"{name} must be from {allowed[0]} to {allowed[-1]} for {family}, not {value}.")
@@ -175,13 +157,12 @@ def generate(
     words: bool = False,
     ranges: Mapping[str, int] | None = None,
     workers: int = 1,
-    version: int = VERSION,
     depth: int | None = None,
     twins: bool = False,
 ) -> Iterator[dict[str, Any]]:
-    """`count` distinct, verified problems. The rows do not depend on `workers`.
+    """Return `count` distinct, verified problems. The rows do not depend on `workers`.
 
-    A larger count with the same seed begins with the same rows. `version` is that of the tasks.
+    A larger count with the same seed begins with the same rows.
 
     A deep family has a `depth` in place of levels: 1 to 3, or 0 for their twins. Without one, the three take
     turns. With `twins`, every second row is the twin of the one before.
@@ -190,14 +171,14 @@ def generate(
         raise InputError(
             f"The count must be a positive integer and the seed an integer, not {count!r} and {seed!r}."
         )
-    maker = _maker(family, seed, level, split, words, version)
+    maker = _maker(family, seed, level, split, words)
     if family in DEEP_FAMILIES:
         if maker.level != "published" or words or ranges:
             raise InputError(f"{family} has no levels, ranges or word problems. Choose a depth from 0 to 3.")
         deep = DeepRows(family, seed, split, depth, twins)
         if count > deep.size:
             raise deep.shortage(count, deep.size)
-        return _first(count, deep.rows(workers), lambda found: deep.shortage(count, found))
+        return _first(count, deep.rows(workers), lambda available: deep.shortage(count, available))
     if depth is not None or twins:
         raise InputError(
             f"{family} has the levels {', '.join(LEVELS)}, and no depths or twins. Those are for "
@@ -206,40 +187,31 @@ def generate(
     space = maker.space(ranges or {})
     _require_enough(maker, space, count)
     return _first(
-        count, _rows(maker, space, workers), lambda found: _shortage(maker, count, f"only {found:,}")
+        count, _rows(maker, space, workers), lambda available: _shortage(maker, count, f"only {available:,}")
     )
 
 
 def stream(
-    family: str,
-    seed: int,
-    level: str,
-    split: str,
-    version: int = VERSION,
-    words: bool = False,
-    workers: int = 1,
+    family: str, seed: int, level: str, split: str, words: bool = False, workers: int = 1
 ) -> Iterator[dict[str, Any]]:
-    """The rows of `generate`, for as long as there are any."""
-    maker = _maker(family, seed, level, split, words, version)
+    """Yield the rows of `generate` for as long as there are any."""
+    maker = _maker(family, seed, level, split, words)
     return _rows(maker, maker.space({}), workers)
 
 
-def _maker(family: str, seed: int, level: str, split: str, words: bool, version: int) -> _Maker:
+def _maker(family: str, seed: int, level: str, split: str, words: bool) -> _Maker:
     level = "published" if level == "published-like" else level
-    for kind, value, known in (
-        ("family", family, [*FAMILIES, *DEEP_FAMILIES]),
-        ("level", level, LEVELS),
-        ("split", split, SPLIT_SHARES),
-    ):
-        _choice(kind, value, list(known))
-    return _Maker(family, seed, level, split, words, require_version(version))
+    _require_choice("family", family, [*FAMILIES, *DEEP_FAMILIES])
+    _require_choice("level", level, LEVELS)
+    _require_choice("split", split, list(SPLIT_SHARES))
+    return _Maker(family, seed, level, split, words)
 
 
 def _rows(maker: _Maker, space: list[Stratum], workers: int) -> Generator[dict[str, Any], None, None]:
     # A text seed is hashed, so neighbouring seeds have nothing in common.
     seed = f"{maker.family}/{maker.level}/{maker.split}/{maker.seed}"
     with closing(ordered_map(maker, _draws(space, random.Random(seed)), workers, batch=64, alone=64)) as made:
-        if maker.version > 1 and (mix := FAMILIES[maker.family].mix):
+        if mix := FAMILIES[maker.family].mix:
             yield from dealt(_distinct(made), mix, random.Random(f"{seed}/mix"))
         else:
             yield from (row for _, row in _distinct(made))
@@ -248,23 +220,23 @@ def _rows(maker: _Maker, space: list[Stratum], workers: int) -> Generator[dict[s
 def _distinct(made: Iterator[tuple[str, dict[str, Any]] | None]) -> Iterator[tuple[str, dict[str, Any]]]:
     seen: set[str] = set()
     failures = 0
-    for found in made:
+    for grouped_row in made:
         failures += 1
-        if found and found[1]["id"] not in seen:
-            seen.add(found[1]["id"])
+        if grouped_row and (row_id := grouped_row[1]["id"]) not in seen:
+            seen.add(row_id)
             failures = 0
-            yield found
-        if failures > _PATIENCE:
+            yield grouped_row
+        if failures > _MOST_FAILURES:
             return
 
 
 def _first(
     count: int, rows: Generator[dict[str, Any], None, None], shortage: Callable[[int], InputError]
 ) -> Iterator[dict[str, Any]]:
-    found = 0
+    given = 0
     with closing(rows):
         for row in islice(rows, count):
-            found += 1
+            given += 1
             yield row
-    if found < count:
-        raise shortage(found)
+    if given < count:
+        raise shortage(given)

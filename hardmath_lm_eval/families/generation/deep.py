@@ -20,7 +20,7 @@ TWINS = 0  # their depth
 _MARGIN = 0.05  # by which a decoy's constant must be wrong, if its order is right
 _RECENT = 100  # answers that a new problem should not repeat
 _CHOOSY = 30  # draws that may be passed over for that
-_PATIENCE = 20_000  # draws in a row that may fail
+_MOST_FAILURES = 20_000  # draws in a row that may fail
 
 
 class _Case(NamedTuple):
@@ -56,13 +56,13 @@ class DeepRows:
 
     @property
     def size(self) -> int:
-        return sum(map(self._capacity, self.depths)) * (1 + self.twins)
+        return sum(map(self._capacity, self.depths)) * (2 if self.twins else 1)
 
-    def shortage(self, count: int, found: int) -> InputError:
+    def shortage(self, count: int, available: int) -> InputError:
         where = "" if self.depth is None else f" at depth {self.depth}"
         return InputError(
-            f"{self.family} gives at most {found:,} distinct problems{where} in its {self.split} split, and "
-            f"{count:,} were asked for. Ask for fewer."
+            f"{self.family} gives at most {available:,} distinct problems{where} in its {self.split} split, "
+            f"and {count:,} were asked for. Ask for fewer."
         )
 
     def _pairs(self, depth: int, seen: set[str]) -> Iterator[Pair]:
@@ -72,12 +72,12 @@ class DeepRows:
         )
         rule, recent = family.problem.rule, deque[str](maxlen=_RECENT)
         left, failures, passed_over = self._capacity(depth), 0, 0
-        while left and (failures := failures + 1) < _PATIENCE:
+        while left and (failures := failures + 1) < _MOST_FAILURES:
             # The twin decides the split, since two problems may share one.
             pair = family.draw(rng, depth)
             if not pair or split_by(pair.twin.problem.likeness_digest) != self.split:
                 continue
-            digests, (problem, answer, decoy, _) = {one.problem.digest for one in pair}, pair.deep
+            digests, (problem, answer, decoy, _) = {solved.problem.digest for solved in pair}, pair.deep
             text = answer.latex(rule.limit)
             if digests & seen or (text in recent and (passed_over := passed_over + 1) < _CHOOSY):
                 continue
@@ -88,18 +88,19 @@ class DeepRows:
                 yield pair
 
     def cases(self) -> Iterator[list[_Case]]:
-        """What is wanted of each pair, unchecked."""
+        """Yield what is wanted of each pair, before it is checked."""
         seen: set[str] = set()
         streams = deque((depth, self._pairs(depth, seen)) for depth in self.depths)
         while streams:
             depth, stream = streams.popleft()
             if pair := next(stream, None):
                 streams.append((depth, stream))
-                deep, twin = (
-                    _Case(one, own, pair.deep.problem.digest)
-                    for one, own in zip(pair, (depth, TWINS), strict=True)
-                )
-                yield [twin] if self.depth == TWINS else [deep, twin][: 1 + self.twins]
+                digest = pair.deep.problem.digest
+                deep, twin = _Case(pair.deep, depth, digest), _Case(pair.twin, TWINS, digest)
+                if self.depth == TWINS:
+                    yield [twin]
+                else:
+                    yield [deep, twin] if self.twins else [deep]
 
     def _row(self, case: _Case) -> dict[str, Any] | None:
         problem, limit = case.solved.problem, case.solved.problem.rule.limit
@@ -125,7 +126,7 @@ class DeepRows:
         }
 
     def checked(self, cases: list[_Case]) -> list[dict[str, Any]]:
-        """All of their rows, or none."""
+        """Return the rows of all the cases, or none if any fails its check."""
         rows = [row for case in cases if (row := self._row(case))]
         return rows if len(rows) == len(cases) else []
 
@@ -135,6 +136,7 @@ class DeepRows:
                 yield from rows
 
     def approach(self, row: dict[str, Any]) -> list[Check]:
-        """How the numerics of one of these rows near its answer."""
+        """Show how the numerics approach the answer of a row that this object made."""
         problems = (case.solved.problem for cases in self.cases() for case in cases)
-        return next(one for one in problems if row["id"].endswith(one.digest)).approach(row["answer"])
+        problem = next(problem for problem in problems if row["id"].endswith(problem.digest))
+        return problem.approach(row["answer"])

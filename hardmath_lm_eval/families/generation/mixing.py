@@ -12,7 +12,7 @@ _KEPT = 2_000  # of a group's rows that came before their turn
 
 
 def dealt(rows: Iterator[tuple[str, Row]], mix: Mapping[str, int], rng: random.Random) -> Iterator[Row]:
-    """In rounds that hold the mix exactly, each in a new order. A group that runs out leaves the mix."""
+    """Deal shuffled rounds that each hold the mix exactly. A group that runs out leaves the mix."""
     waiting: dict[str, deque[Row]] = {group: deque(maxlen=_KEPT) for group in mix}
     left = Counter(mix)
     while turns := list(left.elements()):

@@ -1,46 +1,67 @@
 """The site's folder as a static Space, and the workflow that checks submissions and publishes it."""
 
 import json
-import os
 import re
 import shlex
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
+from typing import Literal
 
 import yaml
+from pydantic import BaseModel, ValidationError
 
 from ...benchmarks import hub
 from ...reports import pages
+from ...util import folders, outputs
 from ...util.errors import InputError
-from ...util.files import replacing
 from ..board import Board
 from .pages import SiteOptions, write_site
 
-FORMAT_VERSION = 1
 WORKFLOW = Path(".github/workflows/leaderboard.yml")
 _CARD, _LISTING, _INDEX = "README.md", "leaderboard.json", "index.html"
-_OURS = re.compile(r"(?:(?:entries|sets|responses)/(?:\w+_texts/)?)?\w[\w.-]*\.(?:html|js|csv)")
+_JOB, _SET_UP = "leaderboard", "leaderboard --set-up"
+_TOP_FILES = (_INDEX, _LISTING, "submit.html", "scores.csv")
+_SUBFOLDERS = ("entries", "sets", "responses")
+_SITE_FILE = re.compile(r"(?:(?:entries|sets|responses)/(?:\w+_texts/)?)?\w[\w.-]*\.(?:html|js|csv)")
 
 
-def _listed(output: Path) -> set[str]:
-    """The files that the last build wrote, which alone the next may replace or remove."""
-    if not (output / _LISTING).exists():
-        return {_INDEX} if (output / _CARD).exists() else set()  # all that the first release wrote
+class _Listing(BaseModel, frozen=True):
+    """This is leaderboard.json, which names the files of the last build."""
+
+    format_version: Literal[1]
+    files: list[str]
+    has_receipts: bool = False  # A site from before receipts has only this list to show which files are ours.
+
+
+def _listed(output: Path) -> list[str]:
+    """Name the files of the last build. If that was from before receipts, they get theirs now."""
+    if not (path := output / _LISTING).is_file():
+        return []
     try:
-        return set(filter(_OURS.fullmatch, json.loads((output / _LISTING).read_bytes())["files"]))
-    except (ValueError, LookupError, TypeError):
-        raise InputError(
-            f"{output / _LISTING} is damaged. Delete {output}, or choose another --output."
-        ) from None
+        listing = _Listing.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise InputError(f"{path} is not a site's list of files. Choose another --output.") from None
+    names = list(filter(_SITE_FILE.fullmatch, listing.files))
+    if not listing.has_receipts:
+        for name in (*names, _LISTING):
+            if (output / name).is_file():
+                outputs.give_receipt(output / name, _JOB)
+        outputs.write_text(path, _listing_text(names), _JOB)
+    return names
+
+
+def _listing_text(files: list[str]) -> str:
+    return _Listing(format_version=1, files=files, has_receipts=True).model_dump_json(indent=1)
 
 
 def require_own_folder(output: Path) -> None:
+    """Raise InputError if a build would lose anything."""
     card = output / _CARD
-    if output.is_file() or (card.exists() and b"sdk: static" not in card.read_bytes()):
+    if card.exists() and not (card.is_file() and b"sdk: static" in card.read_bytes()):
         raise InputError(f"{output} holds other files. Give --output a folder of its own.")
+    folders.require_writable(output, [*_TOP_FILES, *_listed(output)], _JOB)
 
 
 def _space_card(title: str) -> str:
@@ -59,30 +80,16 @@ def _space_card(title: str) -> str:
 def build(board: Board, output: Path, options: SiteOptions) -> None:
     """The earlier site stays whole until the new one is. A card that is there already is kept."""
     earlier = _listed(output)
-    output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output, prefix=".building-") as scratch:
-        write_site(board, Path(scratch), options)
-        files = {path.relative_to(scratch).as_posix() for path in Path(scratch).rglob("*") if path.is_file()}
-        if theirs := sorted(name for name in files - earlier if (output / name).exists()):
-            raise InputError(
-                f"{output / theirs[0]} is not from an earlier build. Give --output a folder of its own."
-            )
-        _write_listing(output, files | earlier)  # first, so that a build that is stopped here can be repeated
-        for name in files:
-            (output / name).parent.mkdir(parents=True, exist_ok=True)
-            os.replace(Path(scratch, name), output / name)
-    for name in sorted(earlier - files, key=lambda name: -name.count("/")):
-        (output / name).unlink(missing_ok=True)
-        with suppress(OSError):
-            (output / name).parent.rmdir()
-    _write_listing(output, files)
+    with folders.staging(output, _JOB) as staged:
+        write_site(board, staged, options)
+        files = folders.files_in(staged)
+        (staged / _LISTING).write_text(_listing_text(files), encoding="utf-8")
+    for name in set(earlier).difference(files):
+        outputs.remove(output / name, _JOB)
+    for name in _SUBFOLDERS:  # A build that was killed may have left pages that no list names.
+        folders.prune(output / name, {output / file for file in files}, _JOB)
     if not (output / _CARD).exists():
-        (output / _CARD).write_text(_space_card(options.title), encoding="utf-8")
-
-
-def _write_listing(output: Path, files: set[str]) -> None:
-    with replacing(output / _LISTING) as scratch:
-        scratch.write_text(json.dumps({"format_version": FORMAT_VERSION, "files": sorted(files)}, indent=1))
+        outputs.write_text(output / _CARD, _space_card(options.title), _JOB)
 
 
 def push(output: Path, space: str) -> str:
@@ -94,14 +101,14 @@ def push(output: Path, space: str) -> str:
             repo_type="space",
             folder_path=output,
             allow_patterns=[_CARD, *_listed(output)],
-            delete_patterns=["entries/*", "sets/*", "responses/*"],
+            delete_patterns=[f"{name}/*" for name in _SUBFOLDERS],
             commit_message="Rebuild the leaderboard",
         )
     return str(address)
 
 
 def installed_from() -> str | None:
-    """The git commit that this package was installed from, as pip takes it."""
+    """Name the git commit that this package was installed from, as pip takes it."""
     with suppress(PackageNotFoundError, LookupError, ValueError):
         origin = json.loads(distribution("hardmath-lm-eval").read_text("direct_url.json") or "")
         if origin["url"].startswith("https://"):
@@ -110,12 +117,12 @@ def installed_from() -> str | None:
 
 
 def is_plain(folder: Path) -> bool:
-    """Whether it lies below the present one, and can stand in a command as it is."""
+    """Tell whether it lies below the present folder, and can stand in a command as it is."""
     return bool(re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)*", folder.as_posix()))
 
 
 def set_up(source: Path, space: str, options: SiteOptions, average: Sequence[str]) -> list[Path]:
-    """Writes the files of a repository that takes submissions, in the present folder."""
+    """Write the files of a repository that takes submissions, in the present folder."""
     if not options.repository or not options.package:
         flag = (
             "--package git+https://HOST/OWNER/hardmath-lm-eval@COMMIT"
@@ -134,9 +141,9 @@ def set_up(source: Path, space: str, options: SiteOptions, average: Sequence[str
         "--average": ",".join(average),
         "--push": space,
     }
-    words = [f"{flag}={value}" for flag, value in flags.items() if value] + ["--no-responses"] * (
-        not options.responses
-    )
+    words = [f"{flag}={value}" for flag, value in flags.items() if value]
+    if not options.responses:
+        words.append("--no-responses")
     if any("${{" in word or not word.isprintable() for word in words):
         raise InputError(
             "A workflow cannot hold ${{ or a line break. Take it out of --title and the addresses."
@@ -146,16 +153,20 @@ def set_up(source: Path, space: str, options: SiteOptions, average: Sequence[str
         "INSTALL": shlex.quote(f"hardmath-lm-eval @ {options.package}"),
         "FLAGS": " \\\n            ".join(map(shlex.quote, words)),
     }
-    files = {
-        path: re.sub(
-            r"@(FOLDER|INSTALL|FLAGS)@", lambda found: values[found[1]], pages.script(f"leaderboard/{name}")
-        )
-        for path, name in ((WORKFLOW, "workflow.yml"), (source / _CARD, "submissions.md"))
+    templates = {
+        WORKFLOW: "workflow.yml",
+        source / _CARD: "submissions.md",
+        source / ".gitignore": "submissions.gitignore",
     }
-    for path, text in files.items():
-        if path.exists() and path.read_bytes() != text.encode():
-            raise InputError(f"{path} exists, and may hold your edits. Delete it to have it written again.")
-    for path, text in files.items():
-        with replacing(path) as scratch:
-            scratch.write_bytes(text.encode())
-    return list(files)
+    changed = {}
+    for path, name in templates.items():
+        text = re.sub(r"@([A-Z]+)@", lambda match: values[match[1]], pages.script(f"leaderboard/{name}"))
+        if not (path.is_file() and path.read_bytes() == text.encode()):
+            if path.exists() and not outputs.is_ours(path, _SET_UP):
+                raise InputError(
+                    f"{path} exists, and may hold your edits. Delete it to have it written again."
+                )
+            changed[path] = text
+    for path, text in changed.items():
+        outputs.write_text(path, text, _SET_UP)
+    return list(templates)

@@ -35,22 +35,24 @@ class SiteOptions:
 
 
 def _file_names(names: Mapping[Named, str]) -> dict[Named, str]:
-    """Distinct even where a disk ignores case."""
-    found: dict[Named, str] = {}
+    """The names are distinct even where a disk ignores case."""
+    stems: dict[Named, str] = {}
     for key, name in names.items():
         stem = file_name(name).lower()
         tries = (f"{stem}-{number}" if number > 1 else stem for number in range(1, len(names) + 1))
-        found[key] = next(one for one in tries if one not in found.values())
-    return found
+        stems[key] = next(free for free in tries if free not in stems.values())
+    return stems
 
 
 class Addresses:
-    """As seen from a page that lies at `root` from the overview."""
+    """These are the addresses as seen from a page that lies at `root` from the overview."""
 
     def __init__(self, board: Board, options: SiteOptions, root: str = "") -> None:
         self.root, self._has_responses = root, options.responses
         self._entries = _file_names({entry: entry.place for entry in board.admission.entries})
-        self._contests = _file_names({one: f"{one.name} {one.problems.caveat}" for one in board.contests})
+        self._contests = _file_names(
+            {contest: f"{contest.name} {contest.problems.caveat}" for contest in board.contests}
+        )
 
     def entry(self, entry: Entry) -> str:
         return f"{self.root}entries/{self._entries[entry]}.html"
@@ -67,9 +69,9 @@ class Addresses:
 
 
 def _write_responses(board: Board, folder: Path) -> None:
-    """The report's page for each benchmark, so that a problem shows all entries side by side."""
+    """Write the report's page for each benchmark, so that a problem shows all entries side by side."""
     for benchmark in catalogue.BENCHMARKS.values():
-        own = [one for one in board.contests if one.benchmark is benchmark]
+        own = [contest for contest in board.contests if contest.benchmark is benchmark]
         entries = dict.fromkeys(entry for contest in own for entry in contest.standings)
         runs = [replace(run_on(entry.bundle, benchmark.tasks), name=entry.label) for entry in entries]
         if runs:
@@ -82,13 +84,16 @@ def _write_responses(board: Board, folder: Path) -> None:
 
 
 def _ordered(board: Board) -> list[Entry]:
-    """Those with an overall rank, and then the others by how many sets they have."""
-    sets = {entry: sum(entry in one.standings for one in board.headline) for entry in board.admission.entries}
+    """Entries with an overall rank come first, and then the others by how many sets they have."""
+    sets = {
+        entry: sum(entry in contest.standings for contest in board.headline)
+        for entry in board.admission.entries
+    }
     return list(dict.fromkeys([*board.overall, *sorted(sets, key=lambda entry: (-sets[entry], entry.label))]))
 
 
 def _problem_labels(contest: Contest, keys: Iterable[str]) -> list[str]:
-    labels = {one.key: one.label for one in contest.attempts(next(iter(contest.standings)))}
+    labels = {attempt.key: attempt.label for attempt in contest.attempts(next(iter(contest.standings)))}
     return [labels[key] for key in keys]
 
 
@@ -122,7 +127,7 @@ def write_site(board: Board, folder: Path, options: SiteOptions) -> None:
             at_top.contest(contest), "set", contest=contest, ease=ease, labels=_problem_labels(contest, ease)
         )
     runs = [
-        replace(entry.bundle.run, name=entry.label + _OLD * bool(entry.bundle.old_problems))
+        replace(entry.bundle.run, name=entry.label + _OLD if entry.bundle.old_problems else entry.label)
         for entry in entries
     ]
     (folder / "scores.csv").write_text(formats.long_csv(runs), encoding="utf-8", newline="")

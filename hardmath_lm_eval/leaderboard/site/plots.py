@@ -25,8 +25,8 @@ class Scatter(NamedTuple):
 
 
 def by_tokens(standings: Mapping[Entry, Standing]) -> Scatter | None:
-    """Score against tokens on a doubling scale. None unless two entries differ in their tokens."""
-    counts = {entry: one.tokens for entry, one in standings.items() if one.tokens}
+    """Plot score against tokens on a doubling scale, if two entries differ in their tokens."""
+    counts = {entry: standing.tokens for entry, standing in standings.items() if standing.tokens}
     if len(set(counts.values())) < 2:
         return None
     low, high = (
@@ -34,7 +34,7 @@ def by_tokens(standings: Mapping[Entry, Standing]) -> Scatter | None:
         math.ceil(math.log2(max(counts.values())) + 0.2),
     )
     dots: list[Dot] = []
-    for entry in sorted(counts, key=lambda one: (-standings[one].score.value, counts[one])):
+    for entry in sorted(counts, key=lambda entry: (-standings[entry].score.value, counts[entry])):
         score, across = standings[entry].score.value, (math.log2(counts[entry]) - low) / (high - low)
         is_thrifty = all(across < dot.across for dot in dots)
         has_room = all(dot.standing.score.value - score >= _LABEL_GAP for dot in dots if dot.is_named)
@@ -47,5 +47,5 @@ def by_tokens(standings: Mapping[Entry, Standing]) -> Scatter | None:
 
 
 def shade(score: float) -> int:
-    """From 0 to 4, with the two ends kept for nothing and for full marks."""
+    """A shade is from 0 to 4, and the two ends are kept for nothing and for full marks."""
     return 0 if score <= 0 else 4 if score >= 1 else 1 + int(3 * score)

@@ -28,12 +28,12 @@ def part_title(contest: Contest) -> str:
 
 
 def title(contest: Contest) -> str:
-    rest = part_title(contest)
-    return set_title(contest.benchmark) + f"{':' if contest.part else ','} {rest}" * bool(rest)
+    separator = ": " if contest.part else ", "
+    return separator.join(filter(None, [set_title(contest.benchmark), part_title(contest)]))
 
 
 def beside_tags(entry: Entry) -> str:
-    """Its label, less what the tags of its conditions say."""
+    """Return its label, less what the tags of its conditions say."""
     return entry.label.removesuffix(f" ({', '.join(entry.conditions)})")
 
 
@@ -108,16 +108,20 @@ def contest_table(contest: Contest) -> Table:
     note = "A figure as submitted is by earlier rules. The score and the rank are by today's."
     name = ", ".join(filter(None, [contest.name, contest.problems.caveat]))
     is_regraded = any(entry.bundle.earlier for entry in contest.standings)
-    return without_empty_columns(Table(name, headers, rows, note * is_regraded))
+    return without_empty_columns(Table(name, headers, rows, note if is_regraded else ""))
 
 
 def tables(board: Board) -> list[Table]:
-    """Each set's, and then the overall one. A part has one only if somebody entered it without the rest."""
-    whole = {(one.name, entry) for one in board.contests if not one.part for entry in one.standings}
+    """Each set has a table, and a part has one if it was entered alone. The overall table comes last."""
+    whole = {
+        (contest.name, entry) for contest in board.contests if not contest.part for entry in contest.standings
+    }
     shown = [
         contest_table(contest)
         for contest in board.contests
         if not contest.part
         or any((contest.benchmark.name, entry) not in whole for entry in contest.standings)
     ]
-    return shown + [overview_table(board)] * (len(shown) > 1 and bool(board.overall))
+    if len(shown) > 1 and board.overall:
+        shown.append(overview_table(board))
+    return shown

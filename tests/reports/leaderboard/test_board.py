@@ -16,7 +16,7 @@ from hardmath_lm_eval.benchmarks import catalogue
 from hardmath_lm_eval.cli import app
 from hardmath_lm_eval.grading import GRADERS
 from hardmath_lm_eval.leaderboard.board import board_of
-from hardmath_lm_eval.leaderboard.bundles import CARD, EVAL_RESULTS, MANIFEST, RESPONSES
+from hardmath_lm_eval.leaderboard.bundle_files import CARD, EVAL_RESULTS, MANIFEST, RESPONSES
 from hardmath_lm_eval.leaderboard.conditions import conditions
 from hardmath_lm_eval.leaderboard.entries import admit, bundle_folders, check
 from hardmath_lm_eval.leaderboard.site import words
@@ -55,8 +55,8 @@ def edit(path, old, new):
         (RESPONSES, "fresh/", "easy/", "not those of"),
         (RESPONSES, "boxed", "hidden", "regrading gives"),
         (RESPONSES, NUMERIC, "../../etc", "no task of this release"),
-        (RESPONSES, '"response": ', '"response": 5, "rest": ', "5 is no response"),
-        (RESPONSES, '"tokens": 100', '"tokens": 1' + "0" * 400, "no count of tokens"),
+        (RESPONSES, '"response": ', '"response": 5, "rest": ', "damaged at response"),
+        (RESPONSES, '"tokens": 100', '"tokens": 1' + "0" * 400, "damaged at tokens"),
         (RESPONSES, '{"task"', 'version https://git-lfs.example\n{"task"', "git lfs pull"),
         (EVAL_RESULTS, "100.0", "90.0", "figures in .eval_results"),
         (EVAL_RESULTS, "100.0", "9" * 5000, "yaml is damaged"),

@@ -1,5 +1,6 @@
 """The leaderboard's folder, its Space and its workflow."""
 
+import json
 import os
 import re
 import shlex
@@ -15,7 +16,9 @@ from simulated_entries import submit
 from stand_in_hub import card_faults, stand_in_hub
 
 from hardmath_lm_eval.leaderboard.site.hosting import WORKFLOW
+from hardmath_lm_eval.util import folders
 from hardmath_lm_eval.util.errors import InputError
+from hardmath_lm_eval.util.outputs import RECEIPTS
 
 NUMERIC, SYMBOLIC = "hardmath_fresh_nondim_numeric", "hardmath_fresh_nondim_symbolic"
 PACKAGE, TITLE = "git+https://example.org/lab/hardmath-lm-eval@1a2b", "Lab's $(board): #1"
@@ -29,25 +32,55 @@ SET_UP = (
 )
 
 
+BUILD = ("leaderboard", "all", "--output", "site", "--no-responses")
+
+
 def files_in(folder):
-    return {path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file()}
+    return set(folders.files_in(Path(folder)))
 
 
 def test_a_rebuild_removes_a_withdrawn_entry_and_nothing_of_the_operators():
     submit("all/stays", "org/stays", [NUMERIC], 0.5)
     submit("all/goes", "org/goes", [SYMBOLIC], 0.5)
-    hardmath("leaderboard", "all", "--output", "site", "--no-responses")
+    hardmath(*BUILD)
     assert list(card_faults(card := Path("site/README.md").read_text())) == [] and "sdk: static" in card
     Path("site/README.md").write_text(card + "Ours.")
     Path("site/entries/notes.html").write_text("Ours.")
     before = files_in("site")
     shutil.rmtree("all/goes")
-    hardmath("leaderboard", "all", "--output", "site", "--no-responses")
+    hardmath(*BUILD)
     assert before - files_in("site") == {"entries/goes.html", f"sets/{SYMBOLIC}.html"}
     assert Path("site/README.md").read_text().endswith("Ours.")
     for page in Path("site").rglob("*.html"):
         links = {urlsplit(link).path for link in re.findall(r'<a [^>]*href="(.*?)"', page.read_text())}
         assert all((page.parent / link).is_file() for link in links), page
+
+
+def test_an_edited_page_is_never_replaced():
+    submit("all/first", "org/first", [NUMERIC], 0.5)
+    hardmath(*BUILD)
+    page = Path("site/entries/first.html")
+    page.write_text("Mine.")
+    with pytest.raises(InputError, match="first.html exists"):
+        hardmath(*BUILD)
+    assert page.read_text() == "Mine."
+
+
+def test_a_site_from_before_receipts_is_rebuilt_in_place():
+    submit("all/stays", "org/stays", [NUMERIC], 0.5)
+    submit("all/goes", "org/goes", [NUMERIC], 0.7)
+    hardmath(*BUILD)
+    for receipts in list(Path("site").rglob(RECEIPTS)):
+        receipts.unlink()
+    before = files_in("site")
+    listed = [*(before - {"README.md", "leaderboard.json"}), "../outside.html"]
+    Path("site/leaderboard.json").write_text(json.dumps({"format_version": 1, "files": listed}))
+    for name in ("outside.html", "site/notes.html"):
+        Path(name).write_text("Mine.")
+    shutil.rmtree("all/goes")
+    hardmath(*BUILD)
+    assert files_in("site") ^ before == {"entries/goes.html", "notes.html"} and Path("outside.html").exists()
+    assert "org/goes" not in Path("site/index.html").read_text()
 
 
 @pytest.mark.parametrize("name", ["README.md", "index.html", "scores.csv", "leaderboard.json"])
@@ -68,8 +101,12 @@ def test_set_up_opens_an_empty_board_and_keeps_an_edited_workflow():
     assert "There is no entry yet" in Path("leaderboard/index.html").read_text()
     page = Path("leaderboard/submit.html").read_text()
     assert all(part in page for part in (PACKAGE, "--tasks hardmath,aime25_boxed", f'href="{SET_UP[-1]}"'))
+    hardmath(*SET_UP, "--package", PACKAGE)
+    assert "--average" not in WORKFLOW.read_text()
+    WORKFLOW.write_text("Mine.")
     with pytest.raises(InputError, match="may hold your edits"):
         hardmath(*SET_UP, "--package", PACKAGE)
+    assert WORKFLOW.read_text() == "Mine."
 
 
 @pytest.mark.slow
@@ -91,6 +128,7 @@ def test_the_workflow_checks_a_submission_and_publishes_the_space(tmp_path):
 
         submit("submissions/first", "org/first", [SYMBOLIC], 0.5)
         assert after_a_commit(publish["run"]).returncode == 0
+        assert RECEIPTS not in subprocess.check_output(["git", "ls-files"], text=True)
         space = repositories["lab/board"]
         assert space.private and space.files.keys() == files_in("site") - {"leaderboard.json"}
         assert yaml.safe_load(space.files["README.md"].split(b"---")[1])["title"] == TITLE

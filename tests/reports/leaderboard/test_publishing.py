@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 import yaml
@@ -11,6 +12,7 @@ from hardmath_lm_eval import tasks_folder
 from hardmath_lm_eval.benchmarks import catalogue, hub
 from hardmath_lm_eval.benchmarks.benchmark import item_of, problem_digest
 from hardmath_lm_eval.leaderboard import bundles
+from hardmath_lm_eval.leaderboard.bundle_files import EVAL_RESULTS
 from hardmath_lm_eval.util.errors import InputError
 
 NUMERIC = "hardmath_fresh_nondim_numeric"
@@ -132,7 +134,7 @@ def test_a_pull_request_is_opened_only_with_push(good_run, tmp_path):
         assert "/org/good/discussions/1" in run(*submit, "--push", env=env).stdout
     ((path, content),) = model.pull_requests[0].items()
     entry = parse_eval_result_entries(yaml.safe_load(content))[0]
-    assert (path, model.files) == (bundles.EVAL_RESULTS, {})
+    assert (path, model.files) == (EVAL_RESULTS, {})
     assert (entry.dataset_id, entry.task_id, entry.value) == ("lab/hardmath", NUMERIC, 80)
     assert ModelCard.load(tmp_path / "submissions/org_good/README.md").data.eval_results[0].metric_value == 80
 
@@ -182,3 +184,14 @@ def test_a_hub_dataset_is_a_task(tmp_path):
         "lab/sums, split test: 1 problems" in done.stdout
         and json_lines(next(tmp_path.glob("out/samples_sums*")))[0]["target"] == "2"
     )
+
+
+def test_a_build_replaces_only_its_own_files_and_refuses_before_any_work(sources_folder):
+    build = ("datasets", "build", "--output", "hub", "--only", "math_level5")
+    for _ in range(2):
+        hardmath(*build)
+    card = Path("hub/math_level5/README.md")
+    card.write_text("Mine.")
+    with pytest.raises(InputError, match="README.md exists"):
+        hardmath(*build[:4], "--only", "math_perturb", *build[4:])
+    assert card.read_text() == "Mine." and not Path("hub/math_perturb").exists()

@@ -45,6 +45,12 @@ def read(path):
     return json.loads(Path(path).read_bytes())
 
 
+def less_the_version(record):
+    """The generators have one version now, so it is no longer a setting."""
+    (settings,) = without([record["settings"]], "fresh_version")
+    return record | {"settings": settings}
+
+
 def figures(report):
     return {(row["task"], row["metric"]): [row["value"], row["problems"]] for row in read(report)["scores"]}
 
@@ -59,7 +65,8 @@ def verdicts(rows):
 def test_a_report_has_the_same_figures_and_settings(runs, report):
     hardmath("report", *runs, "--output", "again.json")
     assert holds(figures("again.json"), figures(STORED / report))
-    assert holds(read("again.json")["runs"], without(read(STORED / report)["runs"], "notes"))
+    before = map(less_the_version, read(STORED / report)["runs"])
+    assert holds(read("again.json")["runs"], without(before, "notes"))
 
 
 @pytest.mark.parametrize(
@@ -170,7 +177,7 @@ def test_a_judge_asks_nothing_and_keeps_its_opinions():
 
 def test_a_finished_run_gives_the_same_bundle():
     hardmath("submit", "finished", "--output", "again")
-    before = read("bundle/bundle.json")
+    before = less_the_version(read("bundle/bundle.json"))
     assert holds(
         read("again/bundle.json"),
         {name: before[name] for name in ("model", "settings", "figures", "problems")},

@@ -32,7 +32,8 @@ def _rows(text: str) -> tuple[str, list[list[str]]]:
         r"(?:(?<=even)|(?<=odd))(?: \w\b)? ?(?:[,;]|and|\\q?quad| )+",
         rest if is_named else name + sign + rest,
     )
-    return (name + sign) * bool(is_named) + PLACEHOLDER, [re.split(_IF, piece) for piece in pieces]
+    frame = name + sign + PLACEHOLDER if is_named else PLACEHOLDER
+    return frame, [re.split(_IF, piece) for piece in pieces]
 
 
 def _condition(text: str, letter: str, read: Callable[[str], Node]) -> Node:

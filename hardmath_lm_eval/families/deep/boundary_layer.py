@@ -217,9 +217,8 @@ class Equation(NamedTuple):
         entering = Constant.of(value * F(abs(end**self.m * (end - self.s)), self.s)) / self.psi(end)
         answer = self.at_origin(ExactTerm(entering, 0, 0, Constant.of(-lower)), side)
         # The outer solution that meets that end is x^nu (1 - r x + ...) times a constant.
-        taylor = {0: F(1), 1: F(self.mu, self.s) - self.k}.get(
-            int(self.asks_slope - self.nu), 0
-        ) * is_resonant
+        series = {0: F(1), 1: F(self.mu, self.s) - self.k}
+        taylor = series.get(int(self.asks_slope - self.nu), 0) if is_resonant else 0
         decoy = ExactTerm(self.psi(end) * value * taylor * side ** int(abs(self.nu)) * self.sign)
         mistake = (
             "They are smooth at 0, so the standard method carries one through to a boundary. It fails: the "

@@ -49,9 +49,8 @@ class DoubleLaplace(DeepProblem):
         return sorted(sorted((c, m + n) for c, m, n in self.phase if not (m, n)[axis]) for axis in (0, 1))
 
     def sizes(self, term: Leading) -> list[Value]:
-        return [
-            context(PRECISION).exp(self.reach * share) for share in (1, 1.25)[: 1 + bool(term.order.logs)]
-        ]
+        shares = (1, 1.25) if term.order.logs else (1,)
+        return [context(PRECISION).exp(self.reach * share) for share in shares]
 
     def limit_of(self, term: Leading, sizes: Sequence[Value], ratios: Sequence[Value]) -> Value:
         """The limit of the ratios. Where the term has a logarithm, it is their slope against ln x."""

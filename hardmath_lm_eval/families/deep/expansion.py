@@ -40,14 +40,13 @@ class Order(NamedTuple):
         if self.rate and other.rate and self.stretch != other.stretch:
             raise Undefined("its exponent has several powers that grow")
         rate = _sum(self.rate, other.rate)
-        stretch = (self.stretch or other.stretch) * bool(rate)
+        stretch = (self.stretch or other.stretch) if rate else Fraction(0)
         return Order(self.power + other.power, self.logs + other.logs, rate, stretch)
 
     def raised(self, exponent: Fraction) -> "Order":
         rate = self.rate and self.rate * exponent.numerator / exponent.denominator
-        return Order(
-            _bounded(self.power * exponent), _bounded(self.logs * exponent), rate, self.stretch * bool(rate)
-        )
+        stretch = self.stretch if rate else Fraction(0)
+        return Order(_bounded(self.power * exponent), _bounded(self.logs * exponent), rate, stretch)
 
     def at(self, z: Value) -> Value:
         mp = context(PRECISION)

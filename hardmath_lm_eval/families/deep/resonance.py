@@ -222,7 +222,8 @@ def _twin_of(n: int, harmonics: Sequence[Harmonic], order: int) -> Solved | None
 
 
 def _draw_structure(rng: random.Random, is_detuned: bool) -> tuple[int, _Steps, int] | None:
-    n, count = rng.randint(3 - is_detuned, 9), rng.randint(3 - is_detuned, 3)
+    least = 2 if is_detuned else 3
+    n, count = rng.randint(least, 9), rng.randint(least, 3)
     weights = (1, 1, 2, 3) if is_detuned else (1, 1, 2)
     steps = tuple((j, rng.choice(weights)) for j in sorted(rng.sample(range(1, 9), count)))
     if math.gcd(*dict(steps)) > 1 or min(dict(steps).values()) > 1 or (n in dict(steps) and not is_detuned):

@@ -107,4 +107,4 @@ def series(function: Function, order: int) -> list[complex] | None:
 
 def is_near(value: complex, target: complex, tolerance: float) -> bool:
     """Relatively, with room for the last bit."""
-    return abs(value - target) <= tolerance * abs(target) * (1 + 1e-9) + 1e-12 * (not target)
+    return abs(value - target) <= tolerance * abs(target) * (1 + 1e-9) + (0 if target else 1e-12)

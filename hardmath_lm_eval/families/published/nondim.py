@@ -298,7 +298,8 @@ class NondimNumeric(_Scaling[float]):
     def measure(self, candidates: list[Candidate], budget: Budget) -> list[Measure]:
         def measured(formula: Node) -> Measure:
             size = _float_size(formula, budget)
-            return Measure.of("size", (size, max(_NUMERIC_TOLERANCE * size, 0.005 * _is_hundredths(size))))
+            rounding = 0.005 if _is_hundredths(size) else 0.0
+            return Measure.of("size", (size, max(_NUMERIC_TOLERANCE * size, rounding)))
 
         return _measure_each(candidates, measured)
 

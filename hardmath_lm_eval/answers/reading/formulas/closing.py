@@ -71,7 +71,7 @@ def read_candidates(response: str, spec: AnswerSpec) -> tuple[str, list[Candidat
 
 
 def read_answer(answer: str, spec: AnswerSpec) -> list[Candidate]:
-    """The candidates of a text that `read_offers` gave. Raises LimitExceeded."""
+    """The candidates of a text that `read_candidates` gave. Raises LimitExceeded."""
     if len(answer) > 2 * MAX_LENGTH:
         raise LimitExceeded("length", MAX_LENGTH, "characters")
     contents, _, order = answer.partition(_IN_TURN)

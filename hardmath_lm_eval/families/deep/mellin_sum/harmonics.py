@@ -158,12 +158,12 @@ class Factor(NamedTuple):
 
     def at(self, height: F) -> tuple[Constant, int]:
         """Its value at i pi height, or its slope if that is 0, as a size and a power of i."""
-        turn, is_zero, twice = self.b * height % 2, height in self.zeros, 1 + bool(self.offset)
+        turn, is_zero, twice = self.b * height % 2, height in self.zeros, 2 if self.offset else 1
         name = "sin" if (self.name == "sinh") != is_zero else "cos"
-        offset = self.offset * (not is_zero)
+        offset = 0 if is_zero else self.offset
         value = twice * getattr(math, name)(math.pi * turn) + offset
         text = total([(str(twice), _of_angle(name, turn)), (str(offset), "")])
-        return surd_or(value, f"({text})") * self.b**is_zero, name == "sin"
+        return surd_or(value, f"({text})") * (self.b if is_zero else 1), name == "sin"
 
 
 _FACTORS = [

@@ -1,31 +1,26 @@
 """A user's own problems, from a file or a Hub dataset, with the faulty ones set apart."""
 
 import json
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..answers import LimitExceeded, Unreadable
 from ..answers.exact.gold import gold_text
-from ..answers.reading.extract import NoAnswer
-from ..grading import COMPUTED, EXACT, Grader, Item, exact_within, hardmath_family, is_deep, make_item
+from ..grading import COMPUTED, EXACT, LEADING_TERM, Grader, Item, exact_within, hardmath_family
 from ..util.errors import InputError
 from ..util.files import printable
-from ..util.tables.columns import USUAL_NAMES, column_key, flattened, gold_cell, message_text
-from ..util.tables.finding import NO_COLUMN, find_column
+from ..util.tables.columns import USUAL_NAMES, column_key, flattened, message_text
+from ..util.tables.finding import NO_COLUMN, Table, candidates, cell_text, column_names, located, settled
 from ..util.tables.reading import Record, read_rows
 from . import catalogue, hub
 from .cache import Row
 from .gold_doubts import GOLD_DOUBTS
+from .golds import ANY_OF, LOST_BACKSLASH, UNREADABLE, GoldNotation, gold_column, item_from_cells
 
 _FILE_SUFFIXES = """.csv .tsv .txt .json .jsonl .ndjson .parquet .arrow .xlsx .xlsm .xlsb .xls .ods .yaml .yml
     .gz .zst .zip""".split()
-_LOST_BACKSLASH = re.compile(
-    "[\b\f]|\t(?:imes|heta|ext|frac|an\\b|au\\b)|\r(?:ight|ho|angle)|\n(?:eq|abla)\\b"
-)
 
 
 @dataclass(frozen=True)
@@ -60,12 +55,14 @@ class OwnProblems:
         where = ", ".join(
             filter(None, [origin.source, origin.subset, origin.split and f"split {origin.split}"])
         )
-        return [
-            f"{where}: {len(self.items):,} problems. Columns: {chosen}. Tags: {', '.join(tags) or 'none'}.",
-            *(f"  {remark}" for remark in self.remarks),
-            *[f"  Left out as faulty, {len(self.faults)}:"] * bool(self.faults),
-            *(f"    {fault}" for fault in self.faults),
+        lines = [
+            f"{where}: {len(self.items):,} problems. Columns: {chosen}. Tags: {', '.join(tags) or 'none'}."
         ]
+        lines += [f"  {remark}" for remark in self.remarks]
+        if self.faults:
+            lines.append(f"  Left out as faulty, {len(self.faults)}:")
+            lines += [f"    {fault}" for fault in self.faults]
+        return lines
 
 
 def is_source(name: str) -> bool:
@@ -109,53 +106,72 @@ def _records(origin: Origin) -> tuple[list[Record], str | None, list[str]]:
         )
     if not path.is_dir() and (path.suffix.lower() in _FILE_SUFFIXES or not hub.is_repository(origin.source)):
         raise InputError(f"{origin.source} does not exist. Check the path.")
-    found, split = hub.open_dataset(origin.source, origin.subset, origin.split)
-    if isinstance(found, list):
-        return found, split, []
+    rows_or_files, split = hub.open_dataset(origin.source, origin.subset, origin.split)
+    if isinstance(rows_or_files, list):
+        return rows_or_files, split, []
     records = [
         record._replace(place=f"{name}, {record.place}")
-        for name, file in found.items()
+        for name, file in rows_or_files.items()
         for record in read_rows(file, roles_in, encoding=origin.encoding)
     ]
-    return records, split, [f"Files read: {', '.join(found)[:300]}."]
+    return records, split, [f"Files read: {', '.join(rows_or_files)[:300]}."]
 
 
 def _tidy(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     text = printable(value.replace("\r\n", "\n").replace("\xa0", " "))
-    return text.rstrip() if _LOST_BACKSLASH.match(text) else text.strip()
+    return text.rstrip() if LOST_BACKSLASH.match(text) else text.strip()
 
 
 def _problem_text(cell: Any) -> str:
-    if isinstance(cell, list) and sum(turn.get("role") == "user" for turn in cell) > 1:
-        raise InputError("the problem is a chat of several turns. Give each problem as one text")
-    return str(_tidy(message_text(cell, "user")))
+    try:
+        if isinstance(cell, list) and sum(turn.get("role") == "user" for turn in cell) > 1:
+            raise InputError("the problem is a chat of several turns. Give each problem as one text")
+        return str(_tidy(message_text(cell, "user")))
+    except (AttributeError, TypeError):
+        raise InputError("the problem is not text. Name another column with --problem-column") from None
+
+
+def _holds_problem(prompt: Any, problem: Any) -> bool:
+    return bool(cell_text(problem)) and cell_text(problem) in cell_text(prompt)
+
+
+def problem_column(rows: Table, names: Collection[str], given: str | None) -> str | None:
+    """The column of problems. Another may repeat it, also within a prompt."""
+    possible = candidates("problem", names, given)
+    if {"problem", "question"} <= set(map(column_key, possible)):  # neither is a prompt around the other
+        possible = [name for name in possible if column_key(name) in ("problem", "question")]
+        return settled("problem", possible, rows, lambda first, second: cell_text(first) == cell_text(second))
+    return settled("problem", possible, rows, _holds_problem)
+
+
+def checked(item: Item) -> Item:
+    """Raises InputError with the fault. A gold that is given must equal itself."""
+    if not item.family and item.gold is not None and item.gold != "":
+        try:
+            item = replace(item, gold=gold_text(item.gold, item.text))
+        except UNREADABLE as error:
+            raise InputError(f"the gold {item.truth[:60]!r} cannot be read: {error}") from None
+    if (verdict := item.grade("")).fault:
+        raise InputError(f"{item.truth[:60]!r}: {verdict.reason}" if item.gold else verdict.reason)
+    if not item.family:
+        is_any = item.truth.startswith(f"{ANY_OF}[")
+        for answer in json.loads(item.truth.removeprefix(ANY_OF)) if is_any else [item.truth]:
+            if not item.grade(rf"\boxed{{{answer}}}").correct:
+                raise InputError(f"the gold {item.truth[:60]!r} is not accepted as its own answer")
+    return item
 
 
 def checked_item(problem: str, gold: Any, item_id: str, tags: Row, exact: Grader = EXACT) -> Item:
-    """Raises InputError with the fault. A gold that is given must equal itself."""
-    if gold is not None and not is_deep(tags) and not hardmath_family(problem, gold):
-        try:
-            if isinstance(gold, str) and _LOST_BACKSLASH.search(gold):
-                raise Unreadable("it has a control character, as from a single backslash in JSON")
-            gold = gold_text(gold, problem)
-        except (Unreadable, NoAnswer, LimitExceeded) as error:
-            raise InputError(f"the gold {str(gold)[:60]!r} cannot be read: {error}") from None
-    item = make_item(problem, gold, item_id, tags, exact)
-    if (verdict := item.grade("")).fault:
-        raise InputError(verdict.reason if item.family else f"{item.truth[:60]!r}: {verdict.reason}")
-    if not item.family and not item.grade(rf"\boxed{{{item.truth}}}").correct:
-        raise InputError(f"the gold {item.truth[:60]!r} is not accepted as its own answer")
-    return item
+    """The item of a gold that comes from no file. Raises InputError with the fault."""
+    return checked(item_from_cells(problem, gold, item_id, tags, Record("", {}), GoldNotation(), exact))
 
 
 def _ids(records: Sequence[Record], column: str | None) -> list[str]:
     cells = [record.fields.get(column or "") for record in records]
-    ids = [
-        f"{'row ' * bool(column)}{number}" if cell in (None, "") else str(cell)
-        for number, cell in enumerate(cells, 1)
-    ]
+    label = "row " if column else ""
+    ids = [f"{label}{number}" if cell in (None, "") else str(cell) for number, cell in enumerate(cells, 1)]
     places: dict[str, str] = {}
     for item_id, record in zip(ids, records, strict=True):
         if item_id in places:
@@ -173,55 +189,61 @@ def _remarks(items: Sequence[Item]) -> Iterator[str]:
     texts = Counter(item.text for item in items)
     doubts: dict[str, Callable[[Item], object]] = {
         "HARDMath questions, graded against computed truth": lambda item: item.grader == COMPUTED,
+        "Deep problems, graded by their leading term": lambda item: item.grader == LEADING_TERM,
         "Problems that stand more than once, all kept": lambda item: texts[item.text] > 1,
         **GOLD_DOUBTS,
-        "Problems with a control character, as from a single backslash": lambda item: _LOST_BACKSLASH.search(
+        "Problems with a control character, as from a single backslash": lambda item: LOST_BACKSLASH.search(
             item.text
         ),
     }
     for doubt, holds in doubts.items():
         if ids := [item.id for item in items if holds(item)]:
-            yield f"{doubt}: {len(ids)} (id {', '.join(ids[:5])}{', ...' * (len(ids) > 5)})."
+            yield f"{doubt}: {len(ids)} (id {', '.join(ids[:5])}{', ...' if ids[5:] else ''})."
 
 
 def _problems(origin: Origin, records: list[Record], split: str | None, remarks: list[str]) -> OwnProblems:
     rows = [record.fields for record in records]
     if not rows:
         raise InputError("it has no rows. Add problems below the names of the columns")
-    listing = f"Its columns are: {', '.join(rows[0])[:300]}"
-    named = origin.problem_column, origin.gold_column, origin.id_column
-    if not (problem := find_column("problem", rows, named[0], "--problem-column", named[1:])):
+    names = column_names(rows)
+    listing = f"Its columns are: {', '.join(names)[:300]}"
+
+    def without(*taken: str | None) -> list[str]:
+        return [name for name in names if name not in taken]
+
+    problem = problem_column(rows, without(origin.gold_column, origin.id_column), origin.problem_column)
+    if not problem:
         raise InputError(f"it has no column of problems. Name it with --problem-column. {listing}")
-    gold = find_column("gold", rows, named[1], "--gold-column", [problem, named[2]])
-    ids = None if named[2] == NO_COLUMN else find_column("id", rows, named[2], "--id-column", [problem, gold])
-    items, faults, grader = [], [], exact_within(origin.tolerance)
+    gold = gold_column(rows, without(problem, origin.id_column), origin.gold_column)
+    ids = None
+    if origin.id_column != NO_COLUMN:
+        ids = next(iter(candidates("id", without(problem, gold), origin.id_column)), None)
+    notation, grader = GoldNotation(origin.decimal_comma, origin.gold_lists), exact_within(origin.tolerance)
+    items, faults = [], []
     for item_id, record in zip(_ids(records, ids), records, strict=True):
-        tags = dict(record.fields)
-        tags.pop(ids or "", None)
-        try:
-            text = _problem_text(tags.pop(problem, None))
-            answer = gold_cell(tags.pop(gold, None), record.delimiter, origin.decimal_comma) if gold else None
-        except InputError as error:
-            raise InputError(f"at {record.place}, {error}") from None
-        except (AttributeError, TypeError):
-            raise InputError(
-                f"at {record.place}, the problem is not text. Name another column with --problem-column"
-            ) from None
+        tags = {name: cell for name, cell in record.fields.items() if name not in (problem, gold, ids)}
+        with located(record.place):
+            text = _problem_text(record.fields.get(problem))
+            item = item_from_cells(
+                text, record.fields.get(gold or ""), item_id, tags, record, notation, grader
+            )
         if not gold and text and not hardmath_family(text):
             raise InputError(f"it has no column of golds. Name it with --gold-column. {listing}")
         try:
             if not text:
                 raise InputError("the problem is empty")
-            items.append(checked_item(text, answer, item_id, tags, grader))
+            items.append(checked(item))
         except InputError as error:
-            faults.append(f"{record.place}{f', id {item_id}' * bool(ids)}: {error}")
+            faults.append(f"{record.place}, id {item_id}: {error}" if ids else f"{record.place}: {error}")
     if not items:
         raise InputError(
             f"none of its rows can be scored ({faults[0]}). "
             "Mend them, or name another column with --gold-column"
         )
-    found = replace(origin, problem_column=problem, gold_column=gold, id_column=ids or NO_COLUMN, split=split)
-    return OwnProblems(found, items, faults, [*remarks, *_remarks(items)])
+    origin = replace(
+        origin, problem_column=problem, gold_column=gold, id_column=ids or NO_COLUMN, split=split
+    )
+    return OwnProblems(origin, items, faults, [*remarks, *_remarks(items)])
 
 
 def read_problems(origin: Origin) -> OwnProblems:
@@ -234,7 +256,5 @@ def read_problems(origin: Origin) -> OwnProblems:
         records[place] = record._replace(
             fields=dict(zip(names, map(_tidy, record.fields.values()), strict=True))
         )
-    try:
+    with located(origin.source):
         return _problems(origin, records, split, remarks)
-    except InputError as error:
-        raise InputError(f"{origin.source}: {error}.") from None

@@ -1,11 +1,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ..util.errors import InputError
+from .own import Encoding, encoding_for
 
 _COLUMNS = {"file": str, "place": str, "row": int, "kind": str, "task": str, "id": str, "share": float}
 _SHOWN = 10
@@ -22,36 +24,46 @@ def copies(
     output: Annotated[
         Path | None, typer.Option(help="List every copy in a .jsonl, .csv or .parquet file.")
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Look for copies of test problems in training files. Exits with 1 if there are any."""
+    from ..importers.inputs import is_bookkeeping
     from ..training.copies import KINDS, KnownProblems, training_rows
+    from ..util.outputs import require_writable
     from ..util.tables.shards import shards_of
     from ..util.tables.writing import write_rows
     from .terminal import print_table, say, tracked
 
-    files = [shard for path in files for shard in shards_of(path)]
+    files = [shard for path in files for shard in shards_of(path) if not is_bookkeeping(shard)]
+    if not files:
+        raise InputError("There is no file to check. Name the training files, or their folder.")
     for file in files:
         if output and output.exists() and output.samefile(file):
             raise InputError(f"--output would replace {file}. Choose another name.")
-    tests = KnownProblems([name.strip() for name in tasks.split(",")] if tasks else None)
-    found: list[dict[str, Any]] = []
+    if output:
+        require_writable(output, "copies")
+    names = [name.strip() for name in tasks.split(",")] if tasks else None
+    tests = KnownProblems(names, partial(encoding_for, encoding))
+    listed: list[dict[str, Any]] = []
     rows = 0
 
     def scan() -> Iterator[dict[str, Any]]:
         nonlocal rows
         for file in files:
-            for number, record in enumerate(tracked(training_rows(file), "Reading")):
+            for number, record in enumerate(
+                tracked(training_rows(file, encoding_for(encoding, file)), "Reading")
+            ):
                 rows += 1
                 for copy in tests.copies_in(record.fields):
-                    found.append({"file": str(file), "place": record.place, "row": number} | copy._asdict())
-                    yield found[-1]
+                    listed.append({"file": str(file), "place": record.place, "row": number} | copy._asdict())
+                    yield listed[-1]
 
-    if output:  # a bad name is refused before the long reading
+    if output:
         write_rows(output, scan(), _COLUMNS, "copies")
     else:
         list(scan())
     copied = defaultdict(set)
-    for copy in found:
+    for copy in listed:
         copied[copy["task"], copy["kind"]].add(copy["id"])
     print_table(
         ["test set", "problems", *KINDS],
@@ -60,11 +72,11 @@ def copies(
             for task, items in tests.items.items()
         ),
     )
-    say(*("{file}, {place}: {id} ({kind})".format(**copy) for copy in found[:_SHOWN]))
-    holding = len({(copy["file"], copy["row"]) for copy in found})
+    say(*("{file}, {place}: {id} ({kind})".format(**copy) for copy in listed[:_SHOWN]))
+    holding = len({(copy["file"], copy["row"]) for copy in listed})
     say(f"{holding:,} of {rows:,} rows hold a copy of a test problem.")
-    if any(copy["task"].startswith("math_perturb") for copy in found):
+    if any(copy["task"].startswith("math_perturb") for copy in listed):
         say("MATH-Perturb may never be trained on. Remove the rows that hold its problems.")
-    if found:
+    if listed:
         say(f"All are listed in {output}" if output else "To list them all, add --output FILE.")
         raise typer.Exit(1)

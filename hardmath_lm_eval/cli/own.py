@@ -1,6 +1,7 @@
 """The flags that say how a user's own problems are read, for `run` and `tasks --export`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -21,7 +22,8 @@ Subset = Annotated[
 ]
 Split = Annotated[list[str] | None, Option(help="Of a Hub dataset. [default: test, or its only one]")]
 Encoding = Annotated[
-    list[str] | None, Option(help="Of a text file of yours that is not UTF-8 or UTF-16, such as gbk.")
+    list[str] | None,
+    Option(metavar="NAME", help=f"Of a text file that is not UTF-8 or UTF-16, such as gbk. {_EACH}"),
 ]
 GoldLists = Annotated[
     list[str] | None,
@@ -29,7 +31,7 @@ GoldLists = Annotated[
         metavar="alternatives|parts", help="Whether any item of a gold's list is right, or all are asked."
     ),
 ]
-DecimalComma = Annotated[bool | None, Option(help="Whether a gold of 0,5 in a semicolon CSV is 0.5.")]
+DecimalComma = Annotated[bool | None, Option(help="Whether a gold of 0,5 is 0.5, and 1.500 is 1500.")]
 Tolerance = Annotated[
     float | None, Option(help="Relative, for your own rounded golds: 0.01 is 1%. [default: exact]")
 ]
@@ -39,6 +41,17 @@ def _value_for(source: str, sources: Sequence[str], values: Sequence[str]) -> st
     own = [value.removeprefix(f"{source}=") for value in values if value.startswith(f"{source}=")]
     shared = [value for value in values if not value.startswith(tuple(f"{other}=" for other in sources))]
     return next(reversed(shared + own), None)
+
+
+def encoding_for(values: Sequence[str] | None, file: Path) -> str | None:
+    """What --encoding says of a file: FILE=NAME for it or for its folder, or else a bare NAME."""
+    shared = own = None
+    for source, _, name in (value.rpartition("=") for value in values or ()):
+        if not source:
+            shared = name
+        elif file.resolve().is_relative_to(Path(source).resolve()):
+            own = name
+    return own or shared
 
 
 def read_own(
@@ -54,11 +67,13 @@ def read_own(
         raise InputError(
             f"--{idle[0].replace('_', '-')} is for your own problems. Name their file in --tasks."
         )
-    found = []
+    problems = []
     for source in sources:
         given: dict[str, Any] = {
             name: _value_for(source, sources, values or ()) for name, values in flags.items()
         }
-        found.append(read_problems(Origin(source, decimal_comma=decimal_comma, tolerance=tolerance, **given)))
-        say(*found[-1].description())
-    return found
+        problems.append(
+            read_problems(Origin(source, decimal_comma=decimal_comma, tolerance=tolerance, **given))
+        )
+        say(*problems[-1].description())
+    return problems

@@ -21,6 +21,8 @@ def tasks(
     id_column: own.IdColumn = None,
     subset: own.Subset = None,
     split: own.Split = None,
+    encoding: own.Encoding = None,
+    gold_lists: own.GoldLists = None,
     decimal_comma: own.DecimalComma = None,
     tolerance: own.Tolerance = None,
 ) -> None:
@@ -29,23 +31,31 @@ def tasks(
         print(tasks_folder())
     elif export:
         from ..harness.exported import own_task_names, own_task_text
-        from ..util.files import replacing
+        from ..util.outputs import require_writable, write_text
 
         name = own_task_names([export])[export]
         output = output or Path(f"{name}.yaml")
         if output.suffix != ".yaml":
             raise InputError(f"{output}: the task's name must end in .yaml.")
-        columns = {"problem_column": problem_column, "gold_column": gold_column, "id_column": id_column}
-        (problems,) = own.read_own([export], decimal_comma, tolerance, subset=subset, split=split, **columns)
-        text = own_task_text(name, problems)
-        if output.exists() and output.read_bytes() != text.encode():
-            raise InputError(
-                f"{output} exists, and may hold your edits. Delete it, or choose another --output."
-            )
-        with replacing(output) as scratch:
-            scratch.write_bytes(text.encode())
+        # The task of another file with the same name is another job, and is kept.
+        job = f"tasks --export {Path(export).resolve() if Path(export).exists() else export}"
+        require_writable(output, job)
+        (problems,) = own.read_own(
+            [export],
+            decimal_comma,
+            tolerance,
+            problem_column=problem_column,
+            gold_column=gold_column,
+            id_column=id_column,
+            subset=subset,
+            split=split,
+            encoding=encoding,
+            gold_lists=gold_lists,
+        )
+        write_text(output, own_task_text(name, problems), job)
         print(f"The task {name} is in {output}. Run it with: lm_eval --tasks {output} --log_samples ...")
     else:
         for file in sorted(tasks_folder().glob("*/*.yaml")):
             groups = "".join(group.read_text() for group in file.parent.glob("_*.yaml"))
-            print("  " * bool(re.search(rf"- {file.stem}$", groups, re.M)) + file.stem.lstrip("_"))
+            indent = "  " if re.search(rf"- {file.stem}$", groups, re.M) else ""
+            print(indent + file.stem.lstrip("_"))

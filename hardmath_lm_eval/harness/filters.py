@@ -1,7 +1,6 @@
 """Two filters for anyone's own lm-eval YAML: find the final answer, and compare it with the gold."""
 
 import json
-import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,18 +11,23 @@ from lm_eval.api.filter import Filter
 from ..answers import LimitExceeded, Verdict
 from ..answers.reading.extract import NoAnswer, final_answer
 from ..benchmarks.cache import Row
-from ..benchmarks.own import checked_item, own_rows
-from ..grading import EXACT, SYMPY, Grader, Item, exact_within
+from ..benchmarks.golds import GoldNotation, gold_column, item_from_cells
+from ..benchmarks.own import checked, own_rows, problem_column
+from ..grading import EXACT, SYMPY, Item, exact_within
 from ..util.errors import InputError
+from ..util.log import logger
 from ..util.tables.columns import message_text, tags_of
-from ..util.tables.finding import find_column
+from ..util.tables.finding import column_names
+from ..util.tables.records import Record
 from .tasks import ending_lm_eval, metrics, with_open_traces
 
 __all__ = ["Boxed", "Equivalent", "metrics"]
 
 NO_ANSWER = "[no answer]"
 _METHODS = ("hardmath", "sympy")
-_logger = logging.getLogger("lm_eval")
+_SETTINGS = (
+    "In this filter the flags are the settings `gold:`, `problem:`, `gold_lists:` and `decimal_comma:`."
+)
 
 
 class _Extracted(str):
@@ -32,9 +36,9 @@ class _Extracted(str):
     response: str
 
 
-def _repeats(found: str | Sequence[str | None]) -> list[str]:
+def _repeats(texts: str | Sequence[str | None]) -> list[str]:
     """After lm-eval's take_first, a document has one text and not a list."""
-    return [found] if isinstance(found, str) else ["" if text is None else text for text in found]
+    return [texts] if isinstance(texts, str) else ["" if text is None else text for text in texts]
 
 
 def _extracted(response: str) -> _Extracted:
@@ -62,7 +66,7 @@ class Boxed(Filter):  # type: ignore[misc]
     """Each response's final answer, as our graders find it."""
 
     def apply(self, resps: Iterable[Any], docs: Iterable[Row]) -> list[list[str]]:
-        return [list(map(_extracted, found)) for found in with_open_traces(map(_repeats, resps))]
+        return [list(map(_extracted, texts)) for texts in with_open_traces(map(_repeats, resps))]
 
 
 class Equivalent(Filter):  # type: ignore[misc]
@@ -74,39 +78,51 @@ class Equivalent(Filter):  # type: ignore[misc]
         problem: str | None = None,
         method: str = "hardmath",
         tolerance: float | None = None,
+        decimal_comma: bool | None = None,
+        gold_lists: str | None = None,
     ) -> None:
         self.gold, self.problem, self.method, self.tolerance = gold, problem, method, tolerance
+        self.decimal_comma, self.gold_lists = decimal_comma, gold_lists
+
+    def _items(self, docs: Sequence[Row]) -> list[Item]:
+        names = column_names(docs)
+        if not (gold := gold_column(docs, names, self.gold)):
+            raise InputError(f"there is no column of golds among {', '.join(names)}")
+        problem = problem_column(docs, [name for name in names if name != gold], self.problem)
+        notation, grader = GoldNotation(self.decimal_comma, self.gold_lists), exact_within(self.tolerance)
+        items = []
+        for doc in docs:
+            text = message_text(doc.get(problem or ""), "user")
+            tags = tags_of({name: value for name, value in doc.items() if name not in (problem, gold)})
+            items.append(item_from_cells(text, doc[gold], "", tags, Record("", doc), notation, grader))
+        return items
 
     def apply(self, resps: Iterable[Any], docs: Sequence[Row]) -> list[list[str]]:
         with ending_lm_eval("the filter Equivalent: "):
             if self.method not in _METHODS:
                 raise InputError(f"there is no method {self.method!r}. Choose {' or '.join(_METHODS)}.")
-            if not (gold := find_column("gold", docs, self.gold, "`gold:`")):
-                raise InputError(f"there is no column of golds. Give `gold:` one of: {', '.join(docs[0])}.")
-            problem = find_column("problem", docs, self.problem, "`problem:`", [gold])
             if self.tolerance and self.method == "sympy":
                 raise InputError("SymPy's method is exact. Drop `tolerance:` or `method:`.")
-            grader = exact_within(self.tolerance)
-        checked = [_item(doc, problem, gold, grader) for doc in docs]
-        resps = with_open_traces(map(_repeats, resps))
-        logged = []
-        for (item, fault), row, found in zip(
-            checked, own_rows([item for item, _ in checked]), resps, strict=True
+            try:
+                items = list(map(_with_fault, self._items(docs)))
+            except InputError as error:
+                raise InputError(f"{str(error).rstrip('.')}. {_SETTINGS}") from None
+        rows, logged = own_rows([item for item, _ in items]), []
+        for (item, fault), row, texts in zip(
+            items, rows, with_open_traces(map(_repeats, resps)), strict=True
         ):
             item = replace(item, grader=SYMPY) if self.method == "sympy" and not item.family else item
             verdicts = [
-                (item.grade(_as_response(text)) if fault is None else fault).as_dict() for text in found
+                (item.grade(_as_response(text)) if fault is None else fault).as_dict() for text in texts
             ]
             logged.append([json.dumps([verdicts[0] | {"row": row}, *verdicts[1:]])])
         return logged
 
 
-def _item(doc: Row, problem: str | None, gold: str, grader: Grader) -> tuple[Item, Verdict | None]:
-    """With the verdict for every response, if the gold is faulty."""
-    text = message_text(doc.get(problem or ""), "user")
-    tags = tags_of({name: value for name, value in doc.items() if name not in (problem, gold)})
+def _with_fault(item: Item) -> tuple[Item, Verdict | None]:
+    """The checked item, with the verdict for every response if its gold is faulty."""
     try:
-        return checked_item(text, "" if doc[gold] is None else doc[gold], "", tags, grader), None
+        return checked(item), None
     except InputError as error:
-        _logger.warning("Left out of the score: %s", error)
-        return Item("", text, "", EXACT, tags), Verdict(0.0, None, str(error), "gold")
+        logger.warning("Left out of the score: %s", error)
+        return Item("", item.text, "", EXACT, item.tags), Verdict(0.0, None, str(error), "gold")

@@ -1,7 +1,11 @@
 """What a user says about a file of responses."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from ..benchmarks.golds import GoldNotation
 
 if TYPE_CHECKING:
     from .joining import Golds
@@ -11,7 +15,7 @@ ROLES = ("response", "gold", "problem", "id", "reasoning", "finish", "score")
 
 @dataclass(frozen=True)
 class Choices:
-    """None leaves it to be found. The first seven name columns."""
+    """The first seven fields name columns, and None leaves one to the layout or its usual name."""
 
     response: str | None = None
     gold: str | None = None
@@ -23,7 +27,8 @@ class Choices:
     as_chat: bool | None = None  # or as several samples, where a cell has only assistant messages
     part: str | None = None  # a workbook's sheet, or one of a JSON object's lists
     golds: "Golds | None" = None
-    decimal_comma: bool | None = None
+    notation: GoldNotation = GoldNotation()
+    encoding_of: Callable[[Path], str | None] = lambda _: None
     tolerance: float | None = None
     trace_opened: bool = False
 

@@ -1,223 +1,248 @@
-"""Which layout another tool's rows have, and which column holds what. The first rows settle it."""
+"""Which column of another tool's rows holds what. A flag, the layout or a usual name says so."""
 
+import re
 from fnmatch import fnmatchcase
+from typing import Any
 
+from ..benchmarks.golds import is_bare_value, same_gold, stated_golds
+from ..grading import make_item
 from ..util.errors import InputError
 from ..util.tables.columns import USUAL_NAMES, column_key, flattened
 from ..util.tables.finding import (
     MISSING,
     NO_COLUMN,
+    AmbiguousColumns,
     candidates,
     cell_at,
     cell_in,
-    find_column,
-    is_filled,
-    is_working,
-    repeats,
+    cell_text,
+    column_names,
+    first_filled,
+    settled,
 )
 from .choices import ROLES, Choices
-from .layouts import HARDMATH_PROBLEMS, LAST_RESORTS, LAYOUTS, Layout, NoResponses, Row
-from .rivals import Rivals, series
-from .samples import for_each, is_reply, replies_in, their_score
+from .layouts import HARDMATH_PROBLEMS, LAYOUTS, NoResponses, Row
+from .samples import is_reply, their_score
 
-ESSENTIAL = ROLES[:4]
-_MOST_STEPS = 3  # of partial credit; a reward model has more
 ELSEWHERE = "or take the golds from a task or a second file with --golds"
+ROLE_OF = {column_key(name): role for role in ROLES for name in USUAL_NAMES[role]}
+_GOLD_OR_MODELS = ("answer", "finalanswer", "solution")  # scripts also keep the model's answer under these
+_MAY_BE_GOLD = re.compile(r"solution|labels?|correct|truth|key|actual|ref|(?:answer|gold|true)(?:key|label)")
+_NO_RESPONSE = re.compile(
+    r"prompt|system|shot|example|gold|truth|reference|target|label|judge|grade|critique|feedback|reason|think"
+    r"|cot|rationale|explanation|extract|^(?!model|generat|pred|llm).*(?:solution|answer)"
+)
 
 
 def header_names(choices: Choices) -> list[str]:
-    usual = [name for role in ESSENTIAL for name in USUAL_NAMES[role]]
+    usual = [name for role in ("response", "gold", "problem", "id") for name in USUAL_NAMES[role]]
     given = [name for role in ROLES if (name := getattr(choices, role))]
     own = ["doc", "resps", "custom_id", "gts", "code", "messages", "conversations"]
     return [*usual, *own, *given, *(name.partition(".")[0] for name in given)]
 
 
+def _names_in(rows: list[Row]) -> list[str]:
+    """Nested fields have dotted names. An API's reply is also a column as a whole."""
+    replies = [
+        {name: cell for name, cell in row.items() if isinstance(cell, dict) and is_reply(cell)}
+        for row in rows
+    ]
+    return column_names([*map(flattened, rows), *replies])
+
+
+def _numbered(names: list[str]) -> dict[str, list[str]]:
+    """Columns of samples, as response_1 and response_2, under the first of each kind."""
+    kinds: dict[str, list[str]] = {}
+    for name in sorted(names, key=lambda name: (len(name), name)):
+        if "." not in name and ROLE_OF.get(stem := column_key(name).rstrip("0123456789")) == "response":
+            kinds.setdefault(stem, []).append(name)
+    return {columns[0]: columns for columns in kinds.values()}
+
+
+def _has_box(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(re.search(r"boxed\{[^}]", cell))
+
+
 class ChosenColumns:
+    """The names in the first rows give each role its candidates, which must agree in every row."""
+
     def __init__(self, rows: list[Row], choices: Choices) -> None:
         self.choices = choices
-        self._adopt(next(layout for layout in LAYOUTS if layout.fits(rows)), rows)
-        self.names: dict[str, str | None] = {}  # by role
-        self.responses: list[str] = []  # the column of each sample
-        self.passed_over: dict[tuple[str, str], str] = {}  # why, by name and role
-        self.twins: list[str] = []  # golds that have agreed with the chosen one so far
-        self._choose_columns()
-
-    def _adopt(self, layout: Layout, rows: list[Row]) -> None:
-        self.layout = layout
+        names = _names_in(rows)
+        has_responses = choices.response or candidates("response", names) or _numbered(names)
+        self.layout = layout = next(
+            layout
+            for layout in LAYOUTS
+            if not (layout.is_last_resort and has_responses) and layout.fits(rows)
+        )
         self.rows = list(map(layout.prepared, rows)) if layout.prepared else rows
-        self.flat = [
-            flattened(row)
-            | {name: cell for name, cell in row.items() if isinstance(cell, dict) and is_reply(cell)}
-            for row in self.rows
-        ]
-        self.all = list(dict.fromkeys(name for row in self.flat for name in row))
-        self.listing = f"Its columns are: {', '.join(map(str, self.all))[:300]}"
-
-    def present(self, names: str) -> list[str]:
-        found = []
-        for name in filter(None, names.split("|")):
-            if "*" in name:
-                found += [one for row in self.flat for one in row if fnmatchcase(one, name)]
-            elif any(cell_at(row, name) is not MISSING for row in self.rows):
-                found.append(name)
-        return list(dict.fromkeys(found))
-
-    def _no_verdict(self, name: str) -> str | None:
-        """Why the column cannot be compared with ours."""
-        cells = [
-            (
-                cell_in(row, name),
-                sum(len(replies_in(cell_in(row, one), self.choices.as_chat)) for one in self.responses),
+        self.names = _names_in(self.rows)
+        self.listing = f"Its columns are: {', '.join(map(str, self.names))[:300]}"
+        self.known = set(column_names(self.rows))
+        self.by_role: dict[str, list[str]] = {}
+        self.by_usual_name: set[str] = set()  # the roles that neither a flag nor the layout settles
+        self.samples: dict[str, list[str]] = {}
+        self.no_verdicts: dict[str, str] = {}  # why each column of scores is not compared with ours
+        for role in ROLES:
+            self.by_role[role] = self._candidates(role)
+        self.witnesses = [name for name in self.names if _MAY_BE_GOLD.fullmatch(column_key(name))]
+        if not self.by_role["response"]:
+            raise NoResponses(
+                "it has no column of responses", f"Name it with --response-column. {self.listing}"
             )
-            for row in self.rows
-        ]
-        scores = {their_score(one) for cell, count in cells for one in for_each(cell, count)}
-        if not (known := sorted(score for score in scores if score is not None)):
-            return "it has no verdict for each response"
-        # A mark out of ten, or a reward model's 0.93, says nothing of right and wrong.
-        if known[-1] > 1:
-            is_verdict = len(known) == 2 and known[0] <= 0
-        else:
-            is_named = bool(self.layout.score)
-            is_low = is_named and known[-1] <= 0.5  # as a reward for the format alone
-            has_steps = known[-1] == 1 and (is_named or len(known) - known.count(0) <= _MOST_STEPS)
-            is_verdict = has_steps or set(known) <= {-1, 0} or is_low or bool(self.choices.score)
-        return None if is_verdict else f"it has marks from {known[0]:g} to {known[-1]:g}, and no verdicts"
 
-    def _verdicts(self, found: list[str]) -> list[str]:
-        """A list of samples may hold a verdict in each."""
-        if not found and self.layout.is_open:
-            found = self.present("|".join(f"{self.names['response']}.{n}" for n in USUAL_NAMES["score"]))
-        reasons = {name: self._no_verdict(name) for name in found}
-        self.passed_over |= {(name, "score"): why for name, why in reasons.items() if why}
-        return [name for name in found if not reasons[name]]
+    def present(self, patterns: str) -> list[str]:
+        """The columns that a layout's entry names, in its order."""
+        names = []
+        for pattern in filter(None, patterns.split("|")):
+            if "*" in pattern:
+                names += [name for name in self.names if fnmatchcase(name, pattern)]
+            elif any(cell_at(row, pattern) is not MISSING for row in self.rows):
+                names.append(pattern)
+        return list(dict.fromkeys(names))
 
-    def _candidates(self, role: str, taken: list[str | None]) -> list[str]:
-        given, flag = getattr(self.choices, role), f"--{role}-column"
+    def _candidates(self, role: str) -> list[str]:
+        choices, layout = self.choices, self.layout
+        given = getattr(choices, role)
         if given == NO_COLUMN and role != "response":
             return []
+        if role == "gold" and (choices.golds or layout is HARDMATH_PROBLEMS):
+            return []
+        flagged = {column_key(getattr(choices, other) or "") for other in ROLES}
+        taken = {name for names in self.by_role.values() for name in names}
+        free = [name for name in self.names if name not in taken and column_key(name) not in flagged]
         if given:
-            found = self.present(given)[:1] or candidates(role, self.flat, given, flag)
-            return self._verdicts(found) if role == "score" else found
-        found = [name for name in self.present(getattr(self.layout, role, "")) if name not in taken]
-        if not found and not (role == "score" and self.layout.score):
-            found = candidates(role, self.flat, None, flag, taken)
-            if role not in ESSENTIAL[:3]:  # what is nested may belong to something else
-                found = [
-                    one
-                    for one in found
-                    if "." not in one or (role == "id" and one.rpartition(".")[0] == self.layout.tags)
-                ]
-        if role == "response":
-            return (
-                found[:1]
-                if self.layout.response
-                else found + [one for one in series(self._free(taken)) if one not in found]
-            )
-        if role in ("gold", "problem"):  # Alpaca's `input` is mostly empty
-            found = found or self.present(self.layout.spare_gold * (role == "gold"))
-            found.sort(key=lambda name: not is_filled(name, self.rows))
-        return self._verdicts(found) if role == "score" else found
-
-    def _free(self, taken: list[str | None]) -> list[str]:
-        return [name for name in self.all if name not in taken]
-
-    def _rivals(self, taken: list[str | None]) -> Rivals:
-        golds = [] if self.choices.golds else self._candidates("gold", taken)
-        asked = [name for role in ("problem", "reasoning") for name in self._candidates(role, taken)]
-        return Rivals(self.rows, self._free([*taken, *asked]), golds)
-
-    def _response(self, found: list[str], taken: list[str | None]) -> str:
-        if not found:
-            raise NoResponses(
-                f"it has no column of responses. Name it with --response-column. {self.listing}"
-            )
-        self.responses = found[:1]
-        if self.layout.is_open and not self.choices.response:
-            numbered = series(self._free(taken))
-            later = [name for names in numbered.values() for name in names[1:]]
-            named = [name for name in found if name not in later]
-            chosen, unused = self._rivals([*taken, *later]).response(named)
-            self.passed_over |= {(name, "response"): why for name, why in unused.items()}
-            self.responses = numbered.get(chosen, [chosen])
-        return self.responses[0]
-
-    def _one_gold(self, found: list[str], taken: list[str | None]) -> str:
-        try:
-            return find_column("gold", self.flat, self.choices.gold, "--gold-column", taken) or found[0]
-        except InputError:
-            is_open = self.layout.is_open and not self.choices.gold
-            if is_open and (extracts := self._rivals(taken).extracts(self.responses[0])):
-                return find_column("gold", self.flat, None, "--gold-column", [*taken, *extracts]) or found[0]
-            witness = self.layout.witness
-            shown = [
-                name for name in found if witness and name != witness and repeats(name, witness, self.rows)
+            names = self.present(given)[:1] or candidates(role, self.names, given)[:1]
+        else:
+            names = [
+                name for name in self.present(getattr(layout, role, "")) if column_key(name) not in flagged
             ]
-            if not (shown := [name for name in shown if repeats(witness, name, self.rows)]):
-                raise
-            return shown[0]
+            names = names or self._usual(role, free)
+        if role == "score":
+            return [name for name in names if self._holds_verdicts(name)][:1]
+        if choices.golds and not given and role == "problem":
+            return choices.golds.problem_columns(self.rows, names, free)
+        if choices.golds and not given and role == "id":
+            return choices.golds.id_columns(self.rows, names, free, bool(self.by_role["problem"]))[:1]
+        is_single = role == "id" or (role == "response" and role not in self.by_usual_name)
+        return names[:1] if is_single else names
 
-    def _gold(self, found: list[str], taken: list[str | None]) -> str | None:
-        if not found:
-            return None
-        gold = self._one_gold(found, taken) if found[1:] else found[0]
-        if self.choices.gold:
-            return gold
-        if self.layout.is_open:
-            self._rivals(taken).require_true_gold(gold, self.responses[0])
-        usual = set(map(column_key, USUAL_NAMES["gold"]))
-        for name in self._free([gold, *taken]):
-            if column_key(name.rpartition(".")[2]) in usual and not is_working(name, gold, self.rows):
-                if not repeats(name, gold, self.rows):
-                    self.passed_over[name, "gold"] = "it differs"
-                elif name in found:
-                    self.twins.append(name)
-        return gold
-
-    def _choose(self, role: str, found: list[str], taken: list[str | None]) -> str | None:
+    def _usual(self, role: str, free: list[str]) -> list[str]:
+        self.by_usual_name.add(role)
+        names = candidates(role, free)
         if role == "response":
-            return self._response(found, taken)
+            self.samples = _numbered(free)
+            later = {name for columns in self.samples.values() for name in columns[1:]}
+            return [name for name in dict.fromkeys([*names, *self.samples]) if name not in later]
         if role == "gold":
-            return self._gold(found, taken)
-        if (golds := self.choices.golds) and not getattr(self.choices, role):
-            if role == "problem":
-                return golds.problem_column(self.rows, found, self._free(taken))
-            if role == "id":
-                return golds.id_column(self.rows, found, self._free(taken), self.names["problem"])
-        return next(iter(found), None)
+            return names or self.present(self.layout.spare_gold)
+        if role == "problem":
+            return names
+        # What is nested may belong to something else, unless it lies among the tags or in the responses.
+        names = [name for name in names if name.rpartition(".")[0] in ("", self.layout.tags)]
+        if role == "score" and self.layout.score:
+            return []
+        if role == "score" and self.layout.is_open and not names:
+            scores = (f"{column}.{name}" for column in self.by_role["response"] for name in USUAL_NAMES[role])
+            return self.present("|".join(scores))
+        return names
 
-    def _choose_columns(self) -> None:
-        choices = self.choices
-        named = [getattr(choices, role) for role in ROLES]
-        taken: list[str | None] = [
-            name for name in self.flat[0] if column_key(name) in map(column_key, filter(None, named))
-        ]
-        if not self._candidates("response", taken):
-            if layout := next((one for one in LAST_RESORTS if one.fits(self.rows)), None):
-                self._adopt(layout, self.rows)
-        for role in ROLES:
-            is_idle = role == "gold" and (choices.golds or self.layout is HARDMATH_PROBLEMS)
-            found = [] if is_idle else self._candidates(role, taken)
-            self.names[role] = chosen = self._choose(role, found, taken)
-            taken += [chosen, *self.responses]
-            for name in found:
-                if name not in taken and not repeats(name, chosen or "", self.rows):
-                    self.passed_over.setdefault((name, role), "")
-        if choices.golds and not (self.names["id"] or self.names["problem"]):
+    def _holds_verdicts(self, name: str) -> bool:
+        """A mark out of ten, or a reward model's 0.93, says nothing of right and wrong."""
+        cells = [cell_in(row, name) for row in self.rows]
+        values = (value for cell in cells for value in (cell if isinstance(cell, list) else [cell]))
+        scores = sorted({score for score in map(their_score, values) if score is not None})
+        if not scores or set(scores) <= {-1, 0, 0.5, 1} or scores == [0, 100]:
+            return bool(scores) or any(isinstance(cell, str) and cell.startswith("[") for cell in cells)
+        is_named = self.choices.score or self.layout.score
+        if is_named and (scores[-1] == 1 or scores[-1] <= 0.5):  # a small reward is for the format alone
+            return True
+        self.no_verdicts[name] = f"it has marks from {scores[0]:g} to {scores[-1]:g}, and no verdicts"
+        return False
+
+    def add_late_columns(self, row: Row) -> None:
+        """A field that only some rows have may first show after the first rows."""
+        for name in row.keys() - self.known:
+            role = ROLE_OF.get(column_key(name))
+            if role in self.by_usual_name and role in ("response", "gold", "reasoning", "finish"):
+                self.known.add(name)
+                self.by_role[role].append(name)
+
+    def cell(self, role: str, row: Row) -> Any:
+        return cell_in(row, first_filled(row, self.by_role[role]))
+
+    def responses_in(self, row: Row) -> list[str]:
+        """The column of each sample. Any other candidate must be empty, or stand within the chosen one."""
+        names = self.by_role["response"]
+        chosen = names[0]
+        if names[1:]:
+            chosen = next((name for name in names if cell_at(row, name) is not MISSING), chosen)
+            text = cell_text(cell_in(row, chosen))
+            if others := [name for name in names if cell_text(cell_in(row, name)) not in text]:
+                raise AmbiguousColumns.among("response", [chosen, *others])
+        if self.layout.is_open and not self.choices.response:
+            self._require_no_other_reply(chosen, row)
+        return self.samples.get(chosen, [chosen])
+
+    def _require_no_other_reply(self, chosen: str, row: Row) -> None:
+        """Beside a column of any name with another boxed reply, a `response` may be the data set's own."""
+        for name, cell in row.items():
+            key = column_key(name)
+            if key.rstrip("0123456789") in ROLE_OF or not _has_box(cell) or _NO_RESPONSE.search(key):
+                continue
+            is_taken = any(name in names for names in self.by_role.values())
+            ours = cell_in(row, chosen)
+            if not is_taken and not (_has_box(ours) and (ours in cell or cell in ours)):
+                raise AmbiguousColumns.among("response", [name, chosen])
+
+    def gold_in(self, row: Row) -> str | None:
+        names = self.by_role["gold"]
+        if names and self.layout.gold_in and not self.choices.gold and (name := self.layout.gold_in(row)):
+            return name
+        return (
+            settled("gold", stated_golds(names), [row], same_gold) if names[1:] else first_filled(row, names)
+        )
+
+    def require_true_gold(self, gold: str, row: Row, response: str) -> None:
+        """Refuse an `answer` that repeats the response while another column gainsays it."""
+        if not self.layout.is_open or self.choices.gold or column_key(gold) not in _GOLD_OR_MODELS:
+            return
+        answer = cell_in(row, gold)
+        for name in self.witnesses:
+            cell = cell_in(row, name)
+            is_worked = isinstance(cell, str) and ("boxed" in cell or "####" in cell)
+            if name == gold or not (
+                is_worked or (is_bare_value(cell) and their_score(cell) not in (-1, 0, 1))
+            ):
+                continue
+            if f"boxed{{{answer}}}" in str(cell) or same_gold(cell, answer):
+                continue
+            item = make_item("", answer)
+            if item.grade(response).correct and not (is_worked and item.grade(cell).status != "wrong"):
+                raise AmbiguousColumns.among("gold", [name, gold], "which may hold the model's own answers")
+
+    def require_golds(self) -> None:
+        if self.choices.golds and not (self.by_role["id"] or self.by_role["problem"]):
             raise InputError(f"--golds needs --id-column or --problem-column to join by. {self.listing}")
-        if not (self.names["gold"] or self.names["problem"] or choices.golds):
+        if not (self.by_role["gold"] or self.by_role["problem"] or self.choices.golds):
             raise InputError(
                 f"it has no column of golds. Name it with --gold-column, {ELSEWHERE}. {self.listing}"
             )
 
     def description(self) -> str:
-        shown = {role: repr(name) for role, name in self.names.items() if name}
-        if self.responses[1:]:
-            shown["response"] = f"{' and '.join(map(repr, self.responses))} as samples"
-        columns = ", ".join(f"{role} = {name}" for role, name in shown.items())
-        golds = f" Golds: {self.choices.golds.description}." if self.choices.golds else ""
-        unused = ", ".join(
-            f"{name!r} as the {role}" + f" ({why})" * bool(why)
-            for (name, role), why in self.passed_over.items()
-        )
-        return f"Columns: {columns}.{golds}" + f" Not taken: {unused}." * bool(unused)
+        """The columns as they are taken in the first row, and those with a usual name that are not."""
+        row = self.rows[0]
+        taken = {role: first_filled(row, names) for role, names in self.by_role.items()}
+        responses = self.responses_in(row)
+        taken |= {"response": responses[0], "gold": self.gold_in(row)}
+        shown = {role: repr(name) for role, name in taken.items() if name}
+        if responses[1:]:
+            shown["response"] = f"{' and '.join(map(repr, responses))} as samples"
+        text = f"Columns: {', '.join(f'{role} = {name}' for role, name in shown.items())}."
+        if self.choices.golds:
+            text += f" Golds: {self.choices.golds.description}."
+        unused = [
+            f"{name!r} as the gold" for name in candidates("gold", self.names) if name not in taken.values()
+        ]
+        unused += [f"{name!r} as the score ({why})" for name, why in self.no_verdicts.items()]
+        return f"{text} Not taken: {', '.join(unused)}." if unused else text

@@ -3,44 +3,44 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from ..benchmarks import catalogue
+from ..benchmarks.golds import gold_column, item_from_cells
 from ..families import UnknownQuestion
-from ..grading import Item, make_item
+from ..grading import Item, exact_within, make_item
 from ..util.errors import InputError
 from ..util.tables.columns import (
     USUAL_NAMES,
     column_key,
     counting,
     flattened,
-    gold_cell,
     id_cell,
     message_text,
     tags_of,
 )
 from ..util.tables.finding import (
-    MISSING,
     NO_COLUMN,
+    AmbiguousColumns,
     Table,
-    cell_at,
+    candidates,
     cell_in,
     cell_text,
-    find_column,
-    is_filled,
-    repeats,
+    column_names,
+    first_filled,
+    located,
 )
 from ..util.tables.reading import read_rows
 from ..util.tables.records import KEYED
 from ..util.tables.shards import shards_of
-from .rivals import either
+from .choices import Choices
 
 _START = re.compile(r'(?<![^\s>\]:"])\S')  # after a space, a template's token, a label or a quote
 _END = re.compile(r'[ <["]|$|(?<=[.?])[A-Z]')  # an instruction may follow with no space
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:u?u?id|qid|idx|index))$|[a-z]I[dD]$")
 _OF_A_REPLY = re.compile(r"(?i)respon|output|generat|complet|reason|think|solution")
-_UNCHECKED = "by id alone"
+_UNCHECKED, _NOT_FOUND = "by id alone", "not found"
 _NUMBER = re.compile(r"\d{1,9}")
 _TYPESET = str.maketrans("‘’“”", "''\"\"")
 # A sentence beside a problem must be an instruction or a label. Any other may change what is asked.
@@ -59,7 +59,8 @@ def _plain(text: str) -> str:
 
 
 def _shown(row_id: str, problem: str) -> str:
-    parts = [f"the id {row_id[:60]!r}"] * bool(row_id) + [f"the problem {problem[:60]!r}"] * bool(problem)
+    cells = {"id": row_id, "problem": problem}
+    parts = [f"the {name} {cell[:60]!r}" for name, cell in cells.items() if cell]
     return " and ".join(parts) or "no id and no problem"
 
 
@@ -84,7 +85,6 @@ class Golds:
         self.by_prefix: dict[str, list[str]] = defaultdict(list)
         self.joined: Counter[str] = Counter()
         self.numbered: tuple[int, int, str] | None = None  # of unchecked ids: least, most, and their column
-        self.found_any = False
         # By each column of ids, as MATH-500's own unique_id.
         self.indexes: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
         for item in items:
@@ -101,13 +101,13 @@ class Golds:
 
     def _within(self, prompt: str) -> list[str]:
         """The problems that stand whole in a prompt, less those that are only a part of another there."""
-        found = {
+        texts = {
             text
             for start in (match.start() for match in _START.finditer(prompt))
             for text in self.by_prefix.get(prompt[start : start + self.prefix], ())
             if prompt.startswith(text, start) and _END.match(prompt, start + len(text))
         }
-        return [text for text in found if not any(text != other and text in other for other in found)]
+        return [text for text in texts if not any(text != other and text in other for other in texts)]
 
     def _index(self, column: str) -> Mapping[str, list[Item]]:
         return self.indexes.get(column_key(column), self.by_id)
@@ -117,41 +117,43 @@ class Golds:
         indexes = [self._index(column), *([] if row_id.isdecimal() else self.indexes.values())]
         return next((index[row_id] for index in indexes if row_id in index), [])
 
-    def problem_column(self, rows: Table, named: list[str], free: list[str]) -> str | None:
-        """The first that holds some of these problems. `named` are those with a usual name."""
-        has_named = any(is_filled(name, rows) for name in named)
-        for name in named + [name for name in free if not has_named and not _OF_A_REPLY.search(name)]:
+    def problem_columns(self, rows: Table, usual: list[str], free: list[str]) -> list[str]:
+        """The first column that holds one of these problems, or else those with a usual name."""
+        others = [] if usual else [name for name in free if not _OF_A_REPLY.search(name)]
+        for name in usual + others:
             if any(self._fitting([], _plain(cell_text(cell_in(row, name))))[1] for row in rows):
-                return name
-        return next(iter(named), None)
+                return [name]
+        return usual
 
-    def id_column(self, rows: Table, named: list[str], free: list[str], problem: str | None) -> str | None:
-        """One that both sides have, unless it may only number the rows and another fits as well."""
+    def id_columns(self, rows: Table, usual: list[str], free: list[str], has_problem: bool) -> list[str]:
+        """A column of ids that both sides have, unless it may only number the rows and another fits too."""
+
+        def ids(name: str) -> list[str]:
+            return [id_cell(cell_in(row, name)) for row in rows]
 
         def is_shared(name: str) -> bool:
             return column_key(name) in self.indexes
 
         def fits(name: str) -> bool:
-            ids = [id_cell(cell_in(row, name)) for row in rows]
-            found = [self._with_id(one, name) for one in ids]
-            is_id = name in named or all(len(items) < 2 for items in found)
-            return is_id and (any(found) or not self.prompts.keys().isdisjoint(ids))
+            matches = [self._with_id(row_id, name) for row_id in ids(name)]
+            is_id = name in usual or all(len(items) < 2 for items in matches)
+            return is_id and (any(matches) or not self.prompts.keys().isdisjoint(ids(name)))
 
         def vagueness(name: str) -> int:
             return _VAGUENESS.get(column_key(name), 0)
 
-        names = filter(fits, dict.fromkeys([*named, *filter(is_shared, free)]))
-        if not (found := sorted(names, key=lambda name: (not is_shared(name), vagueness(name)))):
-            return next(iter(named), None)
-        best = found[0]
-        rivals = [
+        fitting = list(filter(fits, dict.fromkeys([*usual, *filter(is_shared, free)])))
+        if not fitting:
+            return usual
+        best = min(fitting, key=lambda name: (not is_shared(name), vagueness(name)))
+        others = [
             name
-            for name in found
-            if vagueness(name) + is_shared(best) <= vagueness(best) and not repeats(name, best, rows)
+            for name in fitting
+            if vagueness(name) + is_shared(best) <= vagueness(best) and ids(name) != ids(best)
         ]
-        if rivals and not (problem and self.by_text):
-            raise either("id", [best, *rivals], " to join --golds by")
-        return best
+        if others and not (has_problem and self.by_text):
+            raise AmbiguousColumns.among("id", [best, *others], "which --golds is joined by")
+        return [best]
 
     def _fitting(self, same_id: list[Item], text: str) -> tuple[str, list[Item]]:
         """Ids are often only row numbers, so one counts only if the texts do not gainsay it."""
@@ -162,7 +164,9 @@ class Golds:
         )
         if agreed := [item for item in same_id if _plain(item.text) in texts]:
             return "by id and text", agreed
-        return way, [item for one in texts if _is_all_that_is_asked(one, text) for item in self.by_text[one]]
+        return way, [
+            item for known in texts if _is_all_that_is_asked(known, text) for item in self.by_text[known]
+        ]
 
     def item_for(self, row_id: str, problem: str, column: str) -> Item | None:
         """`column` holds the id."""
@@ -178,14 +182,13 @@ class Golds:
                 f"it fits {len(items)} problems of --golds {way}, with different golds. Name a column that "
                 "tells them apart with --id-column or --problem-column"
             )
-        self.joined[way if items else "not found"] += 1
-        self.found_any |= bool(items)
+        self.joined[way if items else _NOT_FOUND] += 1
         return items[0] if items else None
 
     def _shift(self) -> tuple[str, bool]:
         """How the rows' numbers start one apart from the golds', and whether they end so too."""
         least, most, column = self.numbered or (-1, -1, "")
-        numbers = [int(one) for one in self._index(column) if _NUMBER.fullmatch(one)]
+        numbers = [int(row_id) for row_id in self._index(column) if _NUMBER.fullmatch(row_id)]
         if not numbers or {least, min(numbers)} != {0, 1}:
             return "", False
         low, high = min(numbers), max(numbers)
@@ -194,7 +197,7 @@ class Golds:
 
     def summary(self) -> str:
         counts = ", ".join(f"{count:,} {way}" for way, count in self.joined.items())
-        missed = f" The first that was not found has {self.first_missed}." * bool(self.first_missed)
+        missed = f" The first that was not found has {self.first_missed}." if self.first_missed else ""
         shift = f" {shown}: check that both count from one start." if (shown := self._shift()[0]) else ""
         return f"Rows joined to golds: {counts}.{missed}{shift}"
 
@@ -205,7 +208,7 @@ class Golds:
                 f"{shown}, so each row would get its neighbour's gold. Number both alike, or name what "
                 "else to join by with --problem-column or --id-column."
             )
-        if not self.found_any:
+        if self.joined.keys() <= {_NOT_FOUND}:
             example = _shown(next(iter(self.by_id), ""), next(iter(self.by_text), ""))
             raise InputError(
                 f"No row fits a problem of {self.description}. The first row has {self.first_missed}; the "
@@ -214,47 +217,46 @@ class Golds:
             )
 
 
-def _from_file(
-    path: Path, gold: str | None, id_column: str | None, comma: bool | None, part: str | None
-) -> tuple[dict[str, str | None], list[Item]]:
+def _from_file(path: Path, gold: str | None, choices: Choices) -> tuple[dict[str, str | None], list[Item]]:
+    """The columns that were taken, and the problems."""
     usual = (name for role in ("gold", "problem", "id") for name in USUAL_NAMES[role])
-    known = [*usual, *filter(None, [gold, id_column])]
-    records = list(read_rows(path, counting(known), part))
+    is_header = counting([*usual, *filter(None, [gold, choices.id])])
+    records = list(read_rows(path, is_header, choices.part, choices.encoding_of(path)))
     rows = [flattened(record.fields) for record in records]
-    has_id = id_column and any(cell_at(row, id_column) is not MISSING for row in rows)
-    try:
-        gold = KEYED if rows and KEYED in rows[0] else find_column("gold", rows, gold, "--gold-column")
-        problem = find_column("problem", rows, None, "only one such column in the file", [gold])
-        ids = id_column if has_id else find_column("id", rows, None, "")
-        if not problem and not (gold and ids):
+    names, exact, items = column_names(rows), exact_within(choices.tolerance), []
+    with located(str(path)):
+        gold = KEYED if KEYED in names else gold_column(rows, names, gold)
+        problems = candidates("problem", [name for name in names if name != gold])
+        has_named_id = choices.id != NO_COLUMN and any(cell_in(row, choices.id) is not None for row in rows)
+        ids = choices.id if has_named_id else next(iter(candidates("id", names)), None)
+        if not problems and not (gold and ids):
             raise InputError("--golds needs a column of golds, and one of ids or problems. See --gold-column")
-        columns = {"gold": gold, "problem": problem, "id": ids}
+    for record, row in zip(records, rows, strict=True):
+        problem, row_id = first_filled(row, problems), id_cell(cell_in(row, ids))
+        tags = tags_of({name: cell for name, cell in row.items() if name not in (gold, problem, ids)})
+        with located(f"{path}, {record.place}"):
+            try:
+                text = message_text(cell_in(row, problem), "user")
+                if gold:
+                    items.append(
+                        item_from_cells(
+                            text, cell_in(row, gold), row_id, tags, record, choices.notation, exact
+                        )
+                    )
+                else:
+                    items.append(make_item(text, None, row_id, tags))
+            except UnknownQuestion:
+                raise InputError("it has no column of golds. Name it with --gold-column") from None
+            except (AttributeError, TypeError):
+                raise InputError("the problem is neither text nor a chat. Mend or remove it") from None
+    return {"gold": gold, "problem": first_filled(rows[0], problems), "id": ids}, items
 
-        def items() -> Iterator[Item]:
-            for record, row in zip(records, rows, strict=True):
-                found = (cell_at(row, name) if name else None for name in columns.values())
-                answer, text, row_id = (None if cell is MISSING else cell for cell in found)
-                yield make_item(
-                    message_text(text, "user"),
-                    gold_cell(answer, record.delimiter, comma) if gold else None,
-                    id_cell(row_id),
-                    tags_of({name: cell for name, cell in row.items() if name not in columns.values()}),
-                )
 
-        return columns, list(items())
-    except UnknownQuestion:
-        raise InputError(f"{path}: it has no column of golds. Name it with --gold-column.") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}.") from None
-    except (AttributeError, TypeError):
-        raise InputError(f"{path}: a problem is neither text nor a chat. Mend or remove it.") from None
-
-
-def _prompts(requests: Path) -> dict[str, str]:
+def _prompts(requests: Path, encoding_of: Callable[[Path], str | None]) -> dict[str, str]:
     """By custom_id, from the input files of a batch."""
-    found: dict[str, str] = {}
+    prompts: dict[str, str] = {}
     for file in shards_of(requests):
-        for place, row, *_ in read_rows(file, lambda cells: "custom_id" in cells):
+        for place, row, *_ in read_rows(file, lambda cells: "custom_id" in cells, encoding=encoding_of(file)):
             try:
                 body, row_id = row.get("params") or row["body"], id_cell(row["custom_id"])
                 prompt = message_text(body.get("messages") or body.get("input") or body["prompt"], "user")
@@ -263,23 +265,16 @@ def _prompts(requests: Path) -> dict[str, str]:
                     f"{file}, {place}: it has no custom_id, or no body with a prompt. Give --requests the "
                     "batch's input file."
                 ) from None
-            if found.setdefault(row_id, prompt) != prompt:
+            if prompts.setdefault(row_id, prompt) != prompt:
                 raise InputError(
                     f"{file}, {place}: the id {row_id[:60]!r} has two prompts. Grade each batch apart."
                 )
-    return found
+    return prompts
 
 
-def open_golds(
-    source: str,
-    gold: str | None,
-    id_column: str | None,
-    decimal_comma: bool | None,
-    requests: Path | None = None,
-    part: str | None = None,
-) -> Golds:
-    """`source` is one of our tasks or benchmarks, or files."""
-    prompts = _prompts(requests) if requests else {}
+def open_golds(source: str, gold: str | None, requests: Path | None, choices: Choices) -> Golds:
+    """`source` is one of our tasks or benchmarks, or files, whose column of golds `gold` may name."""
+    prompts = _prompts(requests, choices.encoding_of) if requests else {}
     if benchmark := catalogue.named(source):
         if gold:
             raise InputError(f"The task {source} has its own golds. Drop --gold-column.")
@@ -291,9 +286,10 @@ def open_golds(
         files = shards_of(Path(source))
     except InputError as error:
         raise InputError(f"--golds takes a file, or a task from `hardmath tasks`. {error}") from None
-    id_column = None if id_column == NO_COLUMN else id_column
-    found = [_from_file(file, gold, id_column, decimal_comma, part) for file in files]
-    shown = (", ".join(f"{role} = {name!r}" for role, name in one.items() if name) for one, _ in found)
-    id_name = next((name for columns, _ in found if (name := columns["id"])), "id")
-    items = (item for _, items in found for item in items)
+    tables = [_from_file(file, gold, choices) for file in files]
+    shown = (
+        ", ".join(f"{role} = {name!r}" for role, name in columns.items() if name) for columns, _ in tables
+    )
+    id_name = next((name for columns, _ in tables if (name := columns["id"])), "id")
+    items = (item for _, items in tables for item in items)
     return Golds(f"{source} ({'; '.join(dict.fromkeys(shown))})", items, prompts, id_name)

@@ -1,4 +1,4 @@
-"""How other tools lay out their rows: an entry for each, tried in order."""
+"""How other tools lay out their rows: one entry of LAYOUTS for each, tried in order."""
 
 import json
 import re
@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ..benchmarks.golds import stated_golds
 from ..util.errors import InputError
 from ..util.tables.columns import USUAL_NAMES, column_key
-from ..util.tables.finding import MISSING, Table, cell_at
+from ..util.tables.finding import MISSING, Table, candidates, cell_at, cell_text
 from ..util.tables.records import KEYED
 
 Row = dict[str, Any]
@@ -18,6 +19,10 @@ _CHATS = "messages|conversations|conversation"
 
 class NoResponses(InputError):
     """A file that holds something else, as the metrics beside a folder's shards do."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(f"{cause}. {fix}")
+        self.cause = cause
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,9 @@ class Layout:
     error: str = ""  # of a request that failed
     tags: str = ""  # an object whose fields are tags, beside the row's own
     is_open: bool = False  # its user adds columns, of which any may be the response or the gold
-    witness: str = ""  # among golds that disagree, the one that repeats this column is meant
+    is_last_resort: bool = False  # only for a file in which no column has a response's name
+    gold_lists: str | None = None  # what the tool means by a list of golds
+    gold_in: Callable[[Row], str | None] | None = None  # the gold's column, where each row settles it
     prepared: Callable[[Row], Row] | None = None  # adds what no name leads to
 
     def fits(self, rows: Table) -> bool:
@@ -62,7 +69,7 @@ def _logs_likelihoods(line: Row) -> bool:
 def _lm_eval(line: Row) -> Row:
     """The document's fields stand as columns, but for any that would pass for a part of the response."""
     if _logs_likelihoods(line):
-        raise NoResponses("it logs likelihoods, and no generated text. Run a generate_until task")
+        raise NoResponses("it logs likelihoods, and no generated text", "Run a generate_until task")
     cells: Row = {"id": line.get("doc_id"), "target": line.get("target")}
     cells |= {name: cell for name, cell in line["doc"].items() if column_key(name) not in _OF_A_RESPONSE}
     if "own_tags" in cells:
@@ -73,15 +80,30 @@ def _lm_eval(line: Row) -> Row:
     return cells | kept | {"response": line["resps"], "metrics": metrics}
 
 
+def _lm_eval_gold(row: Row) -> str | None:
+    """The field that the task names as its target. A worked solution gives way to an answer beside it."""
+    fields, target = candidates("gold", row["doc"]), cell_text(row["target"])
+    targeted = [name for name in fields if cell_text(row["doc"][name]) == target]
+    stated = stated_golds(fields)
+    return next((name for name in targeted if name in stated), stated[0]) if targeted else None
+
+
+def _qwen_gold(row: Row) -> str:
+    """The scripts strip `gt` of units, signs and brackets, so the data set's own answer comes first."""
+    if cell_text(row.get("answer")) and not row.get("choices"):  # beside choices it may be an index
+        return "answer"
+    return "solution" if isinstance(row.get("solution"), str) and "boxed" in row["solution"] else "gt"
+
+
 def _lighteval(row: Row) -> Row:
     if cell_at(row, "model_response.text") == [] and cell_at(row, "model_response.logprobs") not in (
         [],
         None,
         MISSING,
     ):
-        raise NoResponses("it logs likelihoods, and no generated text. Run a generative task")
+        raise NoResponses("it logs likelihoods, and no generated text", "Run a generative task")
     choices, index = cell_at(row, "doc.choices"), cell_at(row, "doc.gold_index")
-    golds = [cell_at(choices, str(one)) for one in (index if isinstance(index, list) else [index])]
+    golds = [cell_at(choices, str(place)) for place in (index if isinstance(index, list) else [index])]
     return row | {
         "doc.choices[gold_index]": None if MISSING in golds else golds[0] if len(golds) == 1 else golds
     }
@@ -101,11 +123,13 @@ LM_EVAL = Layout(
     "resps",
     score="metrics.*",
     prompt="arguments.gen_args_0.arg_0|prompt|input",
-    witness="target",
+    gold_in=_lm_eval_gold,
     prepared=_lm_eval,
 )
 VERDICTS = Layout("our verdicts", "status reason parts format_version", "response", "gold", score="theirs")
-TABLE = Layout("table", "", is_open=True)
+HARDMATH_PROBLEMS = Layout(
+    "HARDMath problems", "question solution question_type|family", "solution", is_last_resort=True
+)
 LAYOUTS = (
     LM_EVAL,
     VERDICTS,
@@ -119,6 +143,7 @@ LAYOUTS = (
         epoch="epoch",
         error="error",
         tags="metadata",
+        gold_lists="alternatives",
     ),
     Layout(
         "lighteval details",
@@ -131,6 +156,7 @@ LAYOUTS = (
         reasoning="model_response.reasonings",
         prompt="model_response.input",
         tags="doc.specific",
+        gold_lists="alternatives",
         prepared=_lighteval,
     ),
     Layout(
@@ -141,6 +167,7 @@ LAYOUTS = (
         "example",
         score="metrics.*",
         prompt="full_prompt",
+        gold_lists="alternatives",
     ),
     Layout(
         "OpenAI batch output",
@@ -168,7 +195,7 @@ LAYOUTS = (
         tags="extra_info",
     ),
     Layout("verl rollouts", "input output gts", "output", "gts", "input", score="acc|score"),
-    Layout("Qwen2.5-Math", "code gt pred", "code", "gt", "question", score="score"),
+    Layout("Qwen2.5-Math", "code gt pred", "code", "gt", "question", score="score", gold_in=_qwen_gold),
     Layout(
         "NeMo-Skills",
         "generation expected_answer symbolic_correct|num_generated_tokens",
@@ -184,19 +211,16 @@ LAYOUTS = (
     ),
     Layout("LLaMA-Factory", "prompt predict label", spare_gold="label", is_open=True),
     Layout("ms-swift", "response labels messages", spare_gold="labels", is_open=True),
-    TABLE,
-)
-# Only where a file has no column of responses.
-HARDMATH_PROBLEMS = Layout("HARDMath problems", "question solution question_type|family", "solution")
-LAST_RESORTS = (
     Layout(
         "chats",
         "messages.role|conversations.from|conversations.role|conversation.role",
         _CHATS,
         problem="problem|question|messages[user]",
         is_open=True,
+        is_last_resort=True,
         prepared=_chat,
     ),
-    Layout("responses by id", KEYED, KEYED),
+    Layout("responses by id", KEYED, KEYED, is_last_resort=True),
     HARDMATH_PROBLEMS,
+    Layout("table", "", is_open=True),
 )

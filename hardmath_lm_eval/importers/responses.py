@@ -18,7 +18,7 @@ from ..runs.attempts import Attempt, Response
 from ..runs.logged import filtered_attempts
 from ..util.errors import InputError
 from ..util.tables.columns import counting
-from ..util.tables.finding import cell_at
+from ..util.tables.finding import cell_at, located
 from ..util.tables.reading import Record, read_rows
 from ..util.tables.shards import name_of, plain_name
 from .choices import Choices
@@ -53,12 +53,12 @@ def _stored_prompts(record: Record, first: Attempt) -> list[Any]:
 
 
 def _opening(prompts: Iterable[Any]) -> str:
-    return next(filter(None, (traces.opened_by(one) for one in prompts if isinstance(one, str))), "")
+    return next(filter(None, (traces.opened_by(text) for text in prompts if isinstance(text, str))), "")
 
 
 def _whole_text(attempt: Attempt, text: str, opening: str) -> str:
     was_open = attempt.verdict.cause is Cause.TRACE_OPEN
-    return traces.reopened(text, opening or traces.THINK * was_open) if text or was_open else ""
+    return traces.reopened(text, opening or (traces.THINK if was_open else "")) if text or was_open else ""
 
 
 class Reader:
@@ -66,7 +66,7 @@ class Reader:
 
     def __init__(self, path: Path, choices: Choices, pipeline: str | None) -> None:
         self.choices, self.pipeline = choices, pipeline
-        rows = read_rows(path, counting(header_names(choices)), choices.part)
+        rows = read_rows(path, counting(header_names(choices)), choices.part, choices.encoding_of(path))
         self.rest = filter(self._is_wanted, rows)
         self.head: list[Record] = []
         size = 0
@@ -103,21 +103,21 @@ class Reader:
             return []
         if not stored[0].item.id:
             item = replace(stored[0].item, id=str(line["doc_id"]))
-            stored = [replace(one, item=item) for one in stored]
+            stored = [replace(attempt, item=item) for attempt in stored]
         if (won := line.get(vote := f"maj@{len(stored)}")) in (0, 1):  # counting it again would be slow
             stored[0] = replace(stored[0], extras={**stored[0].extras, vote: float(won)})
         return [
-            Response(one, sample.text)
-            for one, sample in zip(stored, samples_in(line["resps"], True), strict=False)
+            Response(attempt, sample.text)
+            for attempt, sample in zip(stored, samples_in(line["resps"], True), strict=False)
         ]
 
     def read(self, record: Record) -> tuple[list[Response], list[Any]]:
         """With the row's prompts, its problem first."""
-        if found := self._stored(record):
-            prompts = _stored_prompts(record, found[0].attempt)
+        if responses := self._stored(record):
+            prompts = _stored_prompts(record, responses[0].attempt)
         else:
             try:
-                found, prompts = self.foreign.read(record)
+                responses, prompts = self.foreign.read(record)
             except InputError:
                 raise
             except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -126,38 +126,37 @@ class Reader:
                     "--response-column, as a.b if it is nested"
                 ) from None
         if _is_log(record) and (endings := record.fields.get("generations")):
-            found = [
+            responses = [
                 Response(replace(attempt, **{name: ending.get(name) for name in _ENDING}), text)
-                for (attempt, text), ending in zip(found, endings[: len(found)], strict=True)
+                for (attempt, text), ending in zip(responses, endings[: len(responses)], strict=True)
             ]
-        return found, prompts
+        return responses, prompts
 
     def description(self) -> str:
         first = self.head[0]
-        named = f", filter {self.pipeline!r}" * (self.pipeline not in (None, "none"))
+        named = "" if self.pipeline in (None, "none") else f", filter {self.pipeline!r}"
         if self.is_ours(first):
-            return (
-                f"Layout: {LM_EVAL.name + ' with our verdicts' if _is_log(first) else VERDICTS.name}{named}."
-            )
-        echo = (
-            " A response that starts with its prompt is read from the prompt's end." * self.foreign.has_echoed
-        )
-        return f"Layout: {self.foreign.layout.name}{named}. {self.foreign.chosen.description()}{echo}"
+            layout = f"{LM_EVAL.name} with our verdicts" if _is_log(first) else VERDICTS.name
+            return f"Layout: {layout}{named}."
+        description = f"Layout: {self.foreign.layout.name}{named}. {self.foreign.columns.description()}"
+        if self.foreign.has_echoed:
+            description += " A response that starts with its prompt is read from the prompt's end."
+        return description
 
 
 def _short(text: str) -> str:
     return repr(text if len(text) <= _SHOWN else f"{text[: _SHOWN // 2]} ... {text[-_SHOWN // 2 :]}")
 
 
-def _first_row(found: Sequence[Response], problem: str) -> str:
+def _first_row(responses: Sequence[Response], problem: str) -> str:
     """`problem` is the row's own."""
-    (attempt, text), item = found[0], found[0].attempt.item
+    (attempt, text), item = responses[0], responses[0].attempt.item
     cells = {
         "id": item.id and _short(item.id),
         "problem": problem and _short(problem),
         "problem in --golds": item.text not in ("", problem) and _short(item.text),
         "gold": f"computed, as HARDMath's {item.family}" if item.grader == COMPUTED else _short(item.truth),
-        "response" if len(found) == 1 else f"response 1 of {len(found)}": _short(text),
+        "response" if len(responses) == 1 else f"response 1 of {len(responses)}": _short(text),
         "finish": attempt.finish_reason,
         "their score": str(attempt.extras.get("theirs", "")),
     }
@@ -167,9 +166,10 @@ def _first_row(found: Sequence[Response], problem: str) -> str:
 @contextmanager
 def _naming(source: str, place: str) -> Iterator[None]:
     try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}, {place}: {str(error).rstrip('.')}.") from None
+        with located(f"{source}, {place}"):
+            yield
+    except InputError:
+        raise
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(
             f"{source} is damaged: {place} was edited ({str(error)[:80]}). Restore it."
@@ -181,12 +181,12 @@ def read_responses(
     choices: Choices | None = None,
     pipeline: str | None = None,
     *,
-    chosen: Callable[[str, str], None] | None = None,
+    chosen: Callable[[str, str, bool], None] | None = None,
     is_shard: bool = False,
 ) -> Iterator[Response]:
     """With the verdicts that the file holds, if they are ours. `pipeline` names one of a log's filters.
 
-    `chosen` is given the layout and columns, and the first row as read.
+    `chosen` is given the layout and columns, the first row as read, and whether the rows are another tool's.
     """
     choices, source = choices or Choices(), name_of(path)
     reader, exact = Reader(path, choices, pipeline), exact_within(choices.tolerance)
@@ -195,15 +195,15 @@ def read_responses(
     task = match[1] if (match := LOG.fullmatch(plain_name(path).name)) else None
     for record in chain(reader.head, reader.rest):
         with _naming(source, record.place):
-            found, prompts = reader.read(record)
+            responses, prompts = reader.read(record)
         if chosen and record is reader.head[0]:
-            chosen(reader.description(), _first_row(found, prompts[0]))
+            chosen(reader.description(), _first_row(responses, prompts[0]), not reader.is_ours(record))
         # A row without an id is known by its place, which each shard has anew.
         place = f"{source}, {record.place}" if is_shard and not task else record.place
-        opening = traces.THINK * choices.trace_opened or _opening(prompts)
-        for attempt, text in found:
+        opening = traces.THINK if choices.trace_opened else _opening(prompts)
+        for attempt, text in responses:
             item = attempt.item
-            if choices.tolerance is not None and not item.family:
+            if choices.tolerance is not None and not item.family and item.gold != "":
                 item = replace(item, grader=exact)
             where: dict[str, Any] = {"source": attempt.source or source, "place": attempt.place or place}
             yield Response(
@@ -226,15 +226,20 @@ def log_texts(path: Path, pipeline: str, attempts: Iterable[Attempt]) -> Iterato
 
 
 def read_files(
-    files: Iterable[Path], choices: Choices | None = None, tell: Tell = quiet
+    files: Iterable[Path], choices: Choices | None = None, tell: Tell = quiet, note: Tell = quiet
 ) -> Iterator[Response]:
-    """One after another. `tell` is given what was chosen, for each file that differs from all before it."""
+    """The responses of one file after another.
+
+    For each new layout, `tell` is given the file, its columns and its first row, and `note` the columns.
+    """
     files, told = list(files), set()
     for file in files:
 
-        def chosen(description: str, first_row: str, file: Path = file) -> None:
+        def chosen(description: str, first_row: str, has_columns: bool, file: Path = file) -> None:
             if description not in told:
                 told.add(description)
+                if has_columns:
+                    note(description)
                 tell(f"{name_of(file)}\n  {description}\n{first_row}")
 
         yield from read_responses(file, choices, chosen=chosen, is_shard=len(files) > 1)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..answers.reading import traces
 from ..util.errors import InputError
 from ..util.tables.columns import as_turn, role_of
-from ..util.tables.literals import parsed, unprinted
+from ..util.tables.literals import parsed
 
 _TEXT_FIELDS = {"choices", "message", "role", "content", "text", "generated_text"}
 _ROLES = {"assistant", "user", "system", "developer", "tool", "function", "ipython", "environment"}
@@ -22,6 +22,7 @@ _REPLY_STARTS = re.compile(
     rf"{_TOKENS}(?:(?:assistant|model)(?:<\|end_header_id\|>)?\n|<｜Assistant｜>|<\|assistant\|>)"
 )
 _BEGUN_ANSWER = re.compile(r"(?i)(?:\\boxed\{|(?:the )?(?:final )?answer(?: is:?|:)|####)[\s$]*\Z")
+_PRINTED_OBJECT = re.compile(r"\[?(?=[A-Z])\w*(?:Completion|Choice|Message|Response|Output)\(\w+=")
 _TEMPLATE = 2000  # characters that a chat template may put before a prompt
 
 
@@ -43,7 +44,7 @@ class Sample(NamedTuple):
 def without_echo(reply: str, prompts: Iterable[Any]) -> str:
     """transformers' generate() returns the prompt too, whose boxes are not the model's."""
     end = 0
-    for prompt in (one.strip() for one in prompts if isinstance(one, str)):
+    for prompt in (text.strip() for text in prompts if isinstance(text, str)):
         if " " in prompt and (start := reply.find(prompt, 0, len(prompt) + _TEMPLATE)) >= 0:
             if turn := _REPLY_STARTS.match(reply, start + len(prompt)):
                 end = max(end, turn.end())
@@ -94,8 +95,8 @@ def _is_models(turn: Mapping[str, Any]) -> bool:
 
 
 def _unknown(value: Any) -> InputError:
-    found = f"has the fields {', '.join(map(str, value))[:100]}" if isinstance(value, dict) else "is not text"
-    return InputError(f"the response {found}. Name its text with --response-column, as a dotted name")
+    shape = f"has the fields {', '.join(map(str, value))[:100]}" if isinstance(value, dict) else "is not text"
+    return InputError(f"the response {shape}. Name its text with --response-column, as a dotted name")
 
 
 def _parts(parts: list[Any]) -> Sample:
@@ -120,7 +121,7 @@ def _from_object(value: dict[str, Any], as_chat: bool | None) -> list[Sample]:
         return samples_in(value["outputs"], False)
     ending = finish_reason(value.get("finish_reason") or value.get("stop_reason"))
     if value.get("object") == "response":  # OpenAI's Responses API
-        messages = [one for one in value.get("output") or () if one.get("type") == "message"]
+        messages = [part for part in value.get("output") or () if part.get("type") == "message"]
         ending = finish_reason((value.get("incomplete_details") or {}).get("reason") or "stop")
         return [samples_in(messages, True)[0]._replace(finish_reason=ending)]
     if not is_reply(value):
@@ -130,9 +131,9 @@ def _from_object(value: dict[str, Any], as_chat: bool | None) -> list[Sample]:
     if not _is_models(value):
         return [Sample("")]
     content = value.get("message") or value.get("content") or value.get("text")
-    found = _parts(content) if isinstance(content, list) else samples_in(content, as_chat)[0]
+    sample = _parts(content) if isinstance(content, list) else samples_in(content, as_chat)[0]
     thought = value.get("reasoning_content") or value.get("reasoning") or value.get("thinking")
-    return [Sample(found.reply, thought if isinstance(thought, str) else found.reasoning, ending)]
+    return [Sample(sample.reply, thought if isinstance(thought, str) else sample.reasoning, ending)]
 
 
 def _from_messages(turns: list[dict[str, Any]], as_chat: bool | None) -> list[Sample]:
@@ -146,14 +147,18 @@ def _from_messages(turns: list[dict[str, Any]], as_chat: bool | None) -> list[Sa
             f"the response is {len(turns)} assistant messages, which may be several samples or one chat. "
             "Say which with --messages samples or --messages chat"
         )
-    return [one for turn in (own[-1:] if as_chat else own) for one in _from_object(turn, as_chat)] or [
-        Sample("")
-    ]
+    samples = [sample for turn in (own[-1:] if as_chat else own) for sample in _from_object(turn, as_chat)]
+    return samples or [Sample("")]
 
 
 def samples_in(value: Any, as_chat: bool | None) -> list[Sample]:
     """At least one. `as_chat` settles a list of nothing but assistant messages; None refuses it."""
     if isinstance(value, str):
+        if _PRINTED_OBJECT.match(value):
+            raise InputError(
+                f"the response is a Python object as text ({value[:30]!r}). "
+                "Save its text, or the object as JSON"
+            )
         return [Sample(value)]
     if value is None or value != value or value == []:  # NaN is pandas' missing value
         return [Sample("")]
@@ -171,12 +176,4 @@ def samples_in(value: Any, as_chat: bool | None) -> list[Sample]:
         if all(item.get("type") for item in value):
             return [_parts(value)]
     # Each list of messages within a list is one sample's chat.
-    return [one for item in value for one in samples_in(item, isinstance(item, list) or as_chat)]
-
-
-def replies_in(cell: Any, as_chat: bool | None = False) -> list[Sample]:
-    """While the columns are chosen. Reading the row names any fault."""
-    try:
-        return samples_in(unprinted(cell), as_chat)
-    except (InputError, AttributeError, TypeError):
-        return [Sample("")]
+    return [sample for item in value for sample in samples_in(item, isinstance(item, list) or as_chat)]

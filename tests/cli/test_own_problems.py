@@ -11,11 +11,14 @@ import datasets
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from helpers import boxed, hardmath, json_lines, model_server, results_of, run, samples_of, write_json_lines
 from openpyxl import Workbook
+from typer.testing import CliRunner
 
 from hardmath_lm_eval import generate, grade, load, open_run
 from hardmath_lm_eval.benchmarks.own import Origin, checked_item, read_problems
+from hardmath_lm_eval.cli import app
 from hardmath_lm_eval.util.errors import InputError
 
 HEADER = ["id", "problem", "answer", "topic"]
@@ -61,7 +64,7 @@ def as_cells(problems):
 NUMBERS = [CELLS[0], [*CELLS[1][:2], 12.0, "counting"], [*CELLS[2][:2], 0.5, "calculus"]]
 SAVED = {
     "plain.csv": table(),
-    "excel.csv": table(delimiter=";").replace("\n", "\r\n").encode("cp1252"),
+    "excel.csv": table(delimiter=";").replace("\n", "\r\n").encode("utf-8-sig"),
     "utf16.txt": table(delimiter="\t").encode("utf-16"),
     "titled.csv": "Problem,set 3,,\n\n" + table([[" ID", "Question", "Ground Truth", "Topic"], *CELLS]),
     "plain.jsonl": "".join(json.dumps(row) + "\n" for row in ROWS),
@@ -103,6 +106,7 @@ REFUSED = {
     "commas.csv": ("problem;answer\nHalve.;0,5\n", "line 2.*--decimal-comma"),
     "sheets.xlsx": (workbook(A=[HEADER, *CELLS], B=[HEADER, *CELLS]), "A, B.*--sheet"),
     "chinese.csv": ("problem,answer\n计算一加一的结果是多少,2\n".encode("gbk"), "not UTF-8"),
+    "mac.csv": ("problem,answer\nHalve a turn.,π\n".encode("mac_roman"), "not UTF-8.*--encoding"),
     "russian.csv": ("problem,answer\nНайдите сумму двух чисел,2\n".encode("cp1251"), "not UTF-8"),
 }
 
@@ -120,11 +124,26 @@ def test_a_refusal_names_the_cause_and_the_flag(name):
         ("ids.csv", {"id_column": "none"}, ["1", "Add.", "1", "7"]),
         ("commas.csv", {"decimal_comma": True}, ["1", "Halve.", "0.5"]),
         ("splits.json", {"split": "test"}, CELLS[0]),
+        ("mac.csv", {"encoding": "mac_roman"}, ["1", "Halve a turn.", "π"]),
         ("sheets.xlsx", {"subset": "B"}, CELLS[0]),
     ],
 )
 def test_the_flag_settles_it(name, given, first):
     assert as_cells(read(name, REFUSED[name][0], **given))[0] == first
+
+
+def test_every_command_takes_an_encoding():
+    problem = "一个半径为一的圆, 它的面积是多少? Give the area of this circle exactly."
+    Path("mine.csv").write_text(table([["problem", "answer"], [problem, "π"]]), encoding="gbk")
+    row = {"problem": problem, "response": boxed("π")}
+    Path("replies.jsonl").write_text(json.dumps(row, ensure_ascii=False), encoding="utf-8")
+    hardmath("grade", "replies.jsonl", "--golds", "mine.csv", "--encoding", "mine.csv=gbk")
+    assert json_lines("replies.graded.jsonl")[0]["correct"]
+    hardmath("tasks", "--export", "mine.csv", "--encoding", "gbk")
+    origin = Origin(**yaml.load(Path("mine.yaml").read_text(), yaml.BaseLoader)["dataset_kwargs"]["subset"])
+    assert read_problems(origin).items[0].gold == "π"
+    done = CliRunner().invoke(app, "copies mine.csv --tasks mine.csv --encoding gbk", catch_exceptions=False)
+    assert "1 of 1 rows hold a copy" in done.stdout
 
 
 def test_a_column_that_adds_nothing_is_no_rival():

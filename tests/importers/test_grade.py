@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from hardmath_lm_eval.cli import app
 from hardmath_lm_eval.util.errors import InputError
+from hardmath_lm_eval.util.outputs import RECEIPTS
 
 ROWS = [
     {"id": "a", "gold": r"\frac{1}{2}", "response": 'First "halve" it;\nthen, ' + boxed("0.5")},
@@ -87,11 +88,11 @@ BROKEN = {
 
 @pytest.mark.parametrize("name", BROKEN)
 def test_a_broken_file_names_the_cause_and_loses_nothing(grade, name, tmp_path):
-    (tmp_path / "out.jsonl").write_text("earlier")
+    earlier = grade("in.jsonl", JSONL)
     with pytest.raises(InputError, match=BROKEN[name][1]):
         grade(name, BROKEN[name][0])
-    assert (tmp_path / "out.jsonl").read_text() == "earlier"
-    assert len(list(tmp_path.iterdir())) == 2
+    assert json_lines(tmp_path / "out.jsonl") == earlier
+    assert {file.name for file in tmp_path.iterdir()} == {name, "in.jsonl", "out.jsonl", RECEIPTS}
 
 
 def test_flags_name_columns_and_settle_commas(grade):
@@ -136,6 +137,35 @@ def test_the_input_is_never_overwritten(tmp_path):
     done = run("hardmath", "grade", source, "--output", tmp_path / "link.jsonl", check=False)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert json_lines(source) == ROWS
+
+
+@pytest.mark.parametrize("content", ["", "kept", None])
+def test_a_runs_files_are_no_output(tmp_path, content):
+    (tmp_path / "run.json").write_text("{}")
+    journal = tmp_path / "journal-0.jsonl"
+    if content is not None:
+        journal.write_text(content)
+    with pytest.raises(InputError, match="a run's own files"):
+        hardmath("grade", tmp_path, "--output", journal)
+    assert (journal.read_text() if journal.exists() else None) == content
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [(["grade"], "mine.csv"), (["copies"], "mine.csv"), (["tasks", "--export"], "mine.yaml")],
+)
+def test_a_users_file_is_refused_as_the_output_before_any_is_read(tmp_path, command, name):
+    (tmp_path / name).write_text("kept")
+    (tmp_path / "broken.jsonl").write_text("{")
+    with pytest.raises(InputError, match="is not replaced"):
+        hardmath(*command, tmp_path / "broken.jsonl", "--output", tmp_path / name)
+    assert (tmp_path / name).read_text() == "kept"
+
+
+def test_a_time_out_of_math_verify_is_no_disagreement(grade, monkeypatch):
+    monkeypatch.setattr("hardmath_lm_eval.runs.regrade.math_verify", lambda *_: None)
+    grade("in.jsonl", JSONL, "--math-verify", "--workers", "1")
+    assert "timed out on 4 rows" in grade.printed and "disagrees on 0 rows" in grade.printed
 
 
 def test_a_terminal_without_unicode(tmp_path):

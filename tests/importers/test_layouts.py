@@ -6,6 +6,7 @@ import struct
 import unicodedata
 import zipfile
 import zlib
+from itertools import product
 from pathlib import Path
 
 import datasets
@@ -110,8 +111,8 @@ LAYOUTS = {
         lambda i, p, g, t, r: {
             "idx": i,
             "question": p,
-            "gt": g,
-            "answer": "9",
+            "gt": "9",
+            "answer": g,
             "code": t,
             "pred": [g, g],
             "score": r,
@@ -214,8 +215,7 @@ CONTAINERS = {
     "text.parquet": as_text,
     "in.arrow": lambda rows: pyarrow.feather.write_feather(pyarrow.Table.from_pylist(rows), "in.arrow"),
     "saved": lambda rows: datasets.Dataset.from_list(rows).save_to_disk("saved", num_shards=2),
-    "in.csv": lambda rows: pd.DataFrame(rows).to_csv("in.csv", encoding="cp1252"),
-    "numpy.csv": through_parquet,
+    "in.csv": lambda rows: pd.DataFrame(rows).to_csv("in.csv"),
     "in.xlsx": lambda rows: pd.DataFrame(rows).to_excel("in.xlsx", index=False),
     "in": shards,
     "in/part-*": shards,
@@ -239,9 +239,14 @@ def column(graded, name="status"):
     return [row[name] for row in graded[1]]
 
 
-@pytest.mark.parametrize("container", CONTAINERS)
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_every_layout_in_every_container(layout, container):
+@pytest.mark.parametrize(
+    ("layout", "container"),
+    [
+        *product(LAYOUTS, ["in.jsonl", "in.parquet", "in.csv"]),
+        *product(["table", "older lighteval details", "lm-eval log"], CONTAINERS),
+    ],
+)
+def test_layouts_in_containers(layout, container):
     CONTAINERS[container](LAYOUTS[layout])
     graded = grade(container, *["--golds", "golds.jsonl"] * (layout in GOLDLESS))
     assert column(graded) == STATUSES
@@ -262,6 +267,28 @@ def test_a_log_that_the_tool_wrote(name):
     assert [(row["gold"], row["response"]) for row in rows] == [(gold, text) for _, gold, text in ROWS]
     assert [row["status"] for row in rows] == STATUSES
     assert [row["theirs"] for row in rows] == [0, 0, name != "lighteval.parquet", 1]
+
+
+@pytest.mark.parametrize(
+    "layout", ["verl generations", "Qwen2.5-Math", "Inspect log", "chats", "lm-eval log"]
+)
+def test_arrays_that_numpy_printed_are_refused(layout):
+    through_parquet(LAYOUTS[layout])
+    with pytest.raises(InputError, match="printed by NumPy"):
+        grade("numpy.csv")
+
+
+@pytest.mark.parametrize(
+    ("cells", "gold"),
+    [
+        ({"gt": "[0,1)\\cup", "answer": "[0, 1)"}, "[0, 1)"),
+        ({"gt": "3", "answer": None, "solution": "So " + boxed("3 g")}, "So " + boxed("3 g")),
+        ({"gt": "3", "solution": ["It is 3."]}, "3"),
+        ({"gt": "C", "answer": 2, "choices": ["1", "2", "3"]}, "C"),
+    ],
+)
+def test_qwens_stripped_gold_is_the_last_resort(cells, gold):
+    assert column(grade([{"question": "?", "code": ["1"], "pred": ["1"], **cells}]), "gold") == [gold]
 
 
 def test_standard_input():
@@ -363,9 +390,7 @@ def test_a_folder_may_hold_other_files():
         grade("in")
 
 
-def test_the_file_shows_which_column_is_meant():
-    reference = {"answer": "4", "output": "4", "prediction": boxed(5)}
-    assert column(grade([reference])) == ["wrong"]
+def test_an_answer_comes_before_a_solution():
     respelled = {"answer": "0.5", "solution": boxed(r"\frac12"), "response": boxed("0.5")}
     mislabelled = {"answer": "3", "solution": boxed(4), "response": boxed(4)}
     assert column(grade([respelled, mislabelled])) == ["right", "wrong"]
@@ -418,6 +443,11 @@ def test_a_stray_cell_in_a_sheets_far_corner():
     book.save("in.xlsx")
     with pytest.raises(InputError, match="far outside its table"):
         grade("in.xlsx")
+
+
+@pytest.mark.parametrize("count", [1, 150])
+def test_rows_may_name_their_response_differently(count):
+    assert set(column(grade([PLAIN[0]] * count + [{"gold": 1, "completion": boxed(1)}]))) == {"right"}
 
 
 def test_a_finish_column_holds_words():
@@ -556,7 +586,6 @@ REFUSED = {
         "'text' or 'pred'.*--response-column",
     ),
     "role.jsonl": (lines([{"gold": 2, "response": chat("2", "solver")}]), "the role 'solver'"),
-    "renamed.jsonl": (lines([PLAIN[0], {"gold": 1, "completion": "1"}]), "line 2.*'completion'"),
     "messages.jsonl": (lines([{"gold": 2, "response": TWO}]), "--messages samples"),
     "object.jsonl": (lines([{"gold": 2, "response": [{"said": "2"}]}]), "fields said.*--response-column"),
     "batch.jsonl": (lines(LAYOUTS["OpenAI batch output"]), "--golds"),

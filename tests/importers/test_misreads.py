@@ -11,6 +11,7 @@ from helpers import boxed, hardmath, json_lines, write_json_lines
 from openai.types.chat import ChatCompletion
 
 from hardmath_lm_eval.util.errors import InputError
+from hardmath_lm_eval.util.tables.finding import AmbiguousColumns
 
 ROW = {"problem": "Add 1 and 1.", "gold": 2, "response": boxed(2)}
 
@@ -78,7 +79,7 @@ def test_files_that_are_left_out_are_named():
 
 def test_a_gold_that_gives_way_is_named():
     row = {"responses": [boxed(2)], "reward_model": {"ground_truth": "2"}, "answer": "3"}
-    assert "'answer' as the gold (it differs)" in grade([row])[0]
+    assert "'answer' as the gold" in grade([row])[0]
 
 
 def test_a_finish_reason_may_first_show_late():
@@ -126,29 +127,22 @@ def golds():
 
 
 WITH_GOLDS = {
-    "reference in response": lambda i, p, g, a: {"answer": g, "response": worked(g), "model_output": said(a)},
-    "reference in output": lambda i, p, g, a: {"answer": g, "output": worked(g), "predict": said(a)},
-    "output beside response": lambda i, p, g, a: {"answer": g, "output": worked(g), "response": said(a)},
+    "a solution": lambda i, p, g, a: {"problem": p, "answer": g, "solution": worked(g), "response": said(a)},
+    "a solution in words": lambda i, p, g, a: {"answer": g, "solution": "By hand.", "response": said(a)},
+    "two equal golds": lambda i, p, g, a: {
+        "answer": f"So.\n#### {g}",
+        "target": f"{g}.0",
+        "response": said(a),
+    },
+    "a critique": lambda i, p, g, a: {"answer": g, "response": said(a), "critique": worked(g)},
     "reference in a chat": lambda i, p, g, a: {
         "answer": g,
         "messages": chat(p, worked(g)),
         "model_reply": said(a),
     },
-    "no boxes": lambda i, p, g, a: {
-        "answer": g,
-        "output": worked(g),
-        "prediction": f"After some thought the answer is {a}.",
-    },
-    "an extract": lambda i, p, g, a: {"answer": g, "response": said(a), "pred": "[invalid]"},
-    "a raw copy": lambda i, p, g, a: {"answer": g, "response": said(a), "raw_output": said(a) + "<|im_end|>"},
-    "an empty rival": lambda i, p, g, a: {"answer": g, "response": "", "generation": said(a)},
-    "a level as label": lambda i, p, g, a: {"answer": g, "response": said(a), "label": i + 2},
-    "an extract as answer": lambda i, p, g, a: {"answer": a, "correct_answer": g, "response": said(a)},
-    "a reference in prose": lambda i, p, g, a: {
-        "answer": g,
-        "response": said(a),
-        "output": f"It all comes to {g} in the end.",
-    },
+    "an extract": lambda i, p, g, a: {"answer": g, "response": said(a), "pred": a},
+    "an empty column": lambda i, p, g, a: {"answer": g, "response": said(a), "generation": ""},
+    "a verdict as label": lambda i, p, g, a: {"answer": g, "response": said(a), "label": int(a == g)},
     "a reply like an object": lambda i, p, g, a: {"answer": g, "response": f"Point(x=1, text='a') {said(a)}"},
     "LLaMA-Factory": lambda i, p, g, a: {"prompt": p, "predict": said(a), "label": worked(g)},
     "ms-swift": lambda i, p, g, a: {"response": said(a), "labels": g, "messages": chat(p, said(a))},
@@ -158,8 +152,6 @@ WITH_GOLDS = {
         "conversations": [{"from": "human", "value": p}, {"from": "gpt", "value": said(a)}],
     },
     "a pipeline": lambda i, p, g, a: {"answer": g, "output": [{"generated_text": chat(p, said(a))}]},
-    "a printed reply": lambda i, p, g, a: {"answer": g, "response": printed_reply(a, g)},
-    "printed replies": lambda i, p, g, a: {"answer": g, "responses": [printed_reply(a, g)]},
 }
 JOINED = {
     "an empty input": lambda i, p, g, a: {"id": 2 - i, "instruction": p, "input": "", "output": said(a)},
@@ -210,7 +202,7 @@ def test_the_file_shows_what_is_meant(name, golds):
         ),
         (lambda i, p, g, a: {"id": i + 1, "response": said(a)}, GOLDS, "from 1 to 3.*from 0 to 2"),
         (lambda i, p, g, a: {"qid": i, "response": said(a)}, GOLDS, "from 0 to 2.*from 1 to 3"),
-        (lambda i, p, g, a: {"answer": g, "response": printed_reply(a, g)[:-9]}, [], "Python object"),
+        (lambda i, p, g, a: {"answer": g, "response": printed_reply(a, g)}, [], "Python object"),
         (
             lambda i, p, g, a: {"question": p, "response": said(a), "label": g},
             [],
@@ -224,16 +216,12 @@ def test_a_doubt_is_refused(row, flags, message, golds):
     assert not Path("out.jsonl").exists()
 
 
-def test_counts_beside_a_flawless_model_raise_no_doubt():
-    rows = rows_of(
-        lambda i, p, g, a: {"answer": g, "response": said(g), "output": 90 + i, "num_correct": 4 + i}
-    )
-    assert grade(rows)[1] == ["right"] * 3
-
-
-def test_gaps_do_not_hide_a_reference():
-    rows = rows_of(WITH_GOLDS["reference in response"])
-    assert grade([*rows, {"answer": 5, "response": "", "model_output": said(5)}])[1] == [*STATUSES, "right"]
+@pytest.mark.parametrize("other", ["output", "model_output", "prediction", "baseline"])
+def test_how_often_a_column_is_right_does_not_choose_it(other):
+    rows = [{"answer": 1, "response": said(min(n, 1)), other: worked(n % 2)} for n in range(20)]
+    with pytest.raises(AmbiguousColumns, match=f"{other}.*--response-column"):
+        grade(rows)
+    assert grade(rows, "--response-column", "response")[1].count("right") == 19
 
 
 def test_a_join_by_id_alone_says_so(golds):
@@ -299,7 +287,9 @@ def test_what_a_spreadsheet_does_to_a_table():
     assert statuses == ["wrong", "right", "right"] and "theirs accept 1" in printed
     assert "may be rounded" in printed and "0.333333333333333 at row 2" in printed
     Path("in.csv").write_text("gold,response\n1.23457E+11,123456789012\n")
-    assert "may be rounded" in grade("in.csv")[0]
+    printed, statuses = grade("in.csv")
+    assert "may be rounded" in printed and statuses == ["bad_gold"]
+    assert grade("in.csv", "--tolerance", 0.001)[1] == ["right"]
 
 
 def test_no_response_counts_twice():

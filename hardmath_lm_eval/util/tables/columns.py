@@ -1,12 +1,10 @@
-"""Which column of a user's table holds what, and how its cells are read."""
+"""The usual names of a table's columns, and how their cells are read."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
-
-from ..errors import InputError
 
 USUAL_NAMES = {
     "response": """response responses completion completions generation generations model_output
@@ -25,7 +23,6 @@ USUAL_NAMES = {
         rewards correctness_math_verify""".split(),
 }
 _ROLE_NAMES = {"human": "user"} | dict.fromkeys(("model", "ai", "gpt", "bot"), "assistant")
-_DECIMAL_COMMA = re.compile(r"\s*-?\d+,\d+\s*")
 _LONGEST_TAG = 200  # characters
 
 
@@ -72,28 +69,13 @@ def id_cell(value: Any) -> str:
     return text.removesuffix(".0") if text.removesuffix(".0").isdecimal() else text
 
 
-def gold_cell(value: Any, delimiter: str, decimal_comma: bool | None) -> Any:
-    """`delimiter` is the file's, if it is a CSV."""
-    if (delimiter == ";" or decimal_comma) and isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value):
-        if decimal_comma is None:
-            raise InputError(
-                f"the gold {value!r} may have a decimal comma, or be a list or thousands. Say which with "
-                "--decimal-comma or --no-decimal-comma"
-            )
-        return value.replace(",", ".") if decimal_comma else value
-    if isinstance(value, list) and len(value) == 1:
-        value = value[0]
-    is_gap = value is None or (delimiter and value in ("NaN", "NAN"))  # a CSV cannot tell NaN from the word
-    return "" if is_gap else value
-
-
 def flattened(cells: Mapping[str, Any], start: str = "") -> dict[str, Any]:
     """With each nested field under a dotted name, as reward_model.ground_truth. A chat's turn stays whole."""
-    found: dict[str, Any] = {}
+    flat: dict[str, Any] = {}
     for name, value in cells.items():
         is_nested = isinstance(value, dict) and "role" not in value and "content" not in value
-        found |= flattened(value, f"{start}{name}.") if is_nested else {f"{start}{name}": value}
-    return found
+        flat |= flattened(value, f"{start}{name}.") if is_nested else {f"{start}{name}": value}
+    return flat
 
 
 def tags_of(cells: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,10 @@
-"""Which column holds the response, the gold or the problem, and the cell that a dotted name leads to."""
+"""Columns by their names, and the cell that a dotted name leads to."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 from ..errors import InputError
 from .columns import USUAL_NAMES, column_key, message_text
@@ -11,31 +12,45 @@ from .columns import USUAL_NAMES, column_key, message_text
 Table = Sequence[Mapping[str, Any]]
 MISSING: Any = object()
 NO_COLUMN = "none"
-SURE_GOLDS = {
-    column_key(name)
-    for name in USUAL_NAMES["gold"]
-    if re.match("gold|ground|gt|true|correct|expected_", name)
-}
-_WORKED_WORDS = 5  # a cell with more is a worked solution, not another answer
+_ONLY_A_GOLD = re.compile("gold|ground|gt|true|correctanswer|expectedanswer")
+
+
+class AmbiguousColumns(InputError):
+    """Several columns could be meant, and they differ."""
+
+    @classmethod
+    def among(cls, role: str, names: Iterable[str], why: str = "which differ") -> Self:
+        listed = " or ".join(map(repr, names))
+        return cls(f"the {role} could be the column {listed}, {why}. Say which with --{role}-column")
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put a file or a line before the message of an InputError, which keeps its type."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{place}: {str(error).rstrip('.')}.",)
+        raise
 
 
 @lru_cache(maxsize=1024)
 def _splits(name: str) -> list[tuple[str, str]]:
-    """Each way to read it as a field and a rest, since a field's own name may hold dots."""
+    """Each way to read a name as a field and a rest, since a field's own name may hold dots."""
     steps = re.sub(r"\[(\d+)\]", r".\1", name).replace("[]", "").split(".")
     return [(".".join(steps[:cut]), ".".join(steps[cut:])) for cut in range(len(steps), 0, -1)]
 
 
 def cell_at(value: Any, name: str) -> Any:
-    """Or MISSING. In a list, a number takes one item, and a name takes that field of each."""
+    """The cell, or MISSING. In a list, a number takes one item, and a name takes that field of each."""
     if isinstance(value, dict):
         if name in value:
             return value[name]
         keys = {column_key(key): key for key in value}
         for first, rest in _splits(name):
             if (key := first if first in value else keys.get(column_key(first))) is not None:
-                if (found := cell_at(value[key], rest) if rest else value[key]) is not MISSING:
-                    return found
+                if (cell := cell_at(value[key], rest) if rest else value[key]) is not MISSING:
+                    return cell
     elif isinstance(value, list):
         first, rest = _splits(name)[-1]
         if first.isdecimal():
@@ -51,76 +66,53 @@ def cell_in(row: Mapping[str, Any], name: str | None) -> Any:
     return None if not name or (cell := cell_at(row, name)) is MISSING else cell
 
 
-def cell_text(value: Any) -> str:
-    if value is MISSING or value != value:  # NaN
+def cell_text(cell: Any) -> str:
+    """The cell on one line, for comparing. NaN is pandas' missing value."""
+    if cell != cell:
         return ""
     try:
-        return " ".join(message_text(value, "user").split())
+        return " ".join(message_text(cell, "user").split())
     except (AttributeError, TypeError):
-        return cell_text(value[0]) if isinstance(value, list) and len(value) == 1 else str(value)
+        return cell_text(cell[0]) if isinstance(cell, list) and len(cell) == 1 else str(cell)
 
 
-def is_filled(name: str, rows: Table) -> bool:
-    """In most rows."""
-    return 2 * sum(bool(cell_text(cell_at(row, name))) for row in rows) > len(rows)
+def first_filled(row: Mapping[str, Any], names: Sequence[str]) -> str | None:
+    """The first of these columns that the row fills, or else the first of all."""
+    if len(names) < 2:
+        return next(iter(names), None)
+    return next((name for name in names if cell_text(cell_in(row, name))), names[0])
 
 
-def _keys(name: str) -> set[str]:
+def column_names(rows: Table) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))
+
+
+def last_key(name: str) -> str:
     """A nested field is also known by its last name."""
-    return {column_key(name), column_key(name.rpartition(".")[2])}
+    return column_key(name.rpartition(".")[2])
 
 
-def _pairs(other: str, chosen: str, rows: Table) -> list[tuple[str, str]]:
-    return [
-        (text, cell_text(cell_at(row, chosen))) for row in rows if (text := cell_text(cell_at(row, other)))
-    ]
-
-
-def is_working(other: str, chosen: str, rows: Table) -> bool:
-    """Whether a column holds worked solutions: by its name, or since most end in the chosen one's answers."""
-    pairs, is_named = _pairs(other, chosen, rows), column_key(other) == "solution"
-    worked = sum(
-        (is_named and (len(text.split()) > _WORKED_WORDS or "boxed" in text))
-        or f"boxed{{{ours}}}" in text
-        or text.endswith(f"#### {ours}")
-        for text, ours in pairs
-    )
-    return 2 * worked > len(pairs)
-
-
-def repeats(other: str, chosen: str, rows: Table) -> bool:
-    """Whether a column is empty, says what the chosen one does, or wraps that as a prompt."""
-    wraps = column_key(other) in ("prompt", "userprompt", "query", "input", "solution")
-    return all(ours in text if wraps and ours else ours == text for text, ours in _pairs(other, chosen, rows))
-
-
-def candidates(
-    role: str, rows: Table, given: str | None, flag: str, taken: Sequence[str | None] = ()
-) -> list[str]:
-    """The likeliest first, as the rows spell them. `flag` is how a user names one."""
-    names = list(dict.fromkeys(name for row in rows for name in row))
+def candidates(role: str, names: Collection[str], given: str | None = None) -> list[str]:
+    """The columns with the given name, or else with a usual one, the likeliest first."""
     if given and given in names:
         return [given]
-    wanted = [given] if given else USUAL_NAMES[role]
-    found = [
-        name for key in map(column_key, wanted) for name in names if key in _keys(name) and name not in taken
-    ]
-    if given and not found:
-        raise InputError(f"it has no column {given!r}. Give {flag} one of: {', '.join(names)[:300]}")
-    # A column of its own comes before one that is nested, unless that can be nothing but a gold.
-    first = [name for name in found if given or "." not in name or _keys(name) & SURE_GOLDS]
-    return list(dict.fromkeys(first or found))
+    wanted = map(column_key, [given] if given else USUAL_NAMES[role])
+    matches = [name for key in wanted for name in names if key in (column_key(name), last_key(name))]
+    if given and not matches:
+        raise InputError(f"it has no column {given!r}. Give --{role}-column one of: {', '.join(names)[:300]}")
+    # What is nested may belong to something else, unless its name can mean nothing but a gold.
+    outer = [name for name in matches if given or "." not in name or _ONLY_A_GOLD.match(last_key(name))]
+    return list(dict.fromkeys(outer or matches))
 
 
-def find_column(
-    role: str, rows: Table, given: str | None, flag: str, taken: Sequence[str | None] = ()
-) -> str | None:
-    """None if there is none. Of several, the one that the others add nothing to; none is guessed."""
-    found = candidates(role, rows, given, flag, taken)
-    if role == "id" or len(found) < 2:  # any id will do
-        return next(iter(found), None)
-    for chosen in found:
-        others = [other for other in found if other != chosen]
-        if all(is_working(other, chosen, rows) or repeats(other, chosen, rows) for other in others):
+def settled(role: str, names: list[str], rows: Table, repeats: Callable[[Any, Any], bool]) -> str | None:
+    """The first of these columns that each other repeats in every row, or leaves empty."""
+    for chosen in names:
+        pairs = (
+            (cell_in(row, other), cell_in(row, chosen)) for row in rows for other in names if other != chosen
+        )
+        if all(not cell_text(theirs) or repeats(theirs, ours) for theirs, ours in pairs):
             return chosen
-    raise InputError(f"the {role} could be the column {' or '.join(map(repr, found))}. Say which with {flag}")
+    if names:
+        raise AmbiguousColumns.among(role, names)
+    return None

@@ -33,8 +33,8 @@ _DATE = rf"""(?:
     | 0\d[-/]\d\d(?:-\d\d)? | \d\d?[-/]0\d(?:-\d\d)? | \d\d?\.\d\d?\.
     )(?:[\ T]\d\d?:[\d:.]+(?:\ ?[AP]M)?)?"""
 _AMOUNT = r"(?:\d+(?:\.\d+)?|\d{1,3}(?:[,.\ ]\d{3})+(?:[.,]\d\d)?)"
-_A_DATE = "it looks like a date, as a spreadsheet makes of 1/2"
-_A_TIME = "it looks like a time of day, as a spreadsheet makes of the ratio 3:4"
+_A_DATE = "it looks like a date, as a spreadsheet makes of 1/2. If it is meant, put it between $ signs"
+_A_TIME = "it looks like a time, as a spreadsheet makes of 3:4. If it is meant, put it between $ signs"
 
 
 class Damage(NamedTuple):
@@ -44,21 +44,20 @@ class Damage(NamedTuple):
 
 
 _DAMAGES = (
-    Damage(
-        r"nan|nat|\#+|\#[^\s{}]+[!?]|\#[^\W\d]+(?:[/.][^\W\d]+)*|Err:\d+", "it stands for a missing value"
-    ),
+    Damage(r"nat|\#+|\#[^\s{}]+[!?]|\#[^\W\d]+(?:[/.][^\W\d]+)*|Err:\d+", "it stands for a missing value"),
+    Damage("nan", "it stands for a missing value", r"\bNaN\b"),
     Damage(_DATE, _A_DATE),
     Damage(rf"\d\d?\ {_MONTH}(?:\ \d{{2,4}})?|{_MONTH}\ \d\d", _A_DATE, r"\b(?:date|day|month|birthday)s?\b"),
     Damage(r"\d+:\d\d:\d\d\ ?[^\W\d][^\d]{0,5}|[^\W\d]{2}\ ?\d+:\d\d:\d\d", _A_TIME),
     Damage(
-        r"(?=(?:.*:)?0\d)\d+(?::\d\d){1,2}(?:[.,]\d+)?",
+        r"(?!\d+:00\Z)(?=(?:.*:)?0\d)\d+(?::\d\d){1,2}(?:[.,]\d+)?",
         _A_TIME,
         r"\A(?!.*\b(?:ratio|odds)\b).*(?:\b(?:time|clock|when|noon|midnight|[ap]\.m)\b|\d:\d\d|hh:mm)",
     ),
     Damage(
         rf"[$€£¥]?\ ?\(\ ?[$€£¥]?\ ?{_AMOUNT}\ ?[%€]?\ ?\)\ ?€?",
-        "it may be negative, as accountants write -3 as (3)",
-        r"\(1\).*\(2\)|\b(?:interval|pair|point|coordinates)\b",
+        "it may be negative, as accountants write -3 as (3). If it is meant, put it between $ signs",
+        r"\(1\).*\(2\)|\b(?:interval|pair|triple|tuple|coordinate)s?\b|\([a-z], ?[a-z]",
     ),
     Damage(
         r"-?\d\d?(?:,\d\d)+,\d{3}(?:\.\d+)?",

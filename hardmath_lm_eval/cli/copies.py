@@ -1,6 +1,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,18 +43,18 @@ def copies(
     if output:
         require_writable(output, "copies")
     names = [name.strip() for name in tasks.split(",")] if tasks else None
-    tests = KnownProblems(names, partial(encoding_for, encoding))
+    encoding_of = partial(encoding_for, encoding, not (names or files[1:]))
+    # They load when the scan starts, after the output's name has been checked.
+    tests = cache(lambda: KnownProblems(names, encoding_of))
     listed: list[dict[str, Any]] = []
     rows = 0
 
     def scan() -> Iterator[dict[str, Any]]:
         nonlocal rows
         for file in files:
-            for number, record in enumerate(
-                tracked(training_rows(file, encoding_for(encoding, file)), "Reading")
-            ):
+            for number, record in enumerate(tracked(training_rows(file, encoding_of(file)), "Reading")):
                 rows += 1
-                for copy in tests.copies_in(record.fields):
+                for copy in tests().copies_in(record.fields):
                     listed.append({"file": str(file), "place": record.place, "row": number} | copy._asdict())
                     yield listed[-1]
 
@@ -69,7 +69,7 @@ def copies(
         ["test set", "problems", *KINDS],
         (
             [task, len(items), *(len(copied[task, kind]) for kind in KINDS)]
-            for task, items in tests.items.items()
+            for task, items in tests().items.items()
         ),
     )
     say(*("{file}, {place}: {id} ({kind})".format(**copy) for copy in listed[:_SHOWN]))

@@ -2,7 +2,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from enum import StrEnum
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -234,6 +234,7 @@ def grade(
     require_writable(output, "grade")
     if requests and not golds:
         raise InputError("--requests only leads to the golds. Name their task or file with --golds.")
+    is_alone = not (golds or sources[1:] or sources[0].is_dir())
     choices = Choices(
         response=response_column,
         gold=None if golds else gold_column,
@@ -245,7 +246,7 @@ def grade(
         as_chat=None if messages is None else messages is Messages.chat,
         part=part,
         notation=GoldNotation(decimal_comma, gold_lists),
-        encoding_of=partial(encoding_for, encoding),
+        encoding_of=cache(partial(encoding_for, encoding, is_alone)),
         tolerance=tolerance,
         trace_opened=trace_opened,
     )

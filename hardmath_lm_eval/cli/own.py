@@ -1,5 +1,6 @@
 """The flags that say how a user's own problems are read, for `run` and `tasks --export`."""
 
+import codecs
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -43,14 +44,36 @@ def _value_for(source: str, sources: Sequence[str], values: Sequence[str]) -> st
     return next(reversed(shared + own), None)
 
 
-def encoding_for(values: Sequence[str] | None, file: Path) -> str | None:
+def _is_beyond_ascii_in_utf8(file: Path) -> bool:
+    from ..util.tables.unpacking import open_bytes
+
+    try:
+        with open_bytes(file) as content:
+            blocks = iter(lambda: content.read(1 << 20), b"")
+            return not all([text.isascii() for text in codecs.iterdecode(blocks, "utf-8")])
+    except (UnicodeError, OSError, InputError):  # Reading the file names any fault.
+        return False
+
+
+def _require_not_utf8(file: Path, encoding: str) -> None:
+    """Another encoding would garble UTF-8 without any error."""
+    if not encoding.lower().startswith("utf") and _is_beyond_ascii_in_utf8(file):
+        raise InputError(
+            f"{file} reads as UTF-8, so --encoding {encoding} may be meant for another file. Name that one, "
+            f"as --encoding FILE={encoding}."
+        )
+
+
+def encoding_for(values: Sequence[str] | None, is_alone: bool, file: Path) -> str | None:
     """What --encoding says of a file: FILE=NAME for it or for its folder, or else a bare NAME."""
     shared = own = None
     for source, _, name in (value.rpartition("=") for value in values or ()):
         if not source:
             shared = name
-        elif file.resolve().is_relative_to(Path(source).resolve()):
+        elif file.resolve().is_relative_to(Path(source).expanduser().resolve()):
             own = name
+    if shared and not own and not is_alone:
+        _require_not_utf8(file, shared)
     return own or shared
 
 
@@ -72,6 +95,7 @@ def read_own(
         given: dict[str, Any] = {
             name: _value_for(source, sources, values or ()) for name, values in flags.items()
         }
+        given["encoding"] = encoding_for(flags.get("encoding"), len(sources) == 1, Path(source).expanduser())
         problems.append(
             read_problems(Origin(source, decimal_comma=decimal_comma, tolerance=tolerance, **given))
         )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from ..runs.folder import MARKER, SCRATCH
+from ..runs.folder import ATTEMPTS, INTERIM, MARKER, SCRATCH
 from ..util.errors import InputError
 from ..util.outputs import LOCK, RECEIPTS
 from ..util.tables.shards import plain_name, shards_of
@@ -14,7 +14,7 @@ from .choices import Choices
 from .layouts import VERDICTS, NoResponses
 from .responses import LOG, STAMP, Reader, Tell, quiet
 
-_OF_A_RUN = re.compile(r"samples_.*|results_.*|journal-.*|run\.json|(?:unfinished|attempts)\.jsonl")
+_OF_A_RUN = re.compile(f"samples_.*|results_.*|journal-.*|{MARKER}|{INTERIM}|{ATTEMPTS}")
 _FAULTS = (InputError, ValueError, LookupError, TypeError, AttributeError)  # for reading to name
 _REGRADED = "it holds an earlier regrading, which would count twice"
 

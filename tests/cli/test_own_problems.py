@@ -137,6 +137,8 @@ def test_every_command_takes_an_encoding():
     Path("mine.csv").write_text(table([["problem", "answer"], [problem, "π"]]), encoding="gbk")
     row = {"problem": problem, "response": boxed("π")}
     Path("replies.jsonl").write_text(json.dumps(row, ensure_ascii=False), encoding="utf-8")
+    with pytest.raises(InputError, match="replies.jsonl reads as UTF-8.*FILE=gbk"):
+        hardmath("grade", "replies.jsonl", "--golds", "mine.csv", "--encoding", "gbk")
     hardmath("grade", "replies.jsonl", "--golds", "mine.csv", "--encoding", "mine.csv=gbk")
     assert json_lines("replies.graded.jsonl")[0]["correct"]
     hardmath("tasks", "--export", "mine.csv", "--encoding", "gbk")

@@ -11,11 +11,10 @@ from . import limits
 
 # It opens a list of texts, objects or truth values, or an object. [1, 2] may be an answer.
 NESTED = re.compile(r"""(?:\[\s*|array\(){1,4}(?:\{?\s*['"]|(?:True|False|None|nan|null)\b)|\{\s*['"]""")
-_MOST_COMMAS = 200_000  # Python's parser takes far more memory than the text does.
 
 
 def _python_literal(text: str) -> Any:
-    if text.count(",") > _MOST_COMMAS:
+    if text.count(",") > limits.LITERAL:  # Python's parser takes far more memory than the text does.
         return text
     with warnings.catch_warnings(action="ignore"):
         value = ast.literal_eval(text)

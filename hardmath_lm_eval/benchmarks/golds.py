@@ -56,10 +56,10 @@ class _DamagedGold(Exception):
 class _Unscorable(Grader):
     """The rule of an item whose gold is damaged, so that every verdict names the cause."""
 
-    cause: str = ""
+    reason: str = ""
 
     def grade(self, response: str, item: Item) -> Verdict:
-        return Verdict(0.0, None, self.cause, "gold")
+        return Verdict.faulty_gold(self.reason)
 
 
 def _as_list(cell: Any, record: Record, notation: GoldNotation) -> list[Any] | None:
@@ -152,8 +152,8 @@ def item_from_cells(
             return item
         if not isinstance(error, (_DamagedGold, *UNREADABLE)):
             raise
-        cause = f"the gold {str(cell)[:60]!r} cannot be read: {error}"
-        return Item(item_id, problem, "", _Unscorable(EXACT.name, EXACT.version, cause=cause), tags)
+        reason = f"the gold {str(cell)[:60]!r} cannot be read: {error}"
+        return Item(item_id, problem, "", _Unscorable(EXACT.name, EXACT.version, reason=reason), tags)
 
 
 def same_gold(first: Any, second: Any) -> bool:

@@ -50,7 +50,7 @@ def _is_beyond_ascii_in_utf8(file: Path) -> bool:
     try:
         with open_bytes(file) as content:
             blocks = iter(lambda: content.read(1 << 20), b"")
-            return not all([text.isascii() for text in codecs.iterdecode(blocks, "utf-8")])
+            return sum(not text.isascii() for text in codecs.iterdecode(blocks, "utf-8")) > 0
     except (UnicodeError, OSError, InputError):  # Reading the file names any fault.
         return False
 

@@ -125,4 +125,4 @@ def _with_fault(item: Item) -> tuple[Item, Verdict | None]:
         return checked(item), None
     except InputError as error:
         logger.warning("Left out of the score: %s", error)
-        return Item("", item.text, "", EXACT, item.tags), Verdict(0.0, None, str(error), "gold")
+        return Item("", item.text, "", EXACT, item.tags), Verdict.faulty_gold(str(error))

@@ -243,7 +243,7 @@ def test_a_run_reports_compares_regrades_and_resumes():
     assert {"a", "b", "c"} <= set(flipped)
 
     Path("mine.csv").write_text(table().replace(",12,", ",.5,") + "d,Add.,1,x\n", encoding="utf-8")
-    (new,) = evaluate(*tasks)[1]
+    (new,) = evaluate(*tasks, "--same-model")[1]
     assert "Add." in new and open_run("one").scores["mine"].value == 3 / 4
 
 

@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
+
 from ..util.files import replacing
 
 Row = dict[str, Any]
@@ -18,7 +20,7 @@ _PACKAGE = Path(__file__).parent.parent
 def cache_folder() -> Path:
     if chosen := os.environ.get("HARDMATH_CACHE"):
         return Path(chosen).expanduser()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hardmath-lm-eval"
+    return user_cache_path("hardmath-lm-eval", appauthor=False)
 
 
 @cache

@@ -5,9 +5,12 @@ import http.client
 import json
 import os
 import urllib.request
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from tqdm.auto import tqdm
 
@@ -30,6 +33,7 @@ SUBJECTS = {
 MATH_CONTENT = {"test": (1324, "fecc356d17e5580d"), "train": (2304, "97d228912347bd86")}
 _TIMEOUT_SECONDS = 30
 _MAX_BYTES = 64 << 20
+Content = TypeVar("Content")
 
 
 class SourceError(InputError):
@@ -69,22 +73,25 @@ def _unavailable(path: str, cause: str) -> SourceError:
     )
 
 
-def _local(path: str) -> Path | None:
+def _stored(path: str, digests: Iterable[str], checked: Callable[[bytes], Content | None]) -> Content | None:
+    """From HARDMATH_SOURCES or else the cache. None means that it may be downloaded."""
     folder = os.environ.get("HARDMATH_SOURCES")
-    return Path(folder).expanduser() / path if folder else None
-
-
-def _missing_locally(path: Path) -> SourceError:
-    return SourceError(
-        f"HARDMATH_SOURCES is set, but {path} does not exist. Put the file there, or unset HARDMATH_SOURCES "
-        "to download it. The generated tasks (hardmath_fresh) need no file."
-    )
-
-
-def _altered(path: Path) -> SourceError:
-    return SourceError(
-        f"{path} is not the pinned file: it is cut off or edited. Copy it to HARDMATH_SOURCES again."
-    )
+    local = Path(folder).expanduser() / path if folder else None
+    if local and local.is_file():
+        if content := checked(local.read_bytes()):
+            return content
+        raise SourceError(
+            f"{local} is not the pinned file: it is cut off or edited. Copy it to HARDMATH_SOURCES again."
+        )
+    for kept in map(_kept, digests):
+        if kept.is_file() and (content := checked(kept.read_bytes())):
+            return content
+    if local:
+        raise SourceError(
+            f"HARDMATH_SOURCES is set, but {local} does not exist. Put the file there, or unset "
+            "HARDMATH_SOURCES to download it. The generated tasks (hardmath_fresh) need no file."
+        )
+    return None
 
 
 def _download(copy: Copy) -> bytes:
@@ -97,28 +104,25 @@ def _download(copy: Copy) -> bytes:
     return bytes(content)
 
 
-def _keep(path: Path, content: bytes) -> None:
-    with suppress(OSError), replacing(path) as scratch:
+def _kept(digest: str) -> Path:
+    return cache_folder() / "sources" / digest
+
+
+def _keep(digest: str, content: bytes) -> None:
+    with suppress(OSError), replacing(_kept(digest)) as scratch:
         scratch.write_bytes(content)
 
 
 def fetch(source: Source) -> bytes:
     """The file's bytes. With HARDMATH_SOURCES set, the network is never tried."""
     blobs = [copy.blob for copy in source.copies]
-    local = _local(source.path)
-    if local and local.is_file():
-        content = local.read_bytes()
-        # Git on Windows may have changed the line ends.
-        for candidate in (content, content.replace(b"\r\n", b"\n")):
-            if blob_id(candidate) in blobs:
-                return candidate
-        raise _altered(local)
-    for blob in blobs:
-        kept = cache_folder() / "sources" / blob
-        if kept.is_file() and blob_id(content := kept.read_bytes()) == blob:
-            return content
-    if local:
-        raise _missing_locally(local)
+
+    def checked(content: bytes) -> bytes | None:
+        versions = content, content.replace(b"\r\n", b"\n")  # Git on Windows may have changed the line ends.
+        return next((version for version in versions if blob_id(version) in blobs), None)
+
+    if stored := _stored(source.path, blobs, checked):
+        return stored
     cause = ""
     for copy in source.copies:
         try:
@@ -127,7 +131,7 @@ def fetch(source: Source) -> bytes:
             cause = cause or f"the download failed ({getattr(error, 'reason', error)})"
             continue
         if blob_id(content) == copy.blob:
-            _keep(cache_folder() / "sources" / copy.blob, content)
+            _keep(copy.blob, content)
             return content
         cause = "the download was corrupt or cut off, and was not kept"
     raise _unavailable(source.path, cause)
@@ -142,9 +146,9 @@ def math_content(rows: list[Row]) -> tuple[int, str]:
     return len(rows), text_digest("".join(digests))
 
 
-def _math_file(path: Path, split: str) -> list[Row] | None:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        if math_content(rows := json_lines(path.read_bytes())) == MATH_CONTENT[split]:
+def _checked_math(split: str, content: bytes) -> list[Row] | None:
+    with suppress(ValueError, KeyError, TypeError):
+        if math_content(rows := json_lines(content)) == MATH_CONTENT[split]:
             return rows
     return None
 
@@ -152,16 +156,9 @@ def _math_file(path: Path, split: str) -> list[Row] | None:
 def fetch_math(split: str) -> list[Row]:
     """The Level 5 rows of MATH."""
     path = f"math/level5_{split}.jsonl"
-    local = _local(path)
-    kept = cache_folder() / "sources" / MATH_CONTENT[split][1]
-    if local and local.is_file():
-        if rows := _math_file(local, split):
-            return rows
-        raise _altered(local)
-    if rows := _math_file(kept, split):
-        return rows
-    if local:
-        raise _missing_locally(local)
+    _, digest = MATH_CONTENT[split]
+    if stored := _stored(path, [digest], partial(_checked_math, split)):
+        return stored
     import datasets
 
     try:
@@ -171,5 +168,5 @@ def fetch_math(split: str) -> list[Row]:
     rows = [row for subject in subjects for row in subject if row["level"] == "Level 5"]
     if math_content(rows) != MATH_CONTENT[split]:
         raise _unavailable(path, f"{MATH_REPOSITORY} no longer holds the pinned problems")
-    _keep(kept, "".join(json.dumps(row) + "\n" for row in rows).encode())
+    _keep(digest, "".join(json.dumps(row) + "\n" for row in rows).encode())
     return rows

@@ -25,8 +25,8 @@ def compare(
     first = [open_run(base)] if paths else in_order(open_runs(base))
     runs = list(first)
     for path in paths or ():
-        found = in_order(open_runs(path))  # a folder may hold the baseline too
-        runs += [run for run in found if len(found) == 1 or not is_same(run, first[0])]
+        opened = in_order(open_runs(path))  # a folder may hold the baseline too
+        runs += [run for run in opened if len(opened) == 1 or not is_same(run, first[0])]
     if len(runs) < 2:
         raise InputError(f"{base} holds one run. Name another to compare with it.")
     baseline, *others = named_apart(runs)
@@ -38,5 +38,5 @@ def compare(
             print_figures(flipped)
         elif flipped.note:
             say(flipped.note)
-        about = f" ({run.name})" * (len(others) > 1)
+        about = f" ({run.name})" if len(others) > 1 else ""
         say(*(f"Warning: {warning}{about}" for warning in warnings(runs[0], as_stored)))

@@ -34,12 +34,12 @@ def report(
     files = output or [Path("report.html")]
     for file in files:
         writing.require_writable(file)
-    found = [open_all(path) for path in runs]
-    loaded = in_order([run for solving, _ in found for run in solving])
-    formula_runs = [run for _, retrieval in found for run in retrieval]
+    opened = [open_all(path) for path in runs]
+    loaded = in_order([run for solving, _ in opened for run in solving])
+    formula_runs = [run for _, retrieval in opened for run in retrieval]
     if cards:
         model_cards.require_writable(loaded, cards)
-    known = {column_key(tag): tag for run in loaded for one in run.attempts for tag in one.item.tags}
+    known = {column_key(tag): tag for run in loaded for attempt in run.attempts for tag in attempt.item.tags}
     if missing := [tag for tag in by or () if column_key(tag) not in known]:
         raise InputError(
             f"No problem has the tag {missing[0]!r}. Give --by one of: {', '.join(known.values()) or 'none'}."

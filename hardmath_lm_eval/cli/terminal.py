@@ -40,11 +40,12 @@ def say(*lines: str) -> None:
         print(harmless(line))
 
 
+def _marked(cell: tables.Cell) -> str:
+    text = tables.cell_text(cell)
+    return f"{text} *" if isinstance(cell, tables.Leading) else text
+
+
 def print_figures(table: tables.Table) -> None:
     say(f"\n{table.title}")
-    rows = (
-        [tables.cell_text(cell) + " *" * isinstance(cell, tables.Leading) for cell in row]
-        for row in table.rows
-    )
-    print_table(table.headers, rows)
+    print_table(table.headers, [list(map(_marked, row)) for row in table.rows])
     say(*filter(None, [table.note]))

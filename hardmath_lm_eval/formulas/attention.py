@@ -29,12 +29,11 @@ def tally(attention: Any, offsets: Sequence[Sequence[int]], parts: list[Symbol])
     member = np.array([[start < part.end and part.start < end for start, end in offsets] for part in parts])
     seen = np.flatnonzero(member.any(axis=1))
     links = related([part.text for part in parts])
-    linked = np.array([[other in links[one] for other in seen] for one in seen], dtype=bool)
+    linked = np.array([[other in links[place] for other in seen] for place in seen], dtype=bool)
     if not linked.any():
         return np.zeros(attention.shape[:2]), 0.0, 0
-    shares = (member[seen] / np.maximum(member.sum(axis=0), 1)).astype(
-        attention.dtype
-    )  # a token may span symbols
+    # A token may span several symbols.
+    shares = (member[seen] / np.maximum(member.sum(axis=0), 1)).astype(attention.dtype)
     merged = shares @ attention @ shares.T
     places = np.arange(len(seen))
     merged[..., places, places] = -1

@@ -85,15 +85,15 @@ def changed(config: Config, changes: Mapping[str, Any]) -> Config:
 
 def read_settings(settings: Iterable[str]) -> dict[str, Any]:
     """Each is KEY=VALUE, and several may be joined by commas."""
-    found: dict[str, Any] = {}
+    changes: dict[str, Any] = {}
     for setting in ",".join(settings).split(",") if settings else ():
         key, equals, text = (part.strip() for part in setting.partition("="))
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, as epochs=3, not {setting!r}.")
-        found[key] = text
+        changes[key] = text
         with suppress(ValueError):
-            found[key] = json.loads(text.lower())
-    return found
+            changes[key] = json.loads(text.lower())
+    return changes
 
 
 def read_config(path: Path) -> Config:

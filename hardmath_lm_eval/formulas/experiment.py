@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..util import outputs
 from ..util.errors import InputError
 from ..util.files import replacing
+from ..util.parallel import batches
 from .config import Config
 from .data import Splits
 
@@ -69,11 +70,9 @@ class Experiment:
 
     def _cut(self, tokenizer: Any, limit: int) -> dict[str, int]:
         def lengths(split: str) -> Iterable[int]:
-            pairs = self.splits[split]
-            for part in (pairs[start : start + 1000] for start in range(0, len(pairs), 1000)):
-                yield from map(
-                    len, tokenizer([p.query for p in part], [p.formula for p in part])["input_ids"]
-                )
+            for part in batches(self.splits[split], 1000):
+                tokens = tokenizer([pair.query for pair in part], [pair.formula for pair in part])
+                yield from map(len, tokens["input_ids"])
 
         return {split: sum(length > limit for length in lengths(split)) for split in self.splits}
 

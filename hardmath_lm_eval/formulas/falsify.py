@@ -177,17 +177,17 @@ def falsehoods(identity: Identity) -> dict[str, list[Falsehood]]:
     for strategy, change in _CHANGES.items():
         mutated = map(tidy, _mutations(whole, whole, change))
         candidates[strategy] = [tree for tree in mutated if not any(map(_looks_edited, walk(tree)))]
-    found: dict[str, list[Falsehood]] = {}
+    by_strategy: dict[str, list[Falsehood]] = {}
     seen = set()
     for strategy, statements in candidates.items():
         for statement in statements:
             if statement not in seen:
                 seen.add(statement)
                 if evidence := identity.mistakes.get(statement) or counterexample(identity, statement):
-                    found.setdefault(strategy, []).append(Falsehood(statement, evidence))
-    found["random"] = [
+                    by_strategy.setdefault(strategy, []).append(Falsehood(statement, evidence))
+    by_strategy["random"] = [
         Falsehood(other.statement, f"It states another identity: {other.name}.")
         for other in identities()
         if not is_renaming(whole, other.statement)
     ]
-    return found
+    return by_strategy

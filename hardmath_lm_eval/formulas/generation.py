@@ -27,15 +27,15 @@ def split_of(formula: str) -> str:
 
 
 def _distinct(draw: Callable[[], Row], wanted: dict[str, int]) -> dict[str, list[Row]]:
-    found: dict[str, dict[str, Row]] = {split: {} for split in SPLITS}
+    kept: dict[str, dict[str, Row]] = {split: {} for split in SPLITS}
     idle = 0
-    while idle < _PATIENCE and any(len(found[split]) < wanted[split] for split in SPLITS):
+    while idle < _PATIENCE and any(len(kept[split]) < wanted[split] for split in SPLITS):
         row = draw()
         split = split_of(row["formula"])
         idle += 1
-        if len(found[split]) < wanted[split] and row["formula"] not in found[split]:
-            found[split][row["formula"]], idle = row, 0
-    return {split: list(rows.values()) for split, rows in found.items()}
+        if len(kept[split]) < wanted[split] and row["formula"] not in kept[split]:
+            kept[split][row["formula"]], idle = row, 0
+    return {split: list(rows.values()) for split, rows in kept.items()}
 
 
 def _rows(

@@ -1,18 +1,11 @@
 """Classification and ranking metrics of scored pairs, and of the two baselines."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from ..util.statistics import average_precision, ndcg, precision_at_k
-
-_RANKING: dict[str, Callable[[Sequence[bool], Sequence[float]], float]] = {
-    **{f"p_at_{k}": partial(precision_at_k, k=k) for k in (1, 5, 10)},
-    "ap": average_precision,
-    "ndcg": ndcg,
-}
+_RANKING = ("p_at_1", "p_at_5", "p_at_10", "ap", "ndcg")
 METRICS = ("acc", "precision", "recall", "f1", *_RANKING)
 Metrics = dict[str, float]
 
@@ -33,27 +26,42 @@ def by_identity(pairs: Iterable[Scored]) -> dict[str, list[Scored]]:
 
 def by_strategy(pairs: Sequence[Scored]) -> dict[str, list[Scored]]:
     """A strategy's false formulas, with the true ones of the identities that it applies to."""
-    found = {}
+    groups = {}
     for strategy in sorted({name for pair in pairs if not pair.label for name in pair.strategy.split("+")}):
         misses = [pair for pair in pairs if not pair.label and strategy in pair.strategy.split("+")]
         queries = {pair.identity for pair in misses}
-        found[strategy] = misses + [pair for pair in pairs if pair.label and pair.identity in queries]
-    return found
+        groups[strategy] = misses + [pair for pair in pairs if pair.label and pair.identity in queries]
+    return groups
+
+
+def _ranking(pairs: Sequence[Scored]) -> Metrics:
+    """For one query. Equal scores share their ranks, so the order of rows does not matter."""
+    import numpy as np
+    from sklearn.metrics import average_precision_score, ndcg_score
+
+    labels = np.array([pair.label for pair in pairs])
+    # scikit-learn refuses an infinite score, which a log-probability can be.
+    _, ranks = np.unique([pair.score for pair in pairs], return_inverse=True)
+    shares = np.bincount(ranks, labels) / np.bincount(ranks)
+    gains = shares[np.sort(ranks)[::-1]]  # the chance of a true formula at each place
+    return {f"p_at_{k}": float(gains[:k].sum() / k) for k in (1, 5, 10)} | {
+        "ap": float(average_precision_score(labels, ranks)),
+        "ndcg": float(ndcg_score([labels], [ranks])) if len(pairs) > 1 else 1.0,
+    }
 
 
 def measure(pairs: Sequence[Scored]) -> Metrics:
     """Ranking metrics are means over the queries that have a true formula. What has no cases is 0."""
     said, true = sum(pair.score > 0 for pair in pairs), sum(pair.label for pair in pairs)
     hits = sum(pair.label and pair.score > 0 for pair in pairs)
-    found = {
+    classification = {
         "acc": fmean((pair.score > 0) == pair.label for pair in pairs),
         "precision": hits / max(said, 1),
         "recall": hits / max(true, 1),
         "f1": 2 * hits / max(said + true, 1),
     }
-    queries = [([p.label for p in group], [p.score for p in group]) for group in by_identity(pairs).values()]
-    queries = [(labels, scores) for labels, scores in queries if any(labels)]
-    return found | {name: fmean([f(*query) for query in queries] or [0]) for name, f in _RANKING.items()}
+    queries = [_ranking(group) for group in by_identity(pairs).values() if any(pair.label for pair in group)]
+    return classification | {name: fmean([query[name] for query in queries] or [0]) for name in _RANKING}
 
 
 def mean_of(runs: Sequence[Metrics]) -> Metrics:

@@ -23,13 +23,8 @@ WEIGHTS = "#weights"  # among the values of a point: the probability of each out
 # A relative gap between these two decides nothing, so that rounding never makes a counterexample.
 AGREE, DIFFER = 1e-5, 1e-2
 _STEPS = (8, 16, 32, 64, 128)
-_NO_VALUE = (
-    ArithmeticError,
-    ValueError,
-    TypeError,
-    LookupError,
-    AttributeError,
-)  # a mutation may be nonsense
+# A mutation may be nonsense.
+_NO_VALUE = (ArithmeticError, ValueError, TypeError, LookupError, AttributeError)
 
 
 class Smooth(NamedTuple):
@@ -83,10 +78,10 @@ def _series(node: Node, at: Point) -> Any:
             return total
         if count in _STEPS:
             partials.append(total)
-    found = _limit(partials)
-    if abs(found) != math.inf and sizes[-1] > 0.75 * sizes[_STEPS[-2] - 1]:
+    limit = _limit(partials)
+    if abs(limit) != math.inf and sizes[-1] > 0.75 * sizes[_STEPS[-2] - 1]:
         raise ValueError("the terms do not die away")
-    return found
+    return limit
 
 
 def _lim(node: Node, at: Point) -> Any:

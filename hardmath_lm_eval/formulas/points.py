@@ -42,8 +42,8 @@ def _triangle(rng: Random, at: Values) -> Values:
     """Measured between three points of the complex plane."""
     a, b, c = 0j, complex(_real(rng)), complex(_real(rng, -1, 3), _real(rng))
 
-    def angle(corner: complex, one: complex, other: complex) -> float:
-        return abs(cmath.phase((one - corner) / (other - corner)))
+    def angle(corner: complex, first: complex, second: complex) -> float:
+        return abs(cmath.phase((first - corner) / (second - corner)))
 
     sides = {"a": abs(b - c), "b": abs(a - c), "c": abs(a - b)}
     return sides | {"alpha": angle(a, b, c), "beta": angle(b, a, c), "gamma": angle(c, a, b)}

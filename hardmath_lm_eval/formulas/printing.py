@@ -40,8 +40,8 @@ class Version:
         self.text = self.show(turned(statement) if rng.random() < 0.35 else statement)
 
     def show(self, node: Node, tightness: int = _SUM) -> str:
-        text, found = self._print(node)
-        return text if found >= tightness else self._bracket(text)
+        text, own_tightness = self._print(node)
+        return text if own_tightness >= tightness else self._bracket(text)
 
     def _bracket(self, text: str, left: str = "(", right: str = ")") -> str:
         return rf"\left{left}{text}\right{right}" if self.sized else f"{left}{text}{right}"

@@ -26,11 +26,11 @@ def open_splits(source: str, seed: int) -> dict[str, Rows]:
     """A folder with train.jsonl and the like, or else whatever `datasets` can stream."""
     if Path(source).is_file():
         raise InputError(f"{source} is a file. Give --data the folder that holds train.jsonl and test.jsonl.")
-    found: dict[str, Rows] = {}
+    splits: dict[str, Rows] = {}
     for split in SPLITS:
         files = [path for suffix in _SUFFIXES if (path := Path(source, split + suffix)).is_file()]
         if len(files) > 1:
             raise InputError(f"{source} has both {files[0].name} and {files[1].name}. Remove one.")
         if files:
-            found[split] = _rows(files[0])
-    return found or hub_streams(source, seed)
+            splits[split] = _rows(files[0])
+    return splits or hub_streams(source, seed)

@@ -25,10 +25,14 @@ class Symbol(NamedTuple):
 
 
 def symbols(formula: str) -> list[Symbol]:
-    found = [Symbol(m[0], m.start(), m.end()) for m in _SYMBOL.finditer(formula) if m[0] not in _SPACES]
-    if not found:
+    parts = [
+        Symbol(match[0], match.start(), match.end())
+        for match in _SYMBOL.finditer(formula)
+        if match[0] not in _SPACES
+    ]
+    if not parts:
         raise InputError("A formula is empty. Give LaTeX, as 'a^2 + b^2 = c^2'.")
-    return found
+    return parts
 
 
 def _partners(texts: list[str]) -> dict[int, int]:
@@ -71,8 +75,8 @@ def related(texts: list[str]) -> list[set[int]]:
         links += [(place, other) for other in operands]
         if text.isalpha() or text in _GREEK:
             links += [(place, other) for other in range(place) if texts[other] == text]
-    found: list[set[int]] = [set() for _ in texts]
-    for one, other in links:
-        found[one].add(other)
-        found[other].add(one)
-    return found
+    relatives: list[set[int]] = [set() for _ in texts]
+    for place, other in links:
+        relatives[place].add(other)
+        relatives[other].add(place)
+    return relatives

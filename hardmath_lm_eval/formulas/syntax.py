@@ -104,10 +104,10 @@ def names(tree: Node) -> list[str]:
 
 
 def free_names(node: Node) -> set[str]:
-    found = {name for arg in node.args for name in free_names(arg)}
+    inner = {name for arg in node.args for name in free_names(arg)}
     if node.op in BINDERS and node.op != "diff":
-        return found - {node.value}
-    return found | {node.value} if is_named(node) else found
+        return inner - {node.value}
+    return inner | {node.value} if is_named(node) else inner
 
 
 def renamed(tree: Node, new: Mapping[str, str]) -> Node:

@@ -13,6 +13,7 @@ from transformers import get_linear_schedule_with_warmup
 
 from ..util.errors import InputError
 from ..util.files import replacing
+from ..util.parallel import batches
 from .config import Config
 from .data import Pair, Splits, epoch_pairs
 from .encoders import pretrained
@@ -26,12 +27,8 @@ def _length(pair: Pair) -> int:
     return len(pair.query) + len(pair.formula)
 
 
-def _chunks(items: list[Any], size: int) -> list[list[Any]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
-
-
 def _in_sorted_runs(pairs: list[Pair], size: int) -> list[Pair]:
-    return [pair for run in _chunks(pairs, _SORTED_BATCHES * size) for pair in sorted(run, key=_length)]
+    return [pair for run in batches(pairs, _SORTED_BATCHES * size) for pair in sorted(run, key=_length)]
 
 
 def scored(pairs: Sequence[Pair], scores: Sequence[float]) -> list[Scored]:
@@ -42,13 +39,8 @@ class Trainer:
     def __init__(
         self, name: str, tokenizer: Any, config: Config, splits: Splits, seed: int, track: Track
     ) -> None:
-        self.tokenizer, self.config, self.splits, self.seed, self.track = (
-            tokenizer,
-            config,
-            splits,
-            seed,
-            track,
-        )
+        self.tokenizer, self.config, self.splits = tokenizer, config, splits
+        self.seed, self.track = seed, track
         self.accelerator = Accelerator()
         if self.accelerator.num_processes > 1:
             raise InputError("A fine-tune takes one process. Give each device its own --preset instead.")
@@ -76,9 +68,9 @@ class Trainer:
         true, false = (
             _in_sorted_runs([p for p in pairs if p.label == label], size) for label in (True, False)
         )
-        batches = _chunks([pair for both in zip_longest(true, false) for pair in both if pair], size)
-        rng.shuffle(batches)
-        return batches
+        mixed = list(batches((pair for both in zip_longest(true, false) for pair in both if pair), size))
+        rng.shuffle(mixed)
+        return mixed
 
     def _logits(self, batch: Sequence[Pair]) -> Any:
         inputs = self.tokenizer(
@@ -94,15 +86,15 @@ class Trainer:
     def scores(self, split: str, stage: str) -> list[float]:
         """The log-odds of a match, for each pair of the split."""
         pairs = self.splits[split]
-        found: dict[Pair, float] = {}
+        log_odds: dict[Pair, float] = {}
         self.model.eval()
-        for batch in self.track(_chunks(sorted(pairs, key=_length), 2 * self.config.batch_size), stage):
+        for batch in self.track(list(batches(sorted(pairs, key=_length), 2 * self.config.batch_size)), stage):
             with torch.no_grad():
                 logits = self._logits(batch)
-            found.update(zip(batch, (logits[:, 1] - logits[:, 0]).tolist(), strict=True))
-        if not all(map(math.isfinite, found.values())):
+            log_odds.update(zip(batch, (logits[:, 1] - logits[:, 0]).tolist(), strict=True))
+        if not all(map(math.isfinite, log_odds.values())):
             raise InputError("Training diverged: the scores are not numbers. Lower learning_rate.")
-        return [round(found[pair], 6) for pair in pairs]
+        return [round(log_odds[pair], 6) for pair in pairs]
 
     def _epoch(self, epoch: int, stage: str) -> float:
         torch.manual_seed(Random(f"dropout {self.seed} {epoch}").getrandbits(32))  # the same after a resume
@@ -131,15 +123,16 @@ class Trainer:
             state = {"untrained": self.scores("test", f"{stage}, untrained"), "epochs": []}
         for epoch in range(len(state["epochs"]), self.config.epochs):
             loss = self._epoch(epoch, f"{stage}, epoch {epoch + 1} of {self.config.epochs}")
-            found = measure(
+            figures = measure(
                 scored(self.splits["validation"], self.scores("validation", f"{stage}, validation"))
             )
-            if all((found["f1"], found["ap"]) > (old["f1"], old["ap"]) for old in state["epochs"]):
+            if all((figures["f1"], figures["ap"]) > (old["f1"], old["ap"]) for old in state["epochs"]):
                 weights = {name: weight.cpu().clone() for name, weight in self.model.state_dict().items()}
                 state |= {"best": weights, "best_epoch": epoch + 1}
-            state["epochs"].append({"loss": loss, "f1": found["f1"], "ap": found["ap"]})
+            state["epochs"].append({"loss": loss, "f1": figures["f1"], "ap": figures["ap"]})
             print(
-                f"{stage}: loss {loss:.3f}, validation F1 {found['f1']:.1%}, AP {found['ap']:.1%}", flush=True
+                f"{stage}: loss {loss:.3f}, validation F1 {figures['f1']:.1%}, AP {figures['ap']:.1%}",
+                flush=True,
             )
             with replacing(checkpoint) as scratch:
                 torch.save(state | {name: part.state_dict() for name, part in parts.items()}, scratch)

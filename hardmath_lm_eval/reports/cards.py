@@ -27,7 +27,7 @@ def file_name(model: str) -> str:
 
 def _eval_results(figures: Figures, namespace: str) -> list[EvalResult]:
     results = []
-    for name, found in figures.items():
+    for name, task_figures in figures.items():
         known = catalogue.named(name)
         hub = known if known and known.repository.on_hub else None
         results.append(
@@ -38,9 +38,9 @@ def _eval_results(figures: Figures, namespace: str) -> list[EvalResult]:
                 dataset_config=hub.config if hub else None,
                 dataset_split="test",
                 metric_name=name,
-                metric_args={"problems": found["problems"]},
+                metric_args={"problems": task_figures["problems"]},
                 metric_type="score" if not known or known.repository.name == "hardmath" else "accuracy",
-                metric_value=round(100 * found["score"], 2),
+                metric_value=round(100 * task_figures["score"], 2),
             )
         )
     return results

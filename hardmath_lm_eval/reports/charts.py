@@ -77,10 +77,10 @@ def _draw_scores(table: Table, models: int, figure: Any) -> None:
     rows, floors = table.rows[:models], table.rows[models:-1]
     for column, axes in enumerate(_panels(figure, table.headers[1:], 0.8 + 0.32 * models, sharey=True), 1):
         for place, row in enumerate(rows):
-            if isinstance(found := row[column], Estimate):
+            if isinstance(score := row[column], Estimate):
                 colour = _COLOURS[place % len(_COLOURS)]
-                axes.plot([100 * found.low, 100 * found.high], [place, place], color=colour, linewidth=2)
-                axes.plot(100 * found.value, place, "o", color=colour, clip_on=False)
+                axes.plot([100 * score.low, 100 * score.high], [place, place], color=colour, linewidth=2)
+                axes.plot(100 * score.value, place, "o", color=colour, clip_on=False)
         if floors and isinstance(floor := floors[0][column], float):
             axes.axvspan(0, 100 * floor, color="0.85", label=overview.FLOOR_ROW, zorder=0)
         axes.set_yticks(range(models), [_label(row[0]) for row in rows])
@@ -105,7 +105,7 @@ def _draw_curves(
         for name, curve in panel.items():
             place = names.index(name)
             colour, marker = _COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)]
-            value, low, high = ([100 * one[part] for one in curve.values()] for part in range(3))
+            value, low, high = ([100 * score[part] for score in curve.values()] for part in range(3))
             # A label that starts with an underscore would be left out of the legend.
             label = f"\u200a{_label(name)}"
             axes.plot(list(curve), value, marker=marker, markersize=4, color=colour, label=label)
@@ -134,7 +134,7 @@ def _budget_curves(table: Table) -> Curves:
     for name, task, *cells in table.rows:
         points = zip(map(int, table.headers[2:]), cells, strict=True)
         curves.setdefault(str(task), {})[str(name)] = {
-            k: one for k, one in points if isinstance(one, Estimate)
+            k: cell for k, cell in points if isinstance(cell, Estimate)
         }
     return curves
 
@@ -142,36 +142,38 @@ def _budget_curves(table: Table) -> Curves:
 def _step_curves(table: Table) -> Curves:
     curves: dict[str, dict[str, dict[int, Estimate]]] = {}
     for name, step, *cells in table.rows:
-        for task, one in zip(table.headers[2:], cells, strict=True):
-            if isinstance(one, Estimate) and isinstance(step, int):
-                curves.setdefault(task, {}).setdefault(str(name), {})[step] = one
+        for task, cell in zip(table.headers[2:], cells, strict=True):
+            if isinstance(cell, Estimate) and isinstance(step, int):
+                curves.setdefault(task, {}).setdefault(str(name), {})[step] = cell
     return {task: dict(lines) for task, lines in curves.items()}
 
 
 def charts(runs: Sequence[Run]) -> list[Chart]:
     """Those that the runs have figures for. The first is of the scores."""
-    found = []
+    drawn = []
     if models := overview.scored(runs):
         main, steps, budgets = (
             make(models) for make in (overview.main_table, overview.step_table, overview.budget_table)
         )
         names, has_floor = [run.name for run in models], len(main.rows) > len(models) + 1
-        note = "Each model's score with its 95% interval." + " Grey is what guessing can earn." * has_floor
-        found.append(Chart("scores", main.title, note, partial(_draw_scores, main, len(models))))
+        note = "Each model's score with its 95% interval."
+        if has_floor:
+            note += " Grey is what guessing can earn."
+        drawn.append(Chart("scores", main.title, note, partial(_draw_scores, main, len(models))))
         if curves := _step_curves(steps):
             draw = partial(_draw_curves, curves, (), "training step", "score", doubling=False)
-            found.append(Chart("steps", steps.title, "Each checkpoint's score, with 95% bands.", draw))
+            drawn.append(Chart("steps", steps.title, "Each checkpoint's score, with 95% bands.", draw))
         if curves := _pass_curves(models):
             note = "The share of problems with a right answer in k samples, with 95% bands."
-            found.append(
+            drawn.append(
                 Chart("pass-at-k", "pass@k", note, partial(_draw_curves, curves, names, "k", "pass@k"))
             )
         if curves := _budget_curves(budgets):
             draw = partial(_draw_curves, curves, names, "tokens a response", "score")
-            found.append(Chart("budget", budgets.title, budgets.note, draw))
+            drawn.append(Chart("budget", budgets.title, budgets.note, draw))
     for number, run in enumerate((run for run in runs if run.search), 1):
         note = "The kinds that the search picked, scored on new problems."
-        found.append(
+        drawn.append(
             Chart(f"search-{number}", f"Search on {run.name}", note, partial(searches.draw, run.search or {}))
         )
-    return found
+    return drawn

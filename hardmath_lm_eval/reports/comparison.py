@@ -19,39 +19,41 @@ _NOTE = (
 
 
 def differences(baseline: Run, others: Sequence[Run]) -> list[Table]:
-    found, tables = comparison.differences(baseline, others), []
+    gaps, tables = comparison.differences(baseline, others), []
     for run in others:
         rows: list[list[Cell]] = [
             [
-                one.task if one.part is None else INDENT + one.part,
-                *(one.change.problems, one.first, one.second, one.change),
-                *(f"{one.p_value:.2g}", f"{one.adjusted:.2g}", "yes" if one.is_real else "no"),
-                *(one.detectable, one.up, one.down),
+                gap.task if gap.part is None else INDENT + gap.part,
+                *(gap.change.problems, gap.first, gap.second, gap.change),
+                *(f"{gap.p_value:.2g}", f"{gap.adjusted:.2g}", "yes" if gap.is_real else "no"),
+                *(gap.detectable, gap.up, gap.down),
             ]
-            for one in found
-            if one.run is run
+            for gap in gaps
+            if gap.run is run
         ]
-        note = " ".join([*[_NOTE] * (run is others[-1]), *caveats(baseline), *caveats(run)])
+        explanation = _NOTE if run is others[-1] else ""
+        note = " ".join([explanation, *caveats(baseline), *caveats(run)]).strip()
         tables.append(Table(f"{baseline.name} against {run.name}", _HEADERS, rows, note))
     return tables
 
 
 def flips(baseline: Run, run: Run, most: int) -> Table:
-    found, within_noise = comparison.changes(baseline, run)
+    flipped, within_noise = comparison.changes(baseline, run)
     rows: list[list[Cell]] = [
         [
-            one.label,
+            first.label,
             before,
             after,
-            *((text or "-")[:40] for text in (one.verdict.answer, other.verdict.answer, one.item.truth)),
+            *((text or "-")[:40] for text in (first.verdict.answer, second.verdict.answer, first.item.truth)),
         ]
-        for one, other, before, after in found[:most]
+        for first, second, before, after in flipped[:most]
     ]
     headers = ["problem", "first", "second", "first answer", "second answer", "truth"]
-    notes = [f"The largest {most} of {len(found)}; --flips lists more."] * (len(found) > most > 0)
+    notes = [f"The largest {most} of {len(flipped)}; --flips lists more."] if len(flipped) > most > 0 else []
     if within_noise:
+        problems = "other problems" if flipped else "problems"
         notes.append(
-            f"In {run.name}, {within_noise:,} {'other ' * bool(found)}problems changed by no more than "
-            "sampling explains. More --samples would tell."
+            f"In {run.name}, {within_noise:,} {problems} changed by no more than sampling explains. "
+            "More --samples would tell."
         )
     return Table(f"Problems that flipped in {run.name}", headers, rows, " ".join(notes))

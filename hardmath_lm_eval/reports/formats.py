@@ -181,16 +181,18 @@ def latex(table: Table) -> str:
 
 def latex_file(tables: Sequence[Table]) -> str:
     # LaTeX stops at too many tables that wait for a place.
-    parts = [latex(table) + "\n\\clearpage" * (number % 12 == 0) for number, table in enumerate(tables, 1)]
+    parts = list(map(latex, tables))
+    for place in range(11, len(parts), 12):
+        parts[place] += "\n\\clearpage"
     return "\n\n".join([_OPENING, *parts, r"\hardmathend"]) + "\n"
 
 
 def _long_rows(runs: Sequence[Run]) -> list[dict[str, Any]]:
     return [
-        {"run": run.name, "task": task, "metric": metric, **found._asdict()}
+        {"run": run.name, "task": task, "metric": metric, **measure._asdict()}
         for run in scored(runs)
         for task, measures in run.measures.items()
-        for metric, found in measures.items()
+        for metric, measure in measures.items()
     ]
 
 

@@ -22,14 +22,14 @@ def tables(run: FormulaRun) -> list[Table]:
         f"{sum(pair.label for pair in pairs):,} are true."
     )
     overall: list[list[Cell]] = [
-        [name, *(found[m] for m in metrics.METRICS)] for name, found in run.overall().items()
+        [name, *(figures[metric] for metric in metrics.METRICS)] for name, figures in run.overall().items()
     ]
-    found = [Table("Formula retrieval", ["scorer", *_HEADERS], overall, note)]
+    every = [Table("Formula retrieval", ["scorer", *_HEADERS], overall, note)]
     note = "A row holds one strategy's false formulas and the true ones of the same identities."
     for by, split, remark in (("strategy", metrics.by_strategy, note), ("identity", metrics.by_identity, "")):
         headers = [by, "pairs", *_HEADERS, "AP's deviation", "always-no AP", "random AP"]
-        found.append(without_empty_columns(Table(f"By {by}", headers, list(run.broken_down(split)), remark)))
-    return [table for table in found if table.rows]
+        every.append(without_empty_columns(Table(f"By {by}", headers, list(run.broken_down(split)), remark)))
+    return [table for table in every if table.rows]
 
 
 def require_heat_map(path: Path) -> None:

@@ -11,7 +11,7 @@ from ..runs.run import PARTIAL, Run
 from ..util.statistics import Estimate
 from . import formulas
 from .summary import MEANINGS, caveats, detail_tables
-from .tables import Cell, Leading, Table, cell_text, listed, percent, without_empty_columns
+from .tables import Cell, Leading, Table, cell_text, listed, percent, ready
 
 _FEWEST_MARKED = 20  # problems
 _MANY_UNANSWERED = 0.2
@@ -38,16 +38,20 @@ def _caveats(runs: Sequence[Run]) -> list[str]:
     partial = [run.name for run in runs if PARTIAL in run.notes]
     whose = "" if len(partial) == len(runs) else f" for {listed(partial)}"
     said = [text for run in runs for text in caveats(run)]
-    return said + [f"Only some problems of the tasks were run{whose}."] * bool(partial)
+    if partial:
+        said.append(f"Only some problems of the tasks were run{whose}.")
+    return said
 
 
-def _size(found: Sequence[Estimate | None]) -> int | str:
-    sizes = sorted({one.problems for one in found if one})
+def _size(column: Sequence[Estimate | None]) -> int | str:
+    sizes = sorted({score.problems for score in column if score})
     return sizes[0] if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
 
 
 def _floor(runs: Sequence[Run], entries: Sequence[Sequence[Attempt]]) -> float | None:
-    floors = [scores.guessing_floor(one, run.settings) for run, one in zip(runs, entries, strict=True) if one]
+    floors = [
+        scores.guessing_floor(entry, run.settings) for run, entry in zip(runs, entries, strict=True) if entry
+    ]
     return None if None in floors else max(floor or 0.0 for floor in floors)
 
 
@@ -56,9 +60,9 @@ def _meaning(heading: str, size: int | str) -> str:
     return f"{cell_text(size)} problems" + (f" of {known.title or known.repository.title}." if known else ".")
 
 
-def _marked_if_many(found: Estimate | None) -> Estimate | None:
+def _marked_if_many(score: Estimate | None) -> Estimate | None:
     """On a few problems nobody can be shown to be behind, and a marked 0 would mislead."""
-    return Estimate(*found) if found and found.problems < _FEWEST_MARKED else found
+    return Estimate(*score) if score and score.problems < _FEWEST_MARKED else score
 
 
 def _grid(
@@ -69,12 +73,12 @@ def _grid(
     metric: str = "score",
     keeps_all: bool = False,
 ) -> Table:
-    found = {heading: standings(entries, metric) for heading, entries in columns.items()}
-    sizes = {heading: _size(column) for heading, column in found.items()}
+    ranked = {heading: standings(entries, metric) for heading, entries in columns.items()}
+    sizes = {heading: _size(column) for heading, column in ranked.items()}
     rows: list[list[Cell]] = [
-        [run.name, *(_marked_if_many(column[place]) for column in found.values())]
+        [run.name, *(_marked_if_many(column[place]) for column in ranked.values())]
         for place, run in enumerate(runs)
-        if keeps_all or any(column[place] for column in found.values())
+        if keeps_all or any(column[place] for column in ranked.values())
     ]
     notes = [note, _INTERVALS]
     if any(isinstance(cell, Leading) for row in rows for cell in row):
@@ -84,16 +88,18 @@ def _grid(
             "Runs differ in their problems, so compare with care; a test takes those that two share."
         )
     meanings = {heading: _meaning(heading, size) for heading, size in sizes.items()}
-    return Table(title, ["model", *found], [*rows, ["problems", *sizes.values()]], " ".join(notes), meanings)
+    return Table(title, ["model", *ranked], [*rows, ["problems", *sizes.values()]], " ".join(notes), meanings)
 
 
 def _has_partial_credit(runs: Sequence[Run]) -> bool:
-    return any(0 < one.verdict.score < 1 for run in runs for one in run.attempts)
+    return any(0 < attempt.verdict.score < 1 for run in runs for attempt in run.attempts)
 
 
 def main_table(runs: Sequence[Run]) -> Table:
     columns = task_columns(runs)
-    note = "The mean score of a response" + ", with partial credit on HARDMath" * _has_partial_credit(runs)
+    note = "The mean score of a response"
+    if _has_partial_credit(runs):
+        note += ", with partial credit on HARDMath"
     table = _grid("Models by tasks", f"{note}.", runs, columns, keeps_all=True)
     floors = [_floor(runs, entries) for entries in columns.values()]
     if any(floor is not None for floor in floors):
@@ -106,14 +112,16 @@ def _other_metrics(runs: Sequence[Run]) -> Iterator[Table]:
     columns = task_columns(runs)
     if _has_partial_credit(runs):
         yield _grid("Full marks", "The share of responses that are wholly right.", runs, columns, "acc")
-    counts = {
-        task: [scores.fewest_samples(one) if one else 0 for one in found] for task, found in columns.items()
-    }
-    for k in sorted({count for found in counts.values() for count in found if count > 1}):
+
+    def samples(entry: list[Attempt]) -> int:
+        return scores.fewest_samples(entry) if entry else 0
+
+    counts = {task: list(map(samples, entries)) for task, entries in columns.items()}
+    for k in sorted({count for column in counts.values() for count in column if count > 1}):
         enough = {
-            task: [one * (count >= k) for one, count in zip(columns[task], found, strict=True)]
-            for task, found in counts.items()
-            if max(found) >= k
+            task: [entry if samples(entry) >= k else [] for entry in entries]
+            for task, entries in columns.items()
+            if max(counts[task]) >= k
         }
         for metric, note in (
             (f"maj@{k}", f"The share of problems whose commonest answer in {k} samples is right."),
@@ -126,12 +134,12 @@ def _by_parts(runs: Sequence[Run], tags: Sequence[str]) -> Iterator[Table]:
     for task, entries in task_columns(runs).items():
         for tag in (None, *tags):
             parts = [by_part(entry, tag) for entry in entries]
-            names = list(dict.fromkeys(name for found in parts for name in found))
+            names = list(dict.fromkeys(name for own in parts for name in own))
             if len(names) > 1:
                 kind = tag or (
                     "family" if any(entry and entry[0].item.family for entry in entries) else "subject"
                 )
-                columns = {name: [found.get(name, []) for found in parts] for name in names}
+                columns = {name: [own.get(name, []) for own in parts] for name in names}
                 yield _grid(f"{task} by {kind}", f"The score on each {kind}'s problems.", runs, columns)
 
 
@@ -193,7 +201,7 @@ def tables(runs: Sequence[Run], tags: Sequence[str] = ()) -> list[Table]:
     """The first is models by tasks. The user's own tags are added to those that are asked for."""
     if not (runs := scored(runs)):
         return []
-    found = [
+    drafts = [
         main_table(runs),
         *_other_metrics(runs),
         *_by_parts(runs, with_own_tags(runs, tags)),
@@ -201,12 +209,7 @@ def tables(runs: Sequence[Run], tags: Sequence[str] = ()) -> list[Table]:
         _tokens(runs),
         budget_table(runs),
     ]
-    caveat = " ".join(_caveats(runs))
-    return [
-        without_empty_columns(table._replace(note=f"{table.note} {caveat}".strip()))
-        for table in found
-        if table.rows
-    ]
+    return ready(drafts, _caveats(runs))
 
 
 def left_out(runs: Sequence[Run], formula_runs: Sequence[FormulaRun]) -> list[Table]:
@@ -216,18 +219,18 @@ def left_out(runs: Sequence[Run], formula_runs: Sequence[FormulaRun]) -> list[Ta
     return [table._replace(title=f"{name}: {table.title}") for name, table in own]
 
 
-def _who_leads(task: str, found: dict[str, Estimate]) -> Iterator[str]:
-    ranked = sorted(found, key=lambda name: -found[name].value)
-    if leaders := [name for name in ranked if isinstance(found[name], Leading)]:
+def _who_leads(task: str, standing: dict[str, Estimate]) -> Iterator[str]:
+    ranked = sorted(standing, key=lambda name: -standing[name].value)
+    if leaders := [name for name in ranked if isinstance(standing[name], Leading)]:
         best, *close = leaders
         if best != ranked[0] and not close:
             yield f"On {task}, {best} is best on the problems that the runs share."
         elif not close:
-            yield f"On {task}, {best} is best with {percent(found[best].value)}%, and its lead is real."
+            yield f"On {task}, {best} is best with {percent(standing[best].value)}%, and its lead is real."
         else:
-            behind = " The others are behind." * (len(leaders) < len(ranked))
+            behind = " The others are behind." if len(leaders) < len(ranked) else ""
             yield f"On {task}, these problems cannot tell {listed(leaders)} apart.{behind}"
-    elif len(found) > 1:
+    elif len(standing) > 1:
         yield f"On {task}, the runs share too few problems to say which is best."
 
 
@@ -249,10 +252,10 @@ def findings(runs: Sequence[Run]) -> list[str]:
     runs = scored(runs)
     said = _caveats(runs)
     for task, entries in task_columns(runs).items():
-        found = {run.name: one for run, one in zip(runs, standings(entries), strict=True) if one}
-        said += _who_leads(task, found)
+        standing = {run.name: score for run, score in zip(runs, standings(entries), strict=True) if score}
+        said += _who_leads(task, standing)
         floor = _floor(runs, entries)
-        if floor and (guessing := [name for name, one in found.items() if one.low <= floor]):
+        if floor and (guessing := [name for name, score in standing.items() if score.low <= floor]):
             said.append(f"On {task}, {listed(guessing)} may do no better than guessing ({percent(floor)}%).")
     for run in runs:
         said += _drops(run)

@@ -69,15 +69,15 @@ class Texts:
 
     def add(self, run: Run) -> list[tuple[str, int]]:
         """The names and sizes of the run's chunks."""
-        found = []
+        chunks = []
         for size, chunk in _chunks(run):
             name = hashlib.sha256(chunk.encode()).hexdigest()[:20]
-            found.append((name, size))
+            chunks.append((name, size))
             self.inline[name] = chunk
             self._room -= len(chunk)
             while self._room < 0 and self.inline:
                 self._write(*self.inline.popitem())
-        return found
+        return chunks
 
     def _write(self, name: str, chunk: str) -> None:
         # A script, since that is the one kind of file that a page opened from disk may read.
@@ -97,9 +97,9 @@ class Texts:
             self.folder.rmdir()
 
 
-def _marks(one: Attempt) -> int:
-    ending = "cut_off" if one.cut_off else "failed" if one.failed else None
-    return _BITS[one.verdict.status] | _BITS[ending] | _BITS[flip(one)]
+def _marks(attempt: Attempt) -> int:
+    ending = "cut_off" if attempt.cut_off else "failed" if attempt.failed else None
+    return _BITS[attempt.verdict.status] | _BITS[ending] | _BITS[flip(attempt)]
 
 
 def tag_label(name: str, value: object) -> str:
@@ -116,8 +116,8 @@ def _labels(tags: Mapping[str, Any]) -> tuple[str, ...]:
 
 def _filtering_tags(tag_sets: Iterable[tuple[str, ...]], names: Iterable[str]) -> list[str]:
     starts = tuple(tag_label(name, "") for name in names)
-    found = {tag for labels in tag_sets for tag in labels if tag.startswith(starts)}
-    return sorted(found, key=lambda tag: re.sub(r"\d+", lambda digits: digits[0].zfill(20), tag))
+    chosen = {tag for labels in tag_sets for tag in labels if tag.startswith(starts)}
+    return sorted(chosen, key=lambda tag: re.sub(r"\d+", lambda digits: digits[0].zfill(20), tag))
 
 
 class _Index:
@@ -136,29 +136,32 @@ class _Index:
             part = part_of(first) or ""
             self.problems.append({"id": first.label, "part": part, "text": item.text, "truth": item.truth})
         problem = self.problems[number]
-        if others := {one.item.id for one in samples} - {problem["id"], ""}:  # a file may number its rows
+        if others := {attempt.item.id for attempt in samples} - {
+            problem["id"],
+            "",
+        }:  # a file may number its rows
             problem["otherIds"] = sorted(others.union(problem.get("otherIds", ())))
         return number
 
     def of(self, run: Run) -> dict[str, Any]:
         """Its columns are in the order of its attempts. An entry says which are one problem's samples."""
-        places = {id(one): place for place, one in enumerate(run.attempts)}
-        items = {id(one.item): one.item for one in run.attempts}
+        places = {id(attempt): place for place, attempt in enumerate(run.attempts)}
+        items = {id(attempt.item): attempt.item for attempt in run.attempts}
         tag_sets = {number: self.tag_sets[_labels(item.tags)] for number, item in items.items()}
         return {
             "name": printable(run.name),
             "entries": [
-                [self._problem(samples), name, samples[0].task, [places[id(one)] for one in samples]]
+                [self._problem(samples), name, samples[0].task, [places[id(attempt)] for attempt in samples]]
                 for name, attempts in run.sets.items()
                 for samples in grouped(attempts, attrgetter("task", "key")).values()
             ],
             "marks": list(map(_marks, run.attempts)),
-            "scores": [round(one.verdict.score, 3) for one in run.attempts],
-            "answers": [self.words[one.verdict.answer] for one in run.attempts],
-            "reasons": [self.words[one.verdict.reason] for one in run.attempts],
-            "tokens": [one.completion_tokens for one in run.attempts],
-            "tagSets": [tag_sets[id(one.item)] for one in run.attempts],
-            "knowsEndings": any(one.finish_reason for one in run.attempts),
+            "scores": [round(attempt.verdict.score, 3) for attempt in run.attempts],
+            "answers": [self.words[attempt.verdict.answer] for attempt in run.attempts],
+            "reasons": [self.words[attempt.verdict.reason] for attempt in run.attempts],
+            "tokens": [attempt.completion_tokens for attempt in run.attempts],
+            "tagSets": [tag_sets[id(attempt.item)] for attempt in run.attempts],
+            "knowsEndings": any(attempt.finish_reason for attempt in run.attempts),
         }
 
 

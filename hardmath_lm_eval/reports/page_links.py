@@ -35,21 +35,22 @@ class Links:
 
     def across_runs(self, table: Table) -> ByCell:
         """For a table with a row for each model, and a column for each task or each part of one."""
-        found: ByCell = {}
+        links: ByCell = {}
         task, tag = self._splits.get(table.title, ("", None))
         for row, cells in enumerate(table.rows):
             if table.headers[0] == "model" and (name := str(cells[0])) in self._names:
-                found[row, 0] = self.to_run(name)
+                links[row, 0] = self.to_run(name)
                 for column, header in enumerate(table.headers[1:], 1):
                     if cells[column] is not None and (task or header in self._tasks):
-                        found[row, column] = self.to_responses(name, task or header, header * bool(task), tag)
-        return found
+                        part = header if task else ""
+                        links[row, column] = self.to_responses(name, task or header, part, tag)
+        return links
 
     def within_run(self, name: str, table: Table) -> ByCell:
         """For a run's scores, where a set's parts stand below it."""
         if table.title not in self._own_splits:
             return {}
-        found: ByCell = {}
+        links: ByCell = {}
         task, tag = "", self._own_splits[table.title]
         for row, cells in enumerate(table.rows):
             whole, indent, part = str(cells[0]).partition(INDENT)
@@ -57,5 +58,7 @@ class Links:
             for column, header in enumerate(table.headers):
                 mark = header.replace(" ", "_")
                 if header == "score" or (mark in MARKS and cells[column]):
-                    found[row, column] = self.to_responses(name, task, part, tag, mark * (mark in MARKS))
-        return found
+                    links[row, column] = self.to_responses(
+                        name, task, part, tag, mark if mark in MARKS else ""
+                    )
+        return links

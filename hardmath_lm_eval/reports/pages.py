@@ -96,13 +96,13 @@ def _parts(tables: Sequence[Table], drawn: Sequence[Chart]) -> list[tuple[Table 
 
 def _downloads(runs: Sequence[Run], tables: Sequence[Table], findings: Sequence[str]) -> dict[str, Any]:
     """By suffix: the format's name, and what `--output` would write."""
-    found = {
+    files = {
         "md": ("Markdown", formats.markdown_file(tables, findings)),
         "tex": ("LaTeX", formats.latex_file(tables)),
     }
     if overview.scored(runs):
-        found |= {"csv": ("CSV", formats.long_csv(runs)), "json": ("JSON", formats.long_json(runs))}
-    return found
+        files |= {"csv": ("CSV", formats.long_csv(runs)), "json": ("JSON", formats.long_json(runs))}
+    return files
 
 
 def _names_by_note(runs: Sequence[Run | FormulaRun]) -> dict[str, list[str]]:
@@ -138,7 +138,7 @@ def write_report(
         leaderboard=leaderboard,
         findings=findings,
         notes=_names_by_note([*runs, *formula_runs]),
-        flips=Counter(filter(None, (flip(one) for run in runs for one in run.attempts))),
+        flips=Counter(filter(None, (flip(attempt) for run in runs for attempt in run.attempts))),
         parts=_parts(across + searches_and_formulas, charts(runs)),
         runs=[(run, summary.tables(run, tags)) for run in runs]
         + [(run, formulas.tables(run)) for run in formula_runs],

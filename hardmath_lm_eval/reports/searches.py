@@ -5,7 +5,9 @@ from collections import Counter
 from typing import Any
 
 from ..util.statistics import Estimate
-from .tables import Cell, Table, cell_text
+from .tables import Cell, Table, cell_text, listed
+
+_CUT_OFF = "ran out of tokens"
 
 
 def _word(search: dict[str, Any]) -> str:
@@ -15,12 +17,12 @@ def _word(search: dict[str, Any]) -> str:
 def findings_table(search: dict[str, Any]) -> Table:
     rows: list[list[Cell]] = [
         [
-            f["kind"],
-            f["problems"],
-            Estimate(f["score"], f["low"], f["high"], f["problems"]),
-            "yes" if f["stands_out"] else "no",
+            finding["kind"],
+            finding["problems"],
+            Estimate(finding["score"], finding["low"], finding["high"], finding["problems"]),
+            "yes" if finding["stands_out"] else "no",
         ]
-        for f in search["findings"]
+        for finding in search["findings"]
     ]
     count = sum(finding["stands_out"] for finding in search["findings"])
     verdict = (
@@ -55,54 +57,50 @@ def failing_examples(search: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-
-
-def _what_they_share(search: dict[str, Any], found: list[str]) -> str:
+def _what_they_share(search: dict[str, Any], spots: list[str]) -> str:
     word, traits = _word(search), search.get("shared", {}).get("traits")
-    if len(found) == 1:
-        return f"The one {word} spot is this kind: {found[0]}."
+    if len(spots) == 1:
+        return f"The one {word} spot is this kind: {spots[0]}."
     if "shared" not in search:
-        return f"Repeat the search's command to see what the {len(found)} {word} spots share."
+        return f"Repeat the search's command to see what the {len(spots)} {word} spots share."
     if not traits:
-        return f"The {len(found)} {word} spots share no trait that sets them apart from the other kinds."
-    others = search["shared"]["kinds"] - len(found)
+        return f"The {len(spots)} {word} spots share no trait that sets them apart from the other kinds."
+    others = search["shared"]["kinds"] - len(spots)
     rest = (
-        f"So {'does' if others == 1 else 'do'} {others:,} of the {search['kinds'] - len(found):,} "
+        f"So {'does' if others == 1 else 'do'} {others:,} of the {search['kinds'] - len(spots):,} "
         "other kinds, which this search did not single out."
         if others
         else "No other kind does."
     )
-    return f"What the {len(found)} {word} spots share: each has {_listed(traits)}. {rest}"
+    return f"What the {len(spots)} {word} spots share: each has {listed(traits)}. {rest}"
 
 
 def _how_it_fails(failures: list[dict[str, Any]]) -> str:
     def way(row: dict[str, Any]) -> str:
         if row["answer"] is None:
-            return "ran out of tokens" if row["finish_reason"] == "length" else "gave no final answer"
+            return _CUT_OFF if row["finish_reason"] == "length" else "gave no final answer"
         return "gave an answer that is partly right" if row["score"] else "gave a wrong answer"
 
     ways = Counter(map(way, failures)).most_common()
-    advice = " Try a higher --max-tokens before you blame the mathematics." * (
-        ways[0][0] == "ran out of tokens"
-    )
-    counts = _listed([f"{count} {name}" for name, count in ways])
-    return f"Of the {len(failures)} responses there that fell short, {counts}.{advice}"
+    counts = listed([f"{count} {name}" for name, count in ways])
+    sentence = f"Of the {len(failures)} responses there that fell short, {counts}."
+    if ways[0][0] == _CUT_OFF:
+        return f"{sentence} Try a higher --max-tokens before you blame the mathematics."
+    return sentence
 
 
 def conclusion(search: dict[str, Any]) -> str:
     """What the kinds that stand out have in common, and how the model fails on them."""
-    found = [finding["kind"] for finding in search["findings"] if finding["stands_out"]]
-    if not found:
+    spots = [finding["kind"] for finding in search["findings"] if finding["stands_out"]]
+    if not spots:
         return (
             f"This search found no {_word(search)} spot: no kind is clearly apart from the average of "
             f"{100 * search['average']['value']:.0f}%. A larger --budget could show a smaller gap."
         )
-    failures = [row for row in search["confirmation"] if row["kind"] in found and row["score"] < 1]
+    failures = [row for row in search["confirmation"] if row["kind"] in spots and row["score"] < 1]
     if search["settings"]["strongest"] or not failures:
-        return _what_they_share(search, found)
-    return f"{_what_they_share(search, found)} {_how_it_fails(failures)}"
+        return _what_they_share(search, spots)
+    return f"{_what_they_share(search, spots)} {_how_it_fails(failures)}"
 
 
 def draw(search: dict[str, Any], figure: Any) -> None:

@@ -7,7 +7,7 @@ from ..runs.attempts import Attempt, by_family, by_part
 from ..runs.run import Run
 from ..util.statistics import Estimate
 from .searches import findings_table
-from .tables import INDENT, Cell, Table, without_empty_columns
+from .tables import INDENT, Cell, Table, ready
 
 _SHARES = {
     "right": "acc",
@@ -78,7 +78,7 @@ def score_table(run: Run, tag: str | None = None) -> Table:
             rows.append(_row(name, run, attempts))
             rows += [_row(INDENT + part, run, members) for part, members in parts.items()]
     note = "Percent, with 95% intervals clustered by problem."
-    if all(one.cut_off is None for one in run.attempts):
+    if all(attempt.cut_off is None for attempt in run.attempts):
         note += " This run does not record which responses were cut off."
     headers = ["set", "problems", "responses", "score", *_SHARES, "failed", "guessing"]
     return Table(f"By {tag}" if tag else "Scores", headers, rows, note)
@@ -86,10 +86,10 @@ def score_table(run: Run, tag: str | None = None) -> Table:
 
 def _regime_table(run: Run) -> Table:
     rows: list[list[Cell]] = [
-        [name, family, *map(found.get, _REGIMES)]
+        [name, family, *map(regimes.get, _REGIMES)]
         for name, attempts in run.sets.items()
         for family, members in by_family(attempts).items()
-        if (found := scores.by_regime(members))
+        if (regimes := scores.by_regime(members))
     ]
     return Table(
         "By regime", ["set", "family", *_REGIMES], rows, "The score on each limit that a problem asks for."
@@ -110,7 +110,8 @@ def _pass_table(run: Run) -> Table:
 
 def _paired_table(title: str, paired: dict[str, dict[str, Estimate]], note: str) -> Table:
     rows: list[list[Cell]] = [
-        [label, next(iter(found.values())).problems, *found.values()] for label, found in paired.items()
+        [label, next(iter(estimates.values())).problems, *estimates.values()]
+        for label, estimates in paired.items()
     ]
     return Table(title, ["subset", "paired", *paired.get("all", ())], rows, note)
 
@@ -145,26 +146,18 @@ def _robustness_tables(run: Run) -> list[Table]:
 
 def caveats(run: Run) -> list[str]:
     """What no table of the run may be read without."""
-    failed = (
-        [
-            f"{scores.Shares(run.attempts)['failed']:.1%} of the requests of {run.name} failed, and "
-            f"count as wrong."
-        ]
-        if run.has_failures
-        else []
-    )
-    return failed + [f"{run.name} is unfinished."] * (not run.finished)
+    sentences = []
+    if run.has_failures:
+        failed = scores.Shares(run.attempts)["failed"]
+        sentences.append(f"{failed:.1%} of the requests of {run.name} failed, and count as wrong.")
+    if not run.finished:
+        sentences.append(f"{run.name} is unfinished.")
+    return sentences
 
 
-def _finished(run: Run, found: Sequence[Table]) -> list[Table]:
-    caveat = " ".join(caveats(run))
-    return [
-        without_empty_columns(
-            table._replace(note=f"{table.note} {caveat}".strip(), meanings={**MEANINGS, **table.meanings})
-        )
-        for table in found
-        if table.rows
-    ]
+def _finished(run: Run, drafts: Sequence[Table]) -> list[Table]:
+    explained = (table._replace(meanings={**MEANINGS, **table.meanings}) for table in drafts)
+    return ready(explained, caveats(run))
 
 
 def detail_tables(run: Run) -> list[Table]:

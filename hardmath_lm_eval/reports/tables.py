@@ -1,11 +1,10 @@
 """A table of figures, which the terminal, a page, a card and a paper each draw in their own way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..util.statistics import Change, Estimate, Leading
-
-__all__ = ["INDENT", "Cell", "Leading", "Table", "cell_text", "listed", "percent", "without_empty_columns"]
+from ..util.statistics import Change, Estimate
+from ..util.statistics import Leading as Leading
 
 INDENT = "\u2003"  # before the name of a part
 Cell = str | int | float | Estimate | None  # a float is a share
@@ -22,7 +21,7 @@ class Table(NamedTuple):
 def percent(share: float, signed: bool = False) -> str:
     """What rounds to zero has no sign."""
     rounded = round(100 * share, 1)
-    return f"{rounded:{'+' * signed}.1f}" if rounded else "0.0"
+    return format(rounded, "+.1f" if signed else ".1f") if rounded else "0.0"
 
 
 def cell_text(cell: Cell) -> str:
@@ -43,6 +42,15 @@ def without_empty_columns(table: Table) -> Table:
         rows=[[row[k] for k in kept] for row in table.rows],
         meanings={header: table.meanings[header] for header in headers if header in table.meanings},
     )
+
+
+def ready(drafts: Iterable[Table], caveats: Sequence[str]) -> list[Table]:
+    """The tables that have rows, each without its empty columns and with the caveats in its note."""
+    return [
+        without_empty_columns(table._replace(note=" ".join([table.note, *caveats]).strip()))
+        for table in drafts
+        if table.rows
+    ]
 
 
 def listed(names: Sequence[str]) -> str:

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
-from itertools import groupby
+from functools import cache, partial
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
@@ -138,14 +137,12 @@ def detectable_difference(change: Change, tests: int = 1) -> float:
 
 
 @cache
-def _fisher(first: int, second: int, right: int) -> dict[int, float]:
-    """The p-value for each number of right ones that the first samples could hold."""
-    ways = {
-        held: math.comb(first, held) * math.comb(second, right - held)
-        for held in range(max(0, right - second), min(first, right) + 1)
-    }
-    total = sum(ways.values())
-    return {held: sum(n for n in ways.values() if n <= own) / total for held, own in ways.items()}
+def _fisher(first: int, second: int, right: int, held: int) -> float:
+    """The p-value where the first samples hold `held` of all the right ones."""
+    from scipy.stats import fisher_exact
+
+    table = [[held, first - held], [right - held, second - right + held]]
+    return round(float(fisher_exact(table).pvalue), 14)
 
 
 def beyond_sampling(pairs: Sequence[tuple[Sequence[float], Sequence[float]]]) -> list[bool]:
@@ -153,16 +150,18 @@ def beyond_sampling(pairs: Sequence[tuple[Sequence[float], Sequence[float]]]) ->
 
     Fisher's exact test of the samples that score above the problem's mean, at a false discovery rate of 5%.
     """
+    from scipy.stats import false_discovery_control
+
     p_values = {}
     for place, (first, second) in enumerate(pairs):
         mean = fmean([*first, *second]) + 1e-12
-        above = [sum(score > mean for score in scores) for scores in (first, second)]
-        possible = _fisher(len(first), len(second), sum(above))
-        if min(possible.values()) <= SIGNIFICANCE:  # a test that cannot succeed needs no correction
-            p_values[place] = possible[above[0]]
-    ranked = enumerate(sorted(p_values.values()), 1)
-    bar = max((p for rank, p in ranked if p <= SIGNIFICANCE * rank / len(p_values)), default=0)
-    return [p_values.get(place, 1) <= bar for place in range(len(pairs))]
+        held, others = (sum(score > mean for score in scores) for scores in (first, second))
+        test = partial(_fisher, len(first), len(second), right := held + others)
+        # A test that cannot succeed, even at its extremes, needs no correction.
+        if min(test(max(0, right - len(second))), test(min(len(first), right))) <= SIGNIFICANCE:
+            p_values[place] = test(held)
+    adjusted = dict(zip(p_values, false_discovery_control(list(p_values.values())), strict=True))
+    return [bool(round(adjusted.get(place, 1), 10) <= SIGNIFICANCE) for place in range(len(pairs))]
 
 
 def ranks(scores: Sequence[Sequence[float]]) -> list[int]:
@@ -196,36 +195,3 @@ def mean_of(parts: Sequence[Estimate]) -> Estimate:
         for side in (math.hypot(*downs), math.hypot(*ups))
     )
     return Estimate(mean, max(0.0, mean - down), min(1.0, mean + up), sum(part.problems for part in parts))
-
-
-def _tied_runs(relevant: Sequence[bool], scores: Sequence[float]) -> list[list[bool]]:
-    """Best first, with equal scores together, so that no ranking metric depends on the order of rows."""
-    ranked = sorted(zip(scores, relevant, strict=True), reverse=True)
-    return [[hit for _, hit in run] for _, run in groupby(ranked, key=lambda pair: pair[0])]
-
-
-def _gains(relevant: Sequence[bool], scores: Sequence[float]) -> list[float]:
-    """The chance of a relevant item at each rank."""
-    return [share for run in _tied_runs(relevant, scores) for share in [fmean(run)] * len(run)]
-
-
-def precision_at_k(relevant: Sequence[bool], scores: Sequence[float], k: int) -> float:
-    return sum(_gains(relevant, scores)[:k]) / k
-
-
-def average_precision(relevant: Sequence[bool], scores: Sequence[float]) -> float:
-    """For one query, which must have a relevant item."""
-    seen, hits, total = 0, 0, 0.0
-    for run in _tied_runs(relevant, scores):
-        seen, hits = seen + len(run), hits + sum(run)
-        total += sum(run) * hits / seen
-    return total / hits
-
-
-def ndcg(relevant: Sequence[bool], scores: Sequence[float]) -> float:
-    """For one query, which must have a relevant item."""
-
-    def discounted(gains: Sequence[float]) -> float:
-        return sum(gain / math.log2(rank + 2) for rank, gain in enumerate(gains))
-
-    return discounted(_gains(relevant, scores)) / discounted([1] * sum(relevant))

@@ -12,12 +12,12 @@ from hardmath_lm_eval.util.errors import InputError
 def test_brackets_operands_and_variables_are_related():
     texts = [symbol.text for symbol in symbols(r"\frac{a}{12} = \left(a + b\right)^2 \, c")]
     assert texts == r"\frac { a } { 12 } = \left( a + b \right) ^ 2 c".split()
-    found = related(texts)
-    assert found[0] == {1, 2, 3, 4, 5, 6}
-    assert found[2] == {0, 9}
-    assert found[10] == {9, 11} | {7, 13}  # its operands, and the operators of its group
-    assert found[8] == {7, 12, 13}
-    assert found[15] == set()
+    relatives = related(texts)
+    assert relatives[0] == {1, 2, 3, 4, 5, 6}
+    assert relatives[2] == {0, 9}
+    assert relatives[10] == {9, 11} | {7, 13}  # its operands, and the operators of its group
+    assert relatives[8] == {7, 12, 13}
+    assert relatives[15] == set()
     assert related(list("(-a)"))[1] == {2}
 
 
@@ -39,8 +39,8 @@ def test_attention_is_merged_into_symbols():
 def test_the_heat_map_and_its_scores(encoder, tmp_path):
     flags = "formulas", "attention", "--model", encoder, "--output", tmp_path / "map.png", "--formula"
     hardmath(*flags, "(a + b)^2", "--formula", "x + " * 40 + "1")
-    found = json.loads((tmp_path / "map.json").read_text())
-    assert np.shape(found["scores"]) == (2, 3) and (found["cut"], found["symbols"]) == (1, 7 + 62)
+    saved = json.loads((tmp_path / "map.json").read_text())
+    assert np.shape(saved["scores"]) == (2, 3) and (saved["cut"], saved["symbols"]) == (1, 7 + 62)
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
     for formula, message in (("x", "No two symbols"), (" ", "empty")):
         with pytest.raises(InputError, match=message):

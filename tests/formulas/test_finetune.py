@@ -39,9 +39,9 @@ def test_only_nmf_split_leaves_the_encoder_as_it_was(encoder, runs):
 
 
 def test_cut_pairs_are_counted_at_the_models_own_limit(runs):
-    found = results(runs / "mfr")
-    long = sum(len((row["query"] + row["formula"]).replace(" ", "")) + 3 > 64 for row in found["test"])
-    assert found["token_limit"] == 64 and 0 < long == found["cut"]["test"]
+    saved = results(runs / "mfr")
+    long = sum(len((row["query"] + row["formula"]).replace(" ", "")) + 3 > 64 for row in saved["test"])
+    assert saved["token_limit"] == 64 and 0 < long == saved["cut"]["test"]
 
 
 def test_the_report_has_seeds_baselines_strategies_and_identities(runs, tmp_path):

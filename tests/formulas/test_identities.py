@@ -26,12 +26,14 @@ def splits():
 
 def test_every_identity_holds_but_the_one_that_cannot_be_computed():
     assert len({identity.name for identity in identities()}) == 71
-    assert [one.key for one in identities() if not one.is_verified()] == ["law_of_large_numbers"]
+    assert [identity.key for identity in identities() if not identity.is_verified()] == [
+        "law_of_large_numbers"
+    ]
 
 
 def test_every_misconception_is_refuted_and_every_strategy_is_used():
     for identity in identities():
-        assert [one.statement for one in falsehoods(identity)["manual"]] == list(identity.mistakes), (
+        assert [miss.statement for miss in falsehoods(identity)["manual"]] == list(identity.mistakes), (
             identity.key
         )
     assert {strategy for identity in identities() for strategy in falsehoods(identity)} == set(STRATEGIES)
@@ -72,8 +74,8 @@ def test_the_grader_agrees_with_what_is_printed():
     at = {name: Fraction(rng.randint(2, 4)) for name in "abcdpqrsxyztuvwnmkjl"}
     sides = {
         s: None
-        for one in identities()
-        for fs in falsehoods(one).values()
+        for identity in identities()
+        for fs in falsehoods(identity).values()
         for f in fs
         for s in f.statement.args
     }
@@ -113,14 +115,16 @@ def test_splits_share_no_formula_with_each_other_or_another_seed(splits):
     assert len({(row["name"], row["formula"]) for row in rows}) == len(rows)
     assert all(bool(row["evidence"]) != row["label"] for row in rows)
     counts = Counter((row["name"], row["label"]) for row in splits["test"])
-    assert all(counts[one.name, False] == 10 * counts[one.name, True] > 0 for one in identities())
+    assert all(
+        counts[identity.name, False] == 10 * counts[identity.name, True] > 0 for identity in identities()
+    )
 
 
 def test_falseness_has_no_surface_tell_and_a_planted_one_is_found(splits):
     script = runpy.run_path(str(CHECKOUT / "tests/formula_surface.py"))
-    found = script["surface_auc"](splits["test"])
+    auc = script["surface_auc"](splits["test"])
     # An AUC far below a half is a tell too: the classifier need only be read the other way.
-    assert [found["all"], found["all but random"]] == pytest.approx([0.5, 0.5], abs=0.1)
+    assert [auc["all"], auc["all but random"]] == pytest.approx([0.5, 0.5], abs=0.1)
     assert script["surface_auc"](script["with_tell"](splits["test"]))["all"] > 0.8
 
 

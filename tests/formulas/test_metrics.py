@@ -7,7 +7,6 @@ from sklearn import metrics as sklearn
 
 from hardmath_lm_eval.formulas import metrics
 from hardmath_lm_eval.formulas.metrics import Scored
-from hardmath_lm_eval.util.statistics import precision_at_k
 
 
 @pytest.mark.parametrize("digits", [0, 1, 9])  # few digits make ties
@@ -15,7 +14,7 @@ def test_metrics_match_scikit_learn(digits):
     rng = Random(digits)
     labels = np.array([[k == 0 or rng.random() < 0.2 for k in range(40)] for _ in range(5)])
     scores = np.array([[round(rng.gauss(label - 0.5, 1), digits) for label in row] for row in labels])
-    found = metrics.measure(
+    figures = metrics.measure(
         [Scored(str(q), "", bool(labels[q, k]), scores[q, k]) for q, k in np.ndindex(5, 40)]
     )
     true, said = labels.ravel(), scores.ravel() > 0
@@ -30,11 +29,14 @@ def test_metrics_match_scikit_learn(digits):
             [sklearn.dcg_score([a], [b], k=1) for a, b in zip(labels * 1, scores, strict=True)]
         ),
     }
-    assert {name: found[name] for name in expected} == pytest.approx(expected)
+    assert {name: figures[name] for name in expected} == pytest.approx(expected)
 
 
-def test_precision_at_k_shares_out_a_tie():
-    assert precision_at_k([True, False, True, False, False], [3, 2, 1, 1, 0], 3) == 1.5 / 3
+def test_a_tie_is_shared_out_and_any_score_or_size_can_be_ranked():
+    ranked = zip([True, False, False, False, True, False], [np.inf, 3, 2, 2, -np.inf, -np.inf], strict=True)
+    figures = metrics.measure([Scored("a", "", label, score) for label, score in ranked])
+    assert (figures["p_at_5"], figures["ap"]) == pytest.approx((1.5 / 5, (1 + 2 / 6) / 2))
+    assert metrics.measure([Scored("a", "", True, 0)])["ndcg"] == 1
 
 
 def test_baselines():
@@ -46,9 +48,9 @@ def test_baselines():
 
 
 def test_the_random_baseline_is_the_mean_over_every_order():
-    pairs = [Scored("a", "", k < 2, 0) for k in range(6)]
+    pairs = [Scored("a", "", k < 2, 0) for k in range(4)]
     orders = [
-        [p._replace(score=s) for p, s in zip(pairs, order, strict=True)] for order in permutations(range(6))
+        [p._replace(score=s) for p, s in zip(pairs, order, strict=True)] for order in permutations(range(4))
     ]
     mean, chance = metrics.mean_of(list(map(metrics.measure, orders))), metrics.at_random(pairs)
     for name in ("p_at_1", "p_at_5", "p_at_10", "ap", "ndcg"):

@@ -40,11 +40,11 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 
 def program(*names):
-    found = next(filter(None, map(shutil.which, names)), None)
-    if not found:
+    path = next(filter(None, map(shutil.which, names)), None)
+    if not path:
         stop = pytest.fail if os.environ.get("HARDMATH_REQUIRE_FILES") else pytest.skip
         stop(f"needs a third-party program: install {names[0]}")
-    return found
+    return path
 
 
 @pytest.fixture

@@ -26,8 +26,8 @@ def folder(tmp_path_factory):
 
 def figures(path):
     return {
-        label: [found[name].value for name in ("twin", "problem", "twin to problem", "decoy")]
-        for label, found in paired_twins(open_run(path)).items()
+        label: [scores[name].value for name in ("twin", "problem", "twin to problem", "decoy")]
+        for label, scores in paired_twins(open_run(path)).items()
         if label.startswith("depth")
     }
 
@@ -44,7 +44,7 @@ def test_the_twins_count_in_their_own_figure_alone(folder):
     assert {name: table.loc[(TASK, name), "value"] for name in expected} == pytest.approx(expected)
     run = open_run(folder)
     assert (run.scores[TASK].value, run.scores[TASK].problems, run.notes) == (9 / 25, 25, [])
-    assert [one.first for one in differences(run, [run])] == [9 / 25]
+    assert [gap.first for gap in differences(run, [run])] == [9 / 25]
 
 
 @pytest.mark.slow

@@ -62,14 +62,14 @@ def test_the_long_form_has_lm_evals_names_and_figures(good_run, poor_run):
     hardmath("report", good_run, poor_run, "--output", "r.csv", "--output", "r.json")
     rows = list(csv.DictReader(Path("r.csv").open(newline="")))
     assert list(rows[0]) == ["run", "task", "metric", "value", "low", "high"]
-    found = {(row["run"], row["task"], row["metric"]): float(row["value"]) for row in rows}
+    values = {(row["run"], row["task"], row["metric"]): float(row["value"]) for row in rows}
     for name, folder in (("org/good", good_run), ("org/poor", poor_run)):
         for task, figures in results_of(folder)["results"].items():
             for key, value in figures.items():
                 if key.endswith(",none") and "stderr" not in key:
-                    assert found[name, task, key.removesuffix(",none")] == pytest.approx(value)
-    assert ("org/poor", "hardmath_fresh_roots", "maj@2") in found
-    assert [row["value"] for row in json.loads(Path("r.json").read_text())["scores"]] == list(found.values())
+                    assert values[name, task, key.removesuffix(",none")] == pytest.approx(value)
+    assert ("org/poor", "hardmath_fresh_roots", "maj@2") in values
+    assert [row["value"] for row in json.loads(Path("r.json").read_text())["scores"]] == list(values.values())
 
 
 def test_names_stay_text_in_csv_and_markdown():
@@ -168,7 +168,7 @@ def test_zero_has_no_sign():
 @pytest.mark.parametrize("tops", [(20, 14, 3), (30, 14, 14), (9, 9, 9), (25, 24, 10)])
 def test_the_report_marks_those_that_a_leaderboard_ranks_first(tops):
     runs = [open_run(stored(f"m{k}", lambda n, top=top: n < top, problems=30)) for k, top in enumerate(tops)]
-    marked = [isinstance(one, Leading) for one in comparison.standings([run.attempts for run in runs])]
+    marked = [isinstance(score, Leading) for score in comparison.standings([run.attempts for run in runs])]
     assert marked == [rank == 1 for rank in ranks([[float(n < top) for n in range(30)] for top in tops])]
 
 

@@ -72,25 +72,25 @@ class Reader:
         self.browser.get(f"{self.path.as_uri()}#{address}")
 
     def all(self, selector):
-        return [one for one in self.browser.find_elements("css selector", selector) if one.is_displayed()]
+        return [node for node in self.browser.find_elements("css selector", selector) if node.is_displayed()]
 
     def wait(self, condition):
         return WebDriverWait(self.browser, 30, 0.05, [StaleElementReferenceException]).until(
             lambda _: condition()
         )
 
-    def one(self, selector):
+    def first(self, selector):
         return self.wait(lambda: self.all(selector))[0]
 
     def sees(self, selector, text):
         try:
-            self.wait(lambda: any(text in one.text for one in self.all(selector)))
+            self.wait(lambda: any(text in node.text for node in self.all(selector)))
         except TimeoutException:
-            pytest.fail(f"{selector} shows {[one.text for one in self.all(selector)]}, without {text!r}")
+            pytest.fail(f"{selector} shows {[node.text for node in self.all(selector)]}, without {text!r}")
 
     def counts(self, text):
         self.wait(lambda: self.all("#count") and not self.all("#progress"))
-        assert self.one("#count").text == text
+        assert self.first("#count").text == text
 
     def press(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()
@@ -145,38 +145,38 @@ def test_each_figure_leads_to_its_responses(page):
     page.open()
     page.sees("#part-1 td.leading", "100.0")
     page.sees("#findings", "org/strong is best")
-    assert page.one("figure img").get_property("naturalWidth") > 0
+    assert page.first("figure img").get_property("naturalWidth") > 0
     page.all("#part-1 td[data-value] a")[1].click()
     page.counts("30 problems, 30 responses")
     assert page.state() == {"view": "responses", "run": NAMES[1], "task": "responses"}
     page.browser.back()
-    page.one("#flips a").click()
+    page.first("#flips a").click()
     page.counts("1 problem, 1 response")
     page.browser.back()
-    page.one("#part-2 td[data-value] a").click()
+    page.first("#part-2 td[data-value] a").click()
     page.counts("10 problems, 10 responses")
-    assert Select(page.one("#tag")).first_selected_option.text == "level: 0"
-    page.one("nav [data-view=run]").click()
+    assert Select(page.first("#tag")).first_selected_option.text == "level: 0"
+    page.first("nav [data-view=run]").click()
     page.all("#run-links a")[1].click()
-    page.one("#runs a[href*='verdict=no_answer']").click()
+    page.first("#runs a[href*='verdict=no_answer']").click()
     page.counts("3 problems, 3 responses")
 
 
 def test_filters_follow_the_address_through_back_and_reload(page):
     page.open("view=responses")
     page.counts("30 problems, 60 responses")
-    found = {"cut_off": ["p1"], "failed": ["p3"], "gained": ["p2"], "lost": ["p9"]}
-    for mark, ids in (found | {"no_answer": ["p1", "p3", "p5"]}).items():
-        page.one(f"#verdict-{mark}").click()
+    marked = {"cut_off": ["p1"], "failed": ["p3"], "gained": ["p2"], "lost": ["p9"]}
+    for mark, ids in (marked | {"no_answer": ["p1", "p3", "p5"]}).items():
+        page.first(f"#verdict-{mark}").click()
         assert [link.text for link in page.all("a.open")] == ids
-    Select(page.one("#run")).select_by_index(1)
+    Select(page.first("#run")).select_by_index(1)
     page.counts("No problem matches")
     page.browser.refresh()
     page.counts("No problem matches")
-    assert page.one("#run").get_property("value") == NAMES[0]
+    assert page.first("#run").get_property("value") == NAMES[0]
     page.browser.back()
     page.sees("#count", "3 problems, 3 responses")
-    assert page.one("#run").get_property("value") == ""
+    assert page.first("#run").get_property("value") == ""
     page.browser.back()
     page.sees("#verdicts [aria-current]", "lost")
     page.open("view=responses&run=gone&verdict=constructor&page=99&sort=x")
@@ -191,7 +191,7 @@ def test_a_response_is_found_and_read_by_keyboard(page):
     page.sees(".pager", "Page 2 of 2")
     page.press("/", "p2")
     page.counts("11 problems, 22 responses")
-    assert page.one("a.open").text == "p2"
+    assert page.first("a.open").text == "p2"
     page.press(Keys.BACKSPACE, Keys.BACKSPACE, "a HERON")
     page.counts("1 problem, 1 response")
     page.sees(".snippet mark", "A heron")
@@ -199,15 +199,15 @@ def test_a_response_is_found_and_read_by_keyboard(page):
     page.sees(".trace summary", f"{len(TRACE):,} characters, with a match")
     left, right = page.all(".column")
     assert left.rect["y"] == right.rect["y"] and "Step 1 " not in left.text
-    page.one(".trace summary").send_keys(Keys.ENTER)
+    page.first(".trace summary").send_keys(Keys.ENTER)
     page.wait(lambda: page.state().get("trace") == "1" and page.all(".trace mark"))
     assert page.run(
         """const [mark, box] = [".trace mark", ".trace .scrolling"].map(
-            (one) => document.querySelector(one).getBoundingClientRect());
+            (selector) => document.querySelector(selector).getBoundingClientRect());
         return mark.top >= box.top && mark.bottom <= box.bottom"""
     )
     page.press("r")
-    assert page.one(".trace .raw").get_property("textContent") == TRACE.replace("\0", "␀")
+    assert page.first(".trace .raw").get_property("textContent") == TRACE.replace("\0", "␀")
     page.press(Keys.ESCAPE)
     page.counts("1 problem, 1 response")
     assert page.browser.switch_to.active_element.text == "p21"
@@ -215,11 +215,11 @@ def test_a_response_is_found_and_read_by_keyboard(page):
 
 def test_mathematics_and_markdown_are_typeset(page):
     page.open("problem=p29")
-    question = page.one(".question")
+    question = page.first(".question")
     assert not re.search(r"\\|\*\*|###|draw|\^", question.text) and "costs $5 or $6" in question.text
     page.sees(".question b", "Find")
     assert len(page.all(".question [data-mml-node=mover]")) == 2
-    page.one(".question [data-mml-node=menclose] line")
+    page.first(".question [data-mml-node=menclose] line")
     for place in (".truth", ".given"):
         assert page.run(f"return document.querySelectorAll('{place} [data-mml-node=msup]').length") == 59
     assert len({drawing.location["y"] // 20 for drawing in page.all(".truth svg")}) > 1
@@ -227,7 +227,7 @@ def test_mathematics_and_markdown_are_typeset(page):
 
 def test_a_formula_changes_no_other_and_sets_no_link_or_colour(page):
     page.open("problem=p29")
-    page.one(".question svg")
+    page.first(".question svg")
 
     def drawing(source):
         return page.run("return formula(arguments[0]).firstChild?.innerHTML ?? null", source)
@@ -272,13 +272,13 @@ def test_each_view_fits_a_dark_phone_in_a_sandboxed_frame(page, folder, address)
     with serving(partial(SimpleHTTPRequestHandler, directory=folder)) as server:
         page.browser.get(f"{server}/frame.html")
         page.browser.switch_to.frame(0)
-        page.one("main :is(table, article, .response .prose)")
+        page.first("main :is(table, article, .response .prose)")
     assert page.run("return document.documentElement.scrollWidth") <= 360
     assert page.run("return getComputedStyle(document.body).backgroundColor") == "rgb(15, 19, 26)"
     if address == "problem=p29":
         assert page.run("const box = document.querySelector('.truth .prose'); return box.scrollWidth") < 300
-        assert page.one(".question [title^='123456789']").rect["height"] < 30  # A number is never broken.
-        page.one("#back").click()
+        assert page.first(".question [title^='123456789']").rect["height"] < 30  # A number is never broken.
+        page.first("#back").click()
         page.counts("30 problems, 60 responses")
 
 
@@ -298,8 +298,8 @@ def test_a_runs_samples_stand_side_by_side(page, good_run, poor_run, tmp_path):
     hardmath("report", good_run, poor_run)
     page.path = tmp_path / "report.html"
     page.open("task=hardmath_fresh&part=roots")
-    page.one(".truth svg")
-    overhangs = "[...document.querySelectorAll('.prose')].map((one) => one.scrollWidth - one.clientWidth)"
+    page.first(".truth svg")
+    overhangs = "[...document.querySelectorAll('.prose')].map((node) => node.scrollWidth - node.clientWidth)"
     assert max(page.run(f"return {overhangs}")) <= 1
     page.counts("50 problems, 150 responses")
     page.all("article .square")[2].click()
@@ -333,7 +333,7 @@ def test_a_response_that_loops_is_shown_whole(page, tmp_path):
     hardmath("report", write_json_lines(tmp_path / "in.jsonl", [{"id": "a", "gold": 1, "response": loops}]))
     page.path = tmp_path / "report.html"
     page.open("problem=a")
-    shown = page.one(".response .prose").get_property("textContent")
+    shown = page.first(".response .prose").get_property("textContent")
     assert shown == loops
 
 
@@ -342,7 +342,7 @@ def test_a_search_or_a_formula_run_has_its_views(page, tmp_path, name):
     hardmath("report", CHECKOUT / "tests/released/stored" / name)
     page.path = tmp_path / "report.html"
     page.open()
-    page.one("#overview table")
-    page.one("nav [data-view=run]").click()
-    page.one("#runs table")
+    page.first("#overview table")
+    page.first("nav [data-view=run]").click()
+    page.first("#runs table")
     assert not page.all("#overview")

@@ -63,8 +63,8 @@ def test_right_or_wrong_pairs_get_mcnemars_test():
 
 
 def test_unpaired_scores_get_newcombes_interval():
-    found = unpaired_difference(mean_interval(verdicts(30, 54)), mean_interval(verdicts(20, 50)))
-    assert found[1:3] == pytest.approx(confint_proportions_2indep(20, 50, 30, 54, method="newcomb"))
+    change = unpaired_difference(mean_interval(verdicts(30, 54)), mean_interval(verdicts(20, 50)))
+    assert change[1:3] == pytest.approx(confint_proportions_2indep(20, 50, 30, 54, method="newcomb"))
 
 
 def draw(rng, chances, samples):
@@ -126,8 +126,8 @@ def test_a_higher_score_never_has_a_worse_rank():
         ease = rng.uniform(size=60)
         noise = rng.choice([0, 0.05, 0.5], size=(8, 1)) * rng.normal(size=(8, 60))
         board = (ease + noise < rng.uniform(0.4, 0.65, size=(8, 1))).astype(float).tolist()
-        found = sorted(zip(map(sum, board), ranks(board), strict=True))
-        for (low, worse), (high, better) in zip(found, found[1:], strict=False):
+        ordered = sorted(zip(map(sum, board), ranks(board), strict=True))
+        for (low, worse), (high, better) in zip(ordered, ordered[1:], strict=False):
             assert better <= worse and (low < high or better == worse)
     assert ranks([verdicts(right, 50) for right in (10, 45, 44)]) == [3, 1, 1]
 

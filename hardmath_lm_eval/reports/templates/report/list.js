@@ -60,9 +60,9 @@ function chosen() {
       }
     }
     if (responses === before) continue;
-    const found = scan?.hits;
+    const hits = scan?.hits;
     const passes = (entry, place) =>
-      entries.includes(entry) && entry.run.marks[place] & bit && isTagged(entry, place) && (isHit || found.get(entry.run).has(place));
+      entries.includes(entry) && entry.run.marks[place] & bit && isTagged(entry, place) && (isHit || hits.get(entry.run).has(place));
     const rank = problem.id === query() ? 0 : isHit ? 1 : 2;
     rows.push({ problem, entries, passes, isHit, responses: responses - before, key: ORDERS.get(sort)?.(entries) ?? rank });
   }
@@ -94,7 +94,7 @@ function strip(entry, { problem, passes }) {
 function snippet({ entries, passes }) {
   const made = element("p.snippet", "\u00a0");
   const pattern = queryPattern();
-  const entry = entries.find((one) => one.samples.some((place) => passes(one, place)));
+  const entry = entries.find((candidate) => candidate.samples.some((place) => passes(candidate, place)));
   responseText(entry.run, entry.samples.find((place) => passes(entry, place))).then(({ trace, reply }) => {
     const text = pattern.test(reply) ? reply : trace;
     const hit = pattern.exec(text);
@@ -140,7 +140,7 @@ function setSelect(name, options) {
   const select = byId(name);
   const value = address.state[name] ?? "";
   if (options && select.offered !== String(options)) {
-    select.replaceChildren(select.options[0], ...options.map(([one, label]) => new Option(label ?? one, one)));
+    select.replaceChildren(select.options[0], ...options.map(([choice, label]) => new Option(label ?? choice, choice)));
     select.offered = String(options);
   }
   if (![...select.options].some((option) => option.value === value)) select.append(new Option(`${value} (not here)`, value));
@@ -170,12 +170,12 @@ function drawControls(count) {
   setSelect("run", store.runs.map((run) => [run.name]));
   setSelect("task", [...store.sets].flatMap(([set, names]) => [...names].map((name) => [name, name === set ? name : `\u2003${name}`])));
   setSelect("part", parts.map((part) => [part]));
-  setSelect("tag", store.tags.map((one) => [one]));
+  setSelect("tag", store.tags.map((tag) => [tag]));
   for (const name of ["in", "outcome", "sort"]) setSelect(name);
   if (byId("search").value !== q) byId("search").value = q;
   for (const chip of byId("verdicts").children) {
     const { mark } = chip.dataset;
-    const isUnknown = mark === "cut_off" && !store.runs.some((one) => one.knowsEndings && (!run || one.name === run));
+    const isUnknown = mark === "cut_off" && !store.runs.some((other) => other.knowsEndings && (!run || other.name === run));
     const flips = store.bits.gained | store.bits.lost;
     chip.hidden = store.bits[mark] & flips && !(store.present & flips) && mark !== verdict;
     chip.href = address.with({ verdict: mark, page: "" });

@@ -44,7 +44,7 @@ function foldedTrace(trace, column) {
   made.addEventListener("toggle", () => {
     if (!made.isConnected || made.open === listIn("trace").includes(String(column))) return;
     fill();
-    const others = listIn("trace").filter((one) => one !== String(column));
+    const others = listIn("trace").filter((listed) => listed !== String(column));
     address.go(address.with({ trace: [...others, ...(made.open ? [column] : [])].join(",") }), { replace: true });
   });
   return made;
@@ -67,7 +67,7 @@ function columnBody(entry, column, at) {
   const given = store.words[run.answers[place]];
   const tags = marksOf(run, place).map((mark) => tag(mark, mark === "partial" ? ` ${run.scores[place].toFixed(2)}` : ""));
   const facts = [samples.length > 1 && `sample ${at + 1}`, run.tokens[place] !== null && counted(run.tokens[place], "token")];
-  facts.push(...tagsOf(run, place).filter((one) => !entry.problem.tags.includes(one)));
+  facts.push(...tagsOf(run, place).filter((tag) => !entry.problem.tags.includes(tag)));
   return element(
     "div",
     element("div.verdict", tags, element("span.note", facts.filter(Boolean).join(" · "))),
@@ -116,7 +116,7 @@ function answersGiven(problem) {
 }
 
 function problemCard(problem) {
-  const facts = [problem.entries[0].set, problem.part, ...problem.tags.filter((one) => !one.endsWith(`: ${problem.part}`))];
+  const facts = [problem.entries[0].set, problem.part, ...problem.tags.filter((tag) => !tag.endsWith(`: ${problem.part}`))];
   const truth = element("div.truth", element("span.label", "Truth"), writtenAnswer(problem.truth));
   const text = problem.text ? written(problem.text) : element("p.note", "The file does not give this problem's text.");
   return element("section.card.question", element("h1", problem.id), element("p.note", facts.filter(Boolean).join(" · ")), text, truth);
@@ -126,7 +126,7 @@ function drawProblem() {
   keepScanning();
   const { problem: id, raw, run } = address.state;
   const { rows } = chosen();
-  const problem = store.problems.find((one) => one.address === id);
+  const problem = store.problems.find((candidate) => candidate.address === id);
   const at = rows.findIndex((row) => row.problem === problem);
   const page = at < 0 ? address.state.page : at >= PAGE_SIZE && Math.floor(at / PAGE_SIZE) + 1;
   const [previous, place, next] = byId("problem").querySelector(".pager").children;

@@ -85,16 +85,16 @@ function asMarkdown(text) {
 }
 
 function spans(text, lifted) {
-  const found = [];
+  const parts = [];
   let done = 0;
   for (const match of text.matchAll(SPANS)) {
     const [whole, number, stars, bold, emphasis, star, plain] = match;
     const tag = (stars ?? bold) ? "b" : (emphasis ?? star) ? "i" : "span";
     const made = number ? lifted[number].make() : element(tag, spans(stars ?? bold ?? emphasis ?? star ?? plain, lifted));
-    found.push(text.slice(done, match.index), made);
+    parts.push(text.slice(done, match.index), made);
     done = match.index + whole.length;
   }
-  return [...found, text.slice(done)];
+  return [...parts, text.slice(done)];
 }
 
 function table(lines, lifted) {
@@ -103,7 +103,7 @@ function table(lines, lifted) {
 }
 
 function blocks(text, lifted) {
-  const found = [];
+  const made = [];
   const lines = text.split("\n");
   const isRow = (line) => /^\s*\|.+\|.+\|\s*$/.test(line ?? "");
   for (let at = 0; at < lines.length; at++) {
@@ -113,18 +113,18 @@ function blocks(text, lifted) {
     if (isRow(line) && isRow(lines[at + 1])) {
       const first = at;
       while (isRow(lines[at + 1])) at++;
-      found.push(table(lines.slice(first, at + 1), lifted));
-    } else if (!line.trim()) found.push(element("div.gap"));
-    else if (/^\s*(-{3,}|\*{3,}|_{3,})\s*$/.test(line)) found.push(element("hr"));
-    else if (heading) found.push(element("div.heading", after(heading)));
-    else if (quote) found.push(element("blockquote", after(quote)));
+      made.push(table(lines.slice(first, at + 1), lifted));
+    } else if (!line.trim()) made.push(element("div.gap"));
+    else if (/^\s*(-{3,}|\*{3,}|_{3,})\s*$/.test(line)) made.push(element("hr"));
+    else if (heading) made.push(element("div.heading", after(heading)));
+    else if (quote) made.push(element("blockquote", after(quote)));
     else if (item) {
       // A minus or a plus stays as written, since it may be a sign.
       const marker = element("span.marker", item[2] === "*" ? "•" : item[2], " ");
-      found.push(element(item[1].length > 1 ? "div.item.inner" : "div.item", marker, after(item)));
-    } else found.push(element("div", spans(line, lifted)));
+      made.push(element(item[1].length > 1 ? "div.item.inner" : "div.item", marker, after(item)));
+    } else made.push(element("div", spans(line, lifted)));
   }
-  return found;
+  return made;
 }
 
 function* cutUp(text) {
@@ -152,7 +152,7 @@ function highlight(root, pattern) {
   return root;
 }
 
-const nearView = new IntersectionObserver((seen) => seen.forEach((one) => one.isIntersecting && one.target.typeset()), { rootMargin: "600px", scrollMargin: "600px" });
+const nearView = new IntersectionObserver((seen) => seen.forEach((block) => block.isIntersecting && block.target.typeset()), { rootMargin: "600px", scrollMargin: "600px" });
 addEventListener("beforeprint", () => document.querySelectorAll(".waiting").forEach((block) => block.typeset()));
 
 /** All the text is in the page at once, as written, so that the browser's own search and copy reach it. */

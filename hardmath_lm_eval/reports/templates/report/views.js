@@ -88,5 +88,5 @@ if (hasResponses) {
   byId("raw").addEventListener("change", () => address.go(address.with({ raw: byId("raw").checked && 1 }), { replace: true }));
   document.addEventListener("keydown", onKey);
 }
-addEventListener("beforeprint", () => document.querySelectorAll("details.meanings").forEach((one) => (one.open = true)));
+addEventListener("beforeprint", () => document.querySelectorAll("details.meanings").forEach((details) => (details.open = true)));
 address.listen(draw);

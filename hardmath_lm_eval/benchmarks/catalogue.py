@@ -68,7 +68,7 @@ def rows_of(benchmark: Benchmark, part: str | None = None, settings: Mapping[str
     return [row for row in rows if not part or row[benchmark.repository.part_column] == part]
 
 
-def items_of(task: str, **settings: Any) -> list[Item]:
-    """Return the items that a task scores. Settings that are not given have their defaults."""
-    rows = rows_of(TASKS[task], TASKS[task].tasks[task], settings)
+def items_of(task: str) -> list[Item]:
+    """Return the items that a task scores at its default settings."""
+    rows = rows_of(TASKS[task], TASKS[task].tasks[task])
     return [item_of(row) for row in rows if not row.get("ill_posed")]

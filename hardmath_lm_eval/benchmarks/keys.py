@@ -50,7 +50,7 @@ _STEPS = 10**7
 
 
 def published_key(problem: Problem[Any], solution: str) -> str:
-    """The answer that the published solution ends on. The files' answer columns are less complete.
+    """Take the answer that the published solution ends on. The files' answer columns are less complete.
 
     Corrected roots are spread over the solution; they are gathered, one a line.
     """
@@ -81,7 +81,7 @@ def _roots(problem: Roots, key: str) -> dict[str, list[Root]]:
         entries = [(regime, _offers(text.partition(_PLUS)[0])[0], _offers(text)[0]) for regime, text in lines]
     else:
         entries = [(str(offer.label), offer, offer) for offer in _offers(key, 2, as_lists=True)]
-    found: dict[str, list[Root]] = {regime: [] for regime in problem.regimes}
+    by_regime: dict[str, list[Root]] = {regime: [] for regime in problem.regimes}
     for regime, leading, whole in entries:
         if term := leading_term(_formula(leading, "epsilon"), POINTS[regime]):
             exponent = Fraction(term.exponent).limit_denominator(problem.n)
@@ -93,20 +93,20 @@ def _roots(problem: Roots, key: str) -> dict[str, list[Root]]:
             # A correction that swamps its root has no series; then only the leading term can be matched.
             if later and is_near(later[0], term.coefficient, 1e-3):
                 root = root._replace(series=tuple(later))
-            found[regime].append(root)
-    return found
+            by_regime[regime].append(root)
+    return by_regime
 
 
 def _ode(problem: Ode, offers: list[Offer]) -> OdeTruth:
     truth = problem.truth
     if problem.asks_small:
-        found = series(_formula(offers[0], "x"), 3) or [math.nan] * 4
-        truth = replace(truth, series=[round(value.real, 12) for value in found])
+        coefficients = series(_formula(offers[0], "x"), 3) or [math.nan] * 4
+        truth = replace(truth, series=[round(value.real, 12) for value in coefficients])
     large = offers[-1].formula
-    found_terms = singularities(large, Budget(_STEPS)) if large else []
-    if not found_terms:
+    terms = singularities(large, Budget(_STEPS)) if large else []
+    if not terms:
         return replace(truth, amplitude=math.nan)
-    term, point = found_terms[0]
+    term, point = terms[0]
     amplitude = abs(term.coefficient) if truth.sign_is_free else term.coefficient.real
     return replace(
         truth, exponent=Fraction(term.exponent).limit_denominator(12), amplitude=amplitude, point=point
@@ -128,7 +128,7 @@ def _integral(problem: Integral, offers: list[Offer]) -> dict[str, Law]:
 
 @lru_cache(maxsize=2048)
 def key_truth(question: str, key: str) -> Any:
-    """The key in the form of the family's truth, so that the same rule can grade against it."""
+    """Put the key in the form of the family's truth, so that the same rule can grade against it."""
     problem = read_question(question)
     if isinstance(problem, Roots):
         return _roots(problem, key)
@@ -146,21 +146,21 @@ def key_truth(question: str, key: str) -> Any:
 
 
 def key_score(response: str, question: str, key: str) -> float:
-    """The score with the published key as the truth; 0 for an ill-posed question, as `score` is."""
+    """Score with the published key as the truth. An ill-posed question gets 0, as it does for `score`."""
     if ill_posed_reason(question):
         return 0.0
     return grade_against(response, read_question(question), key_truth(question, key)).score
 
 
 def defects(question: str, key: str) -> list[str]:
-    """Where the key is further from our truth than its own rounding explains. See DEFECTS."""
+    """List where the key is further from our truth than its own rounding explains. See DEFECTS."""
     problem = read_question(question)
     truth, claimed = problem.truth, key_truth(question, key)
     if isinstance(problem, Ode):
         series_pairs = zip(claimed.series, truth.series, strict=False)
         agrees = all(is_near(theirs, float(ours), 1e-6) for theirs, ours in series_pairs)
         sign = abs if truth.sign_is_free else float
-        found = {
+        has_defect = {
             "wrong_series": not agrees,
             "short_series": agrees and len(claimed.series) < len(truth.series),
             "wrong_blow_up_form": claimed.exponent != truth.exponent
@@ -170,30 +170,32 @@ def defects(question: str, key: str) -> list[str]:
             "pole_before_blow_up": truth.point is None,
         }
     elif isinstance(problem, Integral):
-        found = {f"wrong_{regime}_regime": _is_off(claimed[regime], law) for regime, law in truth.items()}
+        has_defect = {
+            f"wrong_{regime}_regime": _is_off(claimed[regime], law) for regime, law in truth.items()
+        }
     elif isinstance(problem, Roots):
-        found = {f"wrong_{r}_regime": not _covers(claimed[r], truth[r], 1) for r in truth}
-        found["wrong_corrections"] = bool(problem.order) and not all(
+        has_defect = {f"wrong_{r}_regime": not _covers(claimed[r], truth[r], 1) for r in truth}
+        has_defect["wrong_corrections"] = bool(problem.order) and not all(
             _covers(claimed[regime], truth[regime], problem.order + 1) for regime in truth
         )
     elif isinstance(problem, laplace.Laplace):
         rounding = 0.0051 * math.sqrt(math.pi)  # two decimals, before a factor sqrt(pi)
-        found = {
+        has_defect = {
             "wrong_value": abs(claimed.rate - truth.rate) > 0.0051
             or not abs(claimed.decay - truth.decay) < 0.01
             or not abs(claimed.amplitude - truth.amplitude) <= rounding,
         }
-        if found["wrong_value"] and math.isinf(claimed.rate) and abs(truth.amplitude) < 0.005:
-            found = {"rounds_to_zero": True}
+        if has_defect["wrong_value"] and math.isinf(claimed.rate) and abs(truth.amplitude) < 0.005:
+            has_defect = {"rounds_to_zero": True}
     elif claimed == 0:
-        found = {"rounds_to_zero" if truth < 0.005 else "wrong_value": True}
+        has_defect = {"rounds_to_zero" if truth < 0.005 else "wrong_value": True}
     else:
-        found = {"wrong_value": not grade_against(rf"\boxed{{{key}}}", problem, truth).correct}
-    return [name for name, holds in found.items() if holds]
+        has_defect = {"wrong_value": not grade_against(rf"\boxed{{{key}}}", problem, truth).correct}
+    return [name for name, holds in has_defect.items() if holds]
 
 
 def _covers(claimed: list[Root], roots: list[Root], terms: int) -> bool:
-    """Whether the key has every root, right in its first so many terms."""
+    """Tell whether the key has every root, right in its first so many terms."""
     return len(claimed) == len(roots) and all(
         any(
             other.exponent == root.exponent
@@ -206,7 +208,7 @@ def _covers(claimed: list[Root], roots: list[Root], terms: int) -> bool:
 
 
 def _is_off(claimed: Law, law: Law) -> bool:
-    """Off by more than the key's own rounding, to two or four decimals, explains."""
+    """Tell whether the key is off by more than its rounding to two or four decimals explains."""
     places = 2 if abs(claimed.exponent * 100 - round(claimed.exponent * 100)) < 1e-6 else 4
     exponent_is_off = law.logarithmic or abs(claimed.exponent - law.exponent) > 0.51 * 10**-places
     return exponent_is_off or not is_near(claimed.coefficient, law.coefficient, law.tolerance)

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import webencodings
+
 from ..grading import Item
 from ..util.errors import InputError
 
@@ -22,16 +24,15 @@ def require_problem_field(template: str, name: str) -> None:
 
 
 def read_template(path: Path) -> str:
-    """A user's prompt file."""
+    """Read a user's prompt file, which is UTF-8 or has the byte-order mark of UTF-16."""
     try:
-        content = path.read_bytes()
-        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8", "strict")
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"Cannot read {path} ({type(error).__name__}). Check the path, and save it as UTF-8."
         ) from None
     require_problem_field(text, str(path))
-    return "\n".join(text.splitlines()).rstrip()
+    return "\n".join(str(text).splitlines()).rstrip()
 
 
 def prompt_for(item: Item, template: str = STANDARD) -> str:

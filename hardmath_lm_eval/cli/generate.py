@@ -76,7 +76,6 @@ def generate(
     from ..families.generation.deep import DeepRows
     from ..reports import generated
     from ..util import outputs
-    from ..util.folders import staging
     from ..util.parallel import usable_cores
     from ..util.tables.writing import write_rows
     from .terminal import tracked
@@ -134,10 +133,8 @@ def generate(
     if twins and count % 2:
         print("The last has no twin, since --count counts both. An even one keeps whole pairs.")
     if plot:
-        with staging(plot.parent, "generate") as scratch:
-            if is_deep:
-                checks = DeepRows(family, seed, split, depth).approach(first)
-                generated.plot_approach(family, checks, scratch / plot.name)
-            else:
-                generated.plot(read_question(first["question"]), scratch / plot.name)
+        if is_deep:
+            generated.plot_approach(family, DeepRows(family, seed, split, depth).approach(first), plot)
+        else:
+            generated.plot(read_question(first["question"]), plot)
         print(f"The plot of the first is in {plot}")

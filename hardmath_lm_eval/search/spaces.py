@@ -57,8 +57,7 @@ def _story_space(settings: SpaceSettings, seed: str) -> Space:
 
 def _family_space(settings: SpaceSettings, seed: int, split: str) -> Space:
     rows: Iterator[Row] = generation.stream(settings.name, seed, settings.level, split)
-    level = settings.level.removesuffix("-like")
-    kinds = FAMILIES[settings.name].kinds(generation.ranges_of(settings.name, level, {}))
+    kinds = FAMILIES[settings.name].kinds(generation.ranges_of(settings.name, settings.level, {}))
     waiting: dict[str, deque[Row]] = defaultdict(deque)
 
     def draw(arm: int) -> Row:

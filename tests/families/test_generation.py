@@ -35,8 +35,8 @@ def rows(family, seed=0, count=20, **settings):
     return list(generate(family, count, seed, **settings))
 
 
-def ids(found):
-    return {row["id"] for row in found}
+def ids(made):
+    return {row["id"] for row in made}
 
 
 def assert_sound(row):
@@ -56,11 +56,11 @@ def test_pinned_digest(family):
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.slow
 def test_a_task_holds_the_mix(family, level):
-    found = rows(family, count=50, level=level, split="test")
-    assert Counter(read_question(row["question"]).group for row in found) == FAMILIES[family].mix
-    assert sum(r"\ln" in row["answer"] for row in found) == (family == "integral")
-    assert sum("x^{-1/2}" in row["answer"] for row in found) == 18 * (family == "laplace")
-    for row in found:
+    made = rows(family, count=50, level=level, split="test")
+    assert Counter(read_question(row["question"]).group for row in made) == FAMILIES[family].mix
+    assert sum(r"\ln" in row["answer"] for row in made) == (family == "integral")
+    assert sum("x^{-1/2}" in row["answer"] for row in made) == 18 * (family == "laplace")
+    for row in made:
         assert_sound(row)
 
 
@@ -97,9 +97,9 @@ def test_neighbouring_seeds_are_unrelated(family):
 @every_family
 def test_splits_are_disjoint(family):
     splits = {split: rows(family, count=8, split=split) for split in SPLIT_SHARES}
-    for split, found in splits.items():
-        assert {split_of(read_question(row["question"])) for row in found} == {split}
-    assert not any(ids(one) & ids(other) for one, other in combinations(splits.values(), 2))
+    for split, made in splits.items():
+        assert {split_of(read_question(row["question"])) for row in made} == {split}
+    assert not any(ids(left) & ids(right) for left, right in combinations(splits.values(), 2))
 
 
 def test_published_parameters_are_left_out():
@@ -120,9 +120,9 @@ def test_word_problems_have_the_same_mathematics(family):
 @every_family
 @pytest.mark.parametrize("level", LEVELS)
 def test_levels(family, level):
-    found = rows(family, count=10, level=level)
-    assert len(ids(found)) == 10
-    for row in found:
+    made = rows(family, count=10, level=level)
+    assert len(ids(made)) == 10
+    for row in made:
         assert row["level"] == level
         assert_sound(row)
 
@@ -134,11 +134,11 @@ def test_extreme_ranges(family):
     cases = [{name: values[end]} for name, values in allowed.items() for end in (0, -1)]
     for ranges in [*cases, {name: values[-1] for name, values in allowed.items()}]:
         try:
-            found = list(generate(family, 3, ranges=ranges))
+            made = list(generate(family, 3, ranges=ranges))
         except InputError as error:
             assert "distinct problems" in str(error) and ranges.get("max_coefficient") == 1
             continue
-        for row in found:
+        for row in made:
             assert_sound(row)
 
 

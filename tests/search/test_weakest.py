@@ -18,10 +18,10 @@ def coin(accuracy, seed=0):
 
 @pytest.mark.slow
 def test_the_simulation_meets_its_targets():
-    found = runpy.run_path(CHECKOUT / "tests/search_simulation.py")["figures"]("halving", 1000)
-    assert found["needle found"] >= 0.8 and found["five: recall"] >= 0.7 and found["batches"] <= 6
-    assert abs(found["five: bias, points"]) <= 0.5 and 0.93 <= found["needle: coverage"] <= 0.97
-    assert found["none: false claims"] <= 0.05
+    figures = runpy.run_path(CHECKOUT / "tests/search_simulation.py")["figures"]("halving", 1000)
+    assert figures["needle found"] >= 0.8 and figures["five: recall"] >= 0.7 and figures["batches"] <= 6
+    assert abs(figures["five: bias, points"]) <= 0.5 and 0.93 <= figures["needle: coverage"] <= 0.97
+    assert figures["none: false claims"] <= 0.05
 
 
 @given(

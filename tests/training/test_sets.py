@@ -51,22 +51,22 @@ def test_prompts_are_the_tasks(trl):
 
 
 def test_weights_are_met_in_every_stretch_and_no_problem_repeats():
-    found = training_set(240, families={"stories": 1, "roots": 3, "ode": 0}, levels={"easy": 2, "hard": 1})
-    kinds = Counter(zip(found["family"], found["level"], strict=True))
+    dataset = training_set(240, families={"stories": 1, "roots": 3, "ode": 0}, levels={"easy": 2, "hard": 1})
+    kinds = Counter(zip(dataset["family"], dataset["level"], strict=True))
     assert kinds == {
         ("roots", "easy"): 120,
         ("roots", "hard"): 60,
         ("stories", "easy"): 40,
         ("stories", "hard"): 20,
     }
-    assert Counter(found["family"][48:72]) == {"roots": 18, "stories": 6}
-    assert len(set(found["id"])) == 240
+    assert Counter(dataset["family"][48:72]) == {"roots": 18, "stories": 6}
+    assert len(set(dataset["id"])) == 240
 
 
 def test_no_problem_is_a_test_problem():
-    found = training_set(300, families="nondim_numeric", levels="easy")
-    assert {split_of(read_question(text)) for text in found["problem"]} == {"train"}
-    assert not set(found["id"]) & {
+    dataset = training_set(300, families="nondim_numeric", levels="easy")
+    assert {split_of(read_question(text)) for text in dataset["problem"]} == {"train"}
+    assert not set(dataset["id"]) & {
         row["id"] for row in generate("nondim_numeric", 300, level="easy", split="test")
     }
     assert not set(stories.NAMES) & set(stories.TRAINING_NAMES)

@@ -173,7 +173,7 @@ def generate(
         )
     maker = _maker(family, seed, level, split, words)
     if family in DEEP_FAMILIES:
-        if maker.level != "published" or words or ranges:
+        if level != "published" or words or ranges:
             raise InputError(f"{family} has no levels, ranges or word problems. Choose a depth from 0 to 3.")
         deep = DeepRows(family, seed, split, depth, twins)
         if count > deep.size:
@@ -200,7 +200,6 @@ def stream(
 
 
 def _maker(family: str, seed: int, level: str, split: str, words: bool) -> _Maker:
-    level = "published" if level == "published-like" else level
     _require_choice("family", family, [*FAMILIES, *DEEP_FAMILIES])
     _require_choice("level", level, LEVELS)
     _require_choice("split", split, list(SPLIT_SHARES))

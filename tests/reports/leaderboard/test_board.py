@@ -70,8 +70,8 @@ def edit(path, old, new):
 def test_a_bad_bundle_is_rejected_alone_with_the_reason(name, old, new, reason):
     submit("all/good", "org/good", [NUMERIC], 0.5)
     edit(submit("all/bad", "org/bad", [NUMERIC], 1) / name, old, new)
-    found = board()
-    assert ranked(found.overall) == [("org/good", "1")] and reason in found.admission.rejected["bad"]
+    ranking = board()
+    assert ranked(ranking.overall) == [("org/good", "1")] and reason in ranking.admission.rejected["bad"]
 
 
 def test_a_bundle_that_lacks_something_is_rejected_and_the_site_still_built(tmp_path):
@@ -108,7 +108,7 @@ def test_odd_settings_and_names_stop_no_page():
         manifest["model"] = "=cmd|$x^$ step-" + "9" * (place % 2 * 20)
         (folder / MANIFEST).write_text(json.dumps(manifest))
     hardmath("leaderboard", "all")
-    assert len(list(Path("leaderboard/entries").iterdir())) == len(odd)
+    assert len(list(Path("leaderboard/entries").glob("*.html"))) == len(odd)
     rows = csv.DictReader(Path("leaderboard/scores.csv").read_text(encoding="utf-8-sig").splitlines())
     assert {row["run"][:2] for row in rows} == {"'="}
 
@@ -122,9 +122,9 @@ def test_a_copy_counts_once_however_it_is_dressed():
     responses = ALL / "again/renamed" / RESPONSES
     responses.write_text("\n".join(responses.read_text().replace("Try ", "Try  ").splitlines()[::-1]))
     submit("all/before", "org/strong", [NUMERIC], 0.9)  # the same responses, before a task was added
-    found = board()
-    assert ranked(found.overall) == [("org/strong", "1"), ("org/weak", "2")]
-    copies = {copy.place: entry.place for copy, entry in found.admission.copies.items()}
+    ranking = board()
+    assert ranked(ranking.overall) == [("org/strong", "1"), ("org/weak", "2")]
+    copies = {copy.place: entry.place for copy, entry in ranking.admission.copies.items()}
     assert copies == dict.fromkeys(("again/copy", "again/renamed", "before"), "strong")
     assert "again/copy has the responses of strong" in hardmath("leaderboard", "all", "--no-responses")
     assert "also submitted as <bdi>else/body" in Path("leaderboard/entries/strong.html").read_text()
@@ -145,9 +145,12 @@ def test_a_check_grades_only_what_changed_and_refuses_a_copy():
     for name in ("README.md", "loose/notes.txt"):
         (ALL / name).write_text("Hello.")
     changed = ["new/" + EVAL_RESULTS, "new/" + CARD, "copy", "README.md", "loose/notes.txt"]
-    found = check(ALL, [ALL / name for name in changed])
-    assert [entry.place for entry in found.entries] == ["new"] and found.rejected.keys() == {"copy", "loose"}
-    assert found.rejected["copy"] == "its responses are those of old"
+    admission = check(ALL, [ALL / name for name in changed])
+    assert [entry.place for entry in admission.entries] == ["new"] and admission.rejected.keys() == {
+        "copy",
+        "loose",
+    }
+    assert admission.rejected["copy"] == "its responses are those of old"
     assert "Accepted: new" in hardmath("leaderboard", "all", "--check", "all/new")
     assert not Path("leaderboard").exists()
     assert check(ALL, [ALL]).rejected.keys() == {"broken", "copy"}
@@ -157,16 +160,16 @@ def test_a_check_grades_only_what_changed_and_refuses_a_copy():
 
 def test_the_average_takes_the_sets_that_most_entries_have_each_alike(sources_folder):
     for name, skill in (("strong", 0.8), ("close", 0.78), ("weak", 0.2)):
-        submit(ALL / name, name, [NUMERIC, "aime25_boxed", *[SYMBOLIC] * (name == "weak")], skill)
+        submit(ALL / name, name, [*(BOTH if name == "weak" else [NUMERIC]), "aime25_boxed"], skill)
     submit("all/partial", "partial", ["aime25_boxed"], 1)
-    found = board()
-    assert found.average == [NUMERIC, "aime25_boxed"]
-    assert sorted(ranked(found.overall)) == [("close", "1="), ("strong", "1="), ("weak", "3")]
-    for entry, standing in found.overall.items():
+    ranking = board()
+    assert ranking.average == [NUMERIC, "aime25_boxed"]
+    assert sorted(ranked(ranking.overall)) == [("close", "1="), ("strong", "1="), ("weak", "3")]
+    for entry, standing in ranking.overall.items():
         assert standing.score.value == pytest.approx(
-            sum(entry.bundle.figures[name]["score"] for name in found.average) / 2
+            sum(entry.bundle.figures[name]["score"] for name in ranking.average) / 2
         )
-    assert "shares first place" in words.who_leads(found.overall)
+    assert "shares first place" in words.who_leads(ranking.overall)
     assert ranked(board("aime25_boxed").overall)[0] == ("partial", "1=")
     assert board("aime25_boxed", "gsm8k_boxed").overall == {}
     with pytest.raises(InputError, match="no set 'aime'"):

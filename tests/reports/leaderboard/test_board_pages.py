@@ -53,19 +53,21 @@ def framed(browser, tmp_path, address, width=1200, scheme="light", sandbox=SANDB
     browser.get((tmp_path / "host.html").as_uri())
     browser.switch_to.frame(0)
     try:
-        yield partial(found, browser)
+        yield partial(visible_elements, browser)
     finally:
         browser.switch_to.default_content()
 
 
-def found(browser, selector):
+def visible_elements(browser, selector):
     return WebDriverWait(browser, 30).until(
-        lambda _: [one for one in browser.find_elements("css selector", selector) if one.is_displayed()]
+        lambda _: [
+            element for element in browser.find_elements("css selector", selector) if element.is_displayed()
+        ]
     )
 
 
 def texts(elements):
-    return [one.text for one in elements]
+    return [element.text for element in elements]
 
 
 def test_a_visitor_gets_from_the_overview_to_a_response_and_back(served, browser, tmp_path):
@@ -107,15 +109,15 @@ def test_numbers_sort_as_numbers_and_all_by_keyboard(served, browser, tmp_path):
     tab_to("Average")
     for order in (["1", "2", "3", "–"], ["3", "2", "1", "–"]):
         press(Keys.ENTER)
-        assert texts(found(browser, "#ranking tbody .rank")) == order
-    found(browser, "#find")[0].send_keys("NF4")
-    assert texts(found(browser, "#ranking tbody .model a")) == ["org/strong"]
+        assert texts(visible_elements(browser, "#ranking tbody .rank")) == order
+    visible_elements(browser, "#find")[0].send_keys("NF4")
+    assert texts(visible_elements(browser, "#ranking tbody .model a")) == ["org/strong"]
     tab_to("50 problems")
     press(Keys.ENTER)
-    found(browser, "#problems")
+    visible_elements(browser, "#problems")
     tab_to("Tokens")
     press(Keys.SPACE)
-    assert texts(found(browser, "#ranking td:nth-child(8)")) == ["90", "800", "9,000", "10,000"]
+    assert texts(visible_elements(browser, "#ranking td:nth-child(8)")) == ["90", "800", "9,000", "10,000"]
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

@@ -29,7 +29,7 @@ def test_the_catalogue_agrees_with_the_task_files():
         assert configs[task]["metadata"] == {"version": benchmark.version, **benchmark.settings}
 
 
-@pytest.mark.parametrize("name", [name for name, found in catalogue.BENCHMARKS.items() if not found.settings])
+@pytest.mark.parametrize("name", [name for name, known in catalogue.BENCHMARKS.items() if not known.settings])
 def test_published_problems_are_pinned(sources_folder, name):
     """If this fails, rows have changed: raise the task's version with the digest."""
     benchmark = catalogue.BENCHMARKS[name]
@@ -40,15 +40,15 @@ def test_published_problems_are_pinned(sources_folder, name):
 def test_datasets_are_pushed_loaded_and_run_from_a_hub(sources_folder, tmp_path):
     with stand_in_hub(tmp_path / "home") as (repositories, env):
         run("hardmath", "datasets", "push", "--namespace", "lab", env=env)
-        assert {name: found.private for name, found in repositories.items()} == {
+        assert {name: repo.private for name, repo in repositories.items()} == {
             f"lab/{name}": True for name in ("hardmath", "math_perturb", "math_level5")
         }
-        cards = {name: DatasetCard(found.files["README.md"].decode()) for name, found in repositories.items()}
+        cards = {name: DatasetCard(repo.files["README.md"].decode()) for name, repo in repositories.items()}
         assert (
             "Do not train" in cards["lab/math_perturb"].text and "takedown" in cards["lab/math_level5"].text
         )
         assert len(cards["lab/hardmath"].data["configs"]) == 17
-        assert not any("eval.yaml" in found.files for found in repositories.values())
+        assert not any("eval.yaml" in repo.files for repo in repositories.values())
         assert all(
             "```bibtex\n@article{" in card.text and "](https://" in card.text for card in cards.values()
         )
@@ -117,7 +117,7 @@ def test_a_refusal_is_shown_in_the_hubs_words(tmp_path, monkeypatch, repository,
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", True)
         with pytest.raises(InputError, match=message), hub.logged_in("upload") as api:
             hub.push_dataset(api, tmp_path, repository, public=False)
-    assert not any(found.files for found in repositories.values())
+    assert not any(repo.files for repo in repositories.values())
 
 
 @pytest.mark.slow
@@ -170,15 +170,15 @@ def test_a_run_with_other_settings_does_not_replace_the_models_bundle(good_run, 
     plain, told = map(bundles.read_bundle, sorted((tmp_path / "submissions").iterdir()))
     assert (plain.figures[NUMERIC]["score"], told.run.source.name) == (0.8, "org_good_system_prompt")
     assert 0 <= (plain.submitted.date() - plain.run.date).days <= 1
-    assert {one.completion_tokens for one in plain.run.attempts} == {7}
+    assert {attempt.completion_tokens for attempt in plain.run.attempts} == {7}
 
 
 @pytest.mark.slow
 def test_a_hub_dataset_is_a_task(tmp_path):
     with stand_in_hub(tmp_path / "home") as (repositories, env):
-        repositories["lab/sums"] = found = Repository()
-        found.files |= {"test.jsonl": b'{"question": "Add.", "answer": "So\\n#### 2"}\n'}
-        found.files["train.jsonl"] = found.files["test.jsonl"] * 2
+        repositories["lab/sums"] = repo = Repository()
+        repo.files |= {"test.jsonl": b'{"question": "Add.", "answer": "So\\n#### 2"}\n'}
+        repo.files["train.jsonl"] = repo.files["test.jsonl"] * 2
         done = run("hardmath", "run", "--model", "dummy", "--tasks", "lab/sums", "--output", "out", env=env)
     assert (
         "lab/sums, split test: 1 problems" in done.stdout

@@ -17,7 +17,7 @@ from typing import Any
 from ..importers.flips import flip
 from ..runs.attempts import Attempt, grouped, part_of
 from ..runs.run import Run
-from ..util import outputs
+from ..util import folders
 from ..util.files import printable
 from ..util.parallel import batches, usable_cores
 
@@ -89,12 +89,7 @@ class Texts:
 
     def remove_stale(self) -> None:
         """Delete the chunks of the page that this one replaces, and nothing else."""
-        for file in self.folder.glob("*.js"):
-            if file.name not in self.files:
-                outputs.remove(file, JOB)
-        if list(self.folder.glob("*")) == [receipts := self.folder / outputs.RECEIPTS]:
-            receipts.unlink()
-            self.folder.rmdir()
+        folders.prune(self.folder, {self.folder / name for name in self.files}, JOB)
 
 
 def _marks(attempt: Attempt) -> int:

@@ -11,6 +11,7 @@ from hardmath_lm_eval.importers.opening import open_run
 from hardmath_lm_eval.importers.responses import read_responses
 from hardmath_lm_eval.reports import comparison, summary
 from hardmath_lm_eval.runs.comparison import warnings
+from hardmath_lm_eval.runs.folder import ATTEMPTS
 from hardmath_lm_eval.runs.scores import problem_values
 from hardmath_lm_eval.util.errors import InputError
 
@@ -113,11 +114,12 @@ def test_compare_gives_changes_flips_and_warnings(good_run, poor_run):
 
 def test_compare_warns_of_another_prompt_or_version(good_run, tmp_path):
     shutil.copytree(good_run, "edited")
-    (path,) = (tmp_path / "edited").glob("results_*.json")
-    results = json.loads(path.read_text())
-    results["versions"]["hardmath_fresh_roots"] = 99
-    results["hardmath"]["settings"]["template"] = "Quick: {problem}"
-    path.write_text(json.dumps(results))
+    path = tmp_path / "edited" / ATTEMPTS
+    first, *attempts = path.read_text().splitlines(keepends=True)
+    heading = json.loads(first)
+    heading["task_versions"]["hardmath_fresh_roots"] = "99"
+    heading["settings"]["prompt"] = "Quick: {problem}"
+    path.write_text("".join([json.dumps(heading), "\n", *attempts]))
     printed = hardmath("compare", good_run, "edited")
     assert "version of hardmath_fresh_roots differs" in printed and "prompt differs" in printed
 

@@ -304,6 +304,5 @@ class Transformers(LocalBackend):
         output = self.lm.model(
             input_ids=ids, attention_mask=mask, position_ids=positions, use_cache=True, logits_to_keep=1
         )
-        name = "cache" if "cache" in output.keys() else "past_key_values"  # its name in older transformers
-        output[name].reorder_cache(ids.new_tensor([distinct.index(first) for first in firsts]))
-        return {name: output[name]}
+        output.cache.reorder_cache(ids.new_tensor([distinct.index(first) for first in firsts]))
+        return {"cache": output.cache}

@@ -12,9 +12,9 @@ from ..answers.latex.evaluate import Evaluator
 from ..answers.latex.limits import Budget
 from ..answers.latex.tree import Node
 from ..answers.reading import extract
-from ..answers.reading.formulas.closing import read_offers
-from ..answers.reading.formulas.form import Form
-from ..answers.reading.formulas.offers import Offer
+from ..answers.reading.formulas.candidates import Candidate
+from ..answers.reading.formulas.closing import read_candidates
+from ..answers.reading.formulas.spec import AnswerSpec
 from ..families import Problem, read_question
 from ..families.grading import grade_against, ill_posed_reason
 from ..families.numerics.asymptotics import LARGE, SMALL, Formula, is_near, leading_term, series
@@ -67,20 +67,24 @@ def published_key(problem: Problem[Any], solution: str) -> str:
     return last.strip("[]")
 
 
-def _formula(offer: Offer, variable: str) -> Formula:
-    return Formula(offer.formula or Node("label"), variable, Budget(_STEPS), real_roots=variable == "x")
+def _formula(candidate: Candidate, variable: str) -> Formula:
+    return Formula(candidate.formula or Node("label"), variable, Budget(_STEPS), real_roots=variable == "x")
 
 
-def _offers(key: str, regimes: int = 1, as_lists: bool = False) -> list[Offer]:
-    return read_offers(rf"\boxed{{{key}}}", Form(parts=regimes, as_lists=as_lists))[1]
+def _candidates(key: str, regimes: int = 1, as_lists: bool = False) -> list[Candidate]:
+    return read_candidates(rf"\boxed{{{key}}}", AnswerSpec(parts=regimes, as_lists=as_lists))[1]
 
 
 def _roots(problem: Roots, key: str) -> dict[str, list[Root]]:
     if problem.order:
         lines = [line.split(": ", 1) for line in key.splitlines()]
-        entries = [(regime, _offers(text.partition(_PLUS)[0])[0], _offers(text)[0]) for regime, text in lines]
+        entries = [
+            (regime, _candidates(text.partition(_PLUS)[0])[0], _candidates(text)[0]) for regime, text in lines
+        ]
     else:
-        entries = [(str(offer.label), offer, offer) for offer in _offers(key, 2, as_lists=True)]
+        entries = [
+            (str(candidate.label), candidate, candidate) for candidate in _candidates(key, 2, as_lists=True)
+        ]
     by_regime: dict[str, list[Root]] = {regime: [] for regime in problem.regimes}
     for regime, leading, whole in entries:
         if term := leading_term(_formula(leading, "epsilon"), POINTS[regime]):
@@ -97,12 +101,12 @@ def _roots(problem: Roots, key: str) -> dict[str, list[Root]]:
     return by_regime
 
 
-def _ode(problem: Ode, offers: list[Offer]) -> OdeTruth:
+def _ode(problem: Ode, candidates: list[Candidate]) -> OdeTruth:
     truth = problem.truth
     if problem.asks_small:
-        coefficients = series(_formula(offers[0], "x"), 3) or [math.nan] * 4
+        coefficients = series(_formula(candidates[0], "x"), 3) or [math.nan] * 4
         truth = replace(truth, series=[round(value.real, 12) for value in coefficients])
-    large = offers[-1].formula
+    large = candidates[-1].formula
     terms = singularities(large, Budget(_STEPS)) if large else []
     if not terms:
         return replace(truth, amplitude=math.nan)
@@ -113,11 +117,11 @@ def _ode(problem: Ode, offers: list[Offer]) -> OdeTruth:
     )
 
 
-def _integral(problem: Integral, offers: list[Offer]) -> dict[str, Law]:
+def _integral(problem: Integral, candidates: list[Candidate]) -> dict[str, Law]:
     laws = {}
-    for regime, offer in zip(("small", "middle", "large"), offers, strict=True):
+    for regime, candidate in zip(("small", "middle", "large"), candidates, strict=True):
         if regime in problem.truth:
-            term = leading_term(_formula(offer, "epsilon"), SMALL if regime == "small" else LARGE)
+            term = leading_term(_formula(candidate, "epsilon"), SMALL if regime == "small" else LARGE)
             coefficient, exponent = (term.coefficient.real, term.exponent) if term else (math.nan, math.nan)
             # A key is a height times a width; our rule centres on the exact term above it.
             ours = problem.truth[regime]
@@ -132,17 +136,17 @@ def key_truth(question: str, key: str) -> Any:
     problem = read_question(question)
     if isinstance(problem, Roots):
         return _roots(problem, key)
-    offers = _offers(key, len(problem.regimes))
+    candidates = _candidates(key, len(problem.regimes))
     if isinstance(problem, Ode):
-        return _ode(problem, offers)
+        return _ode(problem, candidates)
     if isinstance(problem, Integral):
-        return _integral(problem, offers)
+        return _integral(problem, candidates)
     if isinstance(problem, laplace.Laplace):
-        peak = laplace.fit(_formula(offers[0], "x")) or laplace.Peak(math.nan, math.nan, math.inf)
+        peak = laplace.fit(_formula(candidates[0], "x")) or laplace.Peak(math.nan, math.nan, math.inf)
         return peak._replace(gap=problem.truth.gap, interior=problem.truth.interior)
     if isinstance(problem, NondimNumeric):
-        return abs(float(Evaluator({}, Budget())(offers[0].formula or Node("label"))))
-    return offers[0].formula
+        return abs(float(Evaluator({}, Budget())(candidates[0].formula or Node("label"))))
+    return candidates[0].formula
 
 
 def key_score(response: str, question: str, key: str) -> float:

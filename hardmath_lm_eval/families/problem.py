@@ -88,8 +88,6 @@ class Rule(ABC, Generic[Truth]):
         """The answer's text and what it offers. Raises NoAnswer or LimitExceeded."""
         return read_candidates(response, self.spec)
 
-    offers = candidates_in  # for scripts/
-
     @property
     def denominators(self) -> Sequence[int]:
         """The denominators of the exponents that must be exact, by which their roundings are recognised."""

@@ -15,7 +15,7 @@ _FINALISTS = 3
 
 
 def _parts_of(problem: Problem[Any]) -> dict[str, str]:
-    offers = problem.offers(box(problem.answer(3)))[1]
+    offers = problem.candidates_in(box(problem.answer(3)))[1]
     each = len(offers) // len(problem.regimes)
     lists = [", ".join(offer.text for offer in offers[at : at + each]) for at in range(0, len(offers), each)]
     return dict(zip(problem.regimes, lists, strict=True)) | dict(problem.as_guess())

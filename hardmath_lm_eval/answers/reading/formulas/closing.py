@@ -246,6 +246,3 @@ def _additions(text: str, parts: list[_Part], spec: AnswerSpec) -> list[list[str
         )
         additions.append(prose.additions(part.candidates, around, after, spec))
     return additions
-
-
-read_offers = read_candidates  # for benchmarks/keys.py

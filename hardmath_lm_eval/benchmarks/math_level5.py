@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ..answers.exact.gold import gold_of_solution
-from ..answers.reading.extract import NoAnswer
+from ..answers.reading.errors import NoAnswer
 from ..util.errors import InputError
 from . import sources
 from .benchmark import MATH_VERIFY, Benchmark, Repository, strings

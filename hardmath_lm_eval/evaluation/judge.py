@@ -9,7 +9,8 @@ from ..answers import LimitExceeded, Unreadable, read
 from ..answers.latex.evaluate import Evaluator, is_exact
 from ..answers.latex.limits import Budget, Undefined
 from ..answers.reading import traces
-from ..answers.reading.extract import NoAnswer, final_answer
+from ..answers.reading.errors import NoAnswer
+from ..answers.reading.extract import final_answer
 from ..grading import Item
 from ..models.backends.base import Backend
 from ..models.completion import Completion

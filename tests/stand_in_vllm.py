@@ -1,4 +1,4 @@
-"""As much of vLLM as we and lm-eval call. scripts/check_vllm_stand_in.py holds it to the source."""
+"""As much of vLLM as we and lm-eval call. tests/by_hand/check_vllm_stand_in.py holds it to the source."""
 
 import itertools
 import os

@@ -12,7 +12,7 @@ _POWER = 0.8
 _FEW = 30  # problems
 _MOST_COUNTED = 60  # changes; the sum of more is as good as normal
 _STEPS = 1680  # into which the largest change is divided, exactly for up to 8 samples
-# Both are set by scripts/coverage_of_intervals.py.
+# Both are set by tests/coverage_of_intervals.py.
 _UNSEEN = 1 / 3  # of a problem
 _WIDEST_TAIL = 0.04
 

@@ -113,7 +113,7 @@ def test_compare_gives_changes_flips_and_warnings(good_run, poor_run):
 
 
 def test_compare_warns_of_another_prompt_or_version(good_run, tmp_path):
-    shutil.copytree(good_run, "edited")
+    shutil.copytree(good_run, "edited", ignore=shutil.ignore_patterns("attempts.jsonl"))
     path = tmp_path / "edited" / ATTEMPTS
     first, *attempts = path.read_text().splitlines(keepends=True)
     heading = json.loads(first)
@@ -127,6 +127,8 @@ def test_compare_warns_of_another_prompt_or_version(good_run, tmp_path):
 @pytest.mark.parametrize(
     ("pattern", "damage", "message"),
     [
+        ("attempts.jsonl", lambda text: text[:-200], "damaged: it is cut off"),
+        ("attempts.jsonl", lambda text: text[:-1].rpartition("\n")[0], "has 99 of 100 responses"),
         ("results_*", None, "is unfinished"),
         ("results_*", lambda text: text[:500], "damaged: it is cut off"),
         ("samples_*roots*", None, "--log_samples"),
@@ -136,6 +138,8 @@ def test_compare_warns_of_another_prompt_or_version(good_run, tmp_path):
 )
 def test_a_damaged_or_unfinished_run_is_named(good_run, tmp_path, pattern, damage, message):
     shutil.copytree(good_run, "run")
+    if pattern != "attempts.jsonl":  # Without its records, a run opens from lm-eval's files.
+        (tmp_path / "run/attempts.jsonl").unlink()
     (path,) = (tmp_path / "run").glob(pattern)
     path.write_text(damage(path.read_text())) if damage else path.unlink()
     with pytest.raises(InputError, match=message):

@@ -1,8 +1,10 @@
 """A problem and its rule: the one way from a response to a verdict."""
 
+import json
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,6 +17,8 @@ from .answers.exact.grading import checked_tolerance
 if TYPE_CHECKING:
     from .families import Problem
     from .families.deep.rule import LeadingTerm
+
+ANY_OF = "any of "  # In a gold, this stands before a JSON list of answers, each of which is right.
 
 
 @dataclass(frozen=True)
@@ -75,10 +79,20 @@ class Item:
     def truth(self) -> str:
         return self.solved.answer() if self.gold is None else str(self.gold)
 
+    @property
+    def alternatives(self) -> list[Gold]:
+        """The golds of an exact answer, of which any is right. Most items have only one."""
+        if isinstance(self.gold, str) and self.gold.startswith(f"{ANY_OF}["):
+            with suppress(ValueError):
+                return json.loads(self.gold.removeprefix(ANY_OF)) or [""]
+        return ["" if self.gold is None else self.gold]
+
 
 class _Exact(Grader):
     def grade(self, response: str, item: Item) -> Verdict:
-        return answers.grade(response, "" if item.gold is None else item.gold, item.text, self.tolerance)
+        verdicts = [answers.grade(response, gold, item.text, self.tolerance) for gold in item.alternatives]
+        # A faulty alternative comes first, so that the fault does not depend on the response.
+        return max(verdicts, key=lambda verdict: (bool(verdict.fault), verdict.score))
 
 
 class _Computed(Grader):
@@ -137,7 +151,7 @@ class _Sympy(Grader):
         ours = EXACT.grade(response, item)
         if ours.fault or ours.answer is None:
             return ours
-        equal, reason = sympy_equal(ours.answer, item.truth)
+        equal, reason = max(sympy_equal(ours.answer, str(gold)) for gold in item.alternatives)
         return Verdict(float(equal), ours.answer, reason, cause=Cause.EQUAL if equal else Cause.UNPROVEN)
 
 

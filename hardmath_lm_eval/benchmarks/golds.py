@@ -10,14 +10,13 @@ from typing import Any
 from ..answers import LimitExceeded, Unreadable, Verdict, equivalent
 from ..answers.exact.gold import gold_text
 from ..answers.reading.extract import NoAnswer
-from ..grading import COMPUTED, EXACT, LEADING_TERM, Grader, Item, is_deep, make_item
+from ..grading import ANY_OF, COMPUTED, EXACT, LEADING_TERM, Grader, Item, is_deep, make_item
 from ..util.errors import InputError
 from ..util.tables.finding import AmbiguousColumns, Table, candidates, cell_in, cell_text, last_key, settled
 from ..util.tables.literals import NESTED, parsed
 from ..util.tables.records import Record
 from .gold_doubts import damage_in, in_english, with_decimal_point
 
-ANY_OF = "any of "  # stands before a JSON list of golds, each of which is right
 UNREADABLE = (Unreadable, NoAnswer, LimitExceeded)
 LOST_BACKSLASH = re.compile(
     "[\b\f]|\t(?:imes|heta|ext|frac|an\\b|au\\b)|\r(?:ight|ho|angle)|\n(?:eq|abla)\\b"

@@ -17,7 +17,7 @@ from ..util.tables.reading import Record, read_rows
 from . import catalogue, hub
 from .cache import Row
 from .gold_doubts import GOLD_DOUBTS
-from .golds import ANY_OF, LOST_BACKSLASH, UNREADABLE, GoldNotation, gold_column, item_from_cells
+from .golds import LOST_BACKSLASH, UNREADABLE, GoldNotation, gold_column, item_from_cells
 
 _FILE_SUFFIXES = """.csv .tsv .txt .json .jsonl .ndjson .parquet .arrow .xlsx .xlsm .xlsb .xls .ods .yaml .yml
     .gz .zst .zip""".split()
@@ -156,8 +156,7 @@ def checked(item: Item) -> Item:
     if (verdict := item.grade("")).fault:
         raise InputError(f"{item.truth[:60]!r}: {verdict.reason}" if item.gold else verdict.reason)
     if not item.family:
-        is_any = item.truth.startswith(f"{ANY_OF}[")
-        for answer in json.loads(item.truth.removeprefix(ANY_OF)) if is_any else [item.truth]:
+        for answer in item.alternatives:
             if not item.grade(rf"\boxed{{{answer}}}").correct:
                 raise InputError(f"the gold {item.truth[:60]!r} is not accepted as its own answer")
     return item

@@ -144,6 +144,12 @@ def test_a_list_of_golds_is_never_guessed(name):
     with pytest.raises(InputError, match="`gold_lists:`"):
         Equivalent().apply([["1"]], LISTED[:1])
     assert statuses(LISTED, name, gold_lists="parts") == ["right", "wrong", "wrong", "wrong"]
+    assert statuses(LISTED, name, gold_lists="alternatives") == ["wrong", "wrong", "right", "right"]
+
+
+def test_inspects_targets_are_alternatives():
+    sample = {"epoch": 1, "input": "?", "target": ["1", "2"], "output": {"choices": [{"text": boxed(2)}]}}
+    assert graded(write_json_lines(Path("in.jsonl"), [sample])) == ["right"]
 
 
 @pytest.mark.parametrize("gold", [r"['\frac{1}{2}', '3']", r"['\\frac{1}{2}' '3']", "[0.5, 3]"])

@@ -13,6 +13,7 @@ from . import answers
 from .answers import Cause, Verdict
 from .answers.exact.gold import Gold
 from .answers.exact.grading import checked_tolerance
+from .answers.reading import traces
 
 if TYPE_CHECKING:
     from .families import Problem
@@ -47,8 +48,18 @@ class Item:
     grader: Grader
     tags: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
-    def grade(self, response: str | None) -> Verdict:
-        return self.grader.grade(response or "", self)
+    def grade(self, response: str | None, maybe_draft: bool = False) -> Verdict:
+        """`maybe_draft` says that it was cut off, and that its prompt may have opened a reasoning trace."""
+        verdict = self.grader.grade(response or "", self)
+        if (
+            maybe_draft
+            and verdict.answer is not None
+            and not verdict.fault
+            and not traces.split(response or "")[0]
+        ):
+            reason = "it was cut off, and its answer may be a draft in a trace that the prompt opened"
+            return Verdict(0.0, verdict.answer, reason, cause=Cause.MAYBE_DRAFT)
+        return verdict
 
     @cached_property
     def family(self) -> str | None:

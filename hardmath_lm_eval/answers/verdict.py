@@ -27,10 +27,13 @@ class Cause(StrEnum):
     SEVERAL_ANSWERS = "several_answers"  # it offers more than is asked for
     UNEVALUATED = "unevaluated"  # it leaves the problem's work to be done
     DECOY = "decoy"  # it is what the standard method gives for a deep problem
-    UNREADABLE = "unreadable"
     NO_VALUE = "no_value"  # as 1/0 has none
+    # There is an answer, and the rules can neither accept nor refute it.
+    UNREADABLE = "unreadable"
     PAST_LIMIT = "past_limit"
-    UNPROVEN = "unproven"  # SymPy did not show it to be equal
+    UNPROVEN = "unproven"  # the arithmetic shows neither that it is equal nor that it differs
+    ROUNDS_TO_GOLD = "rounds_to_gold"  # the gold is a short decimal, which may have been rounded
+    MAYBE_DRAFT = "maybe_draft"  # it was cut off, and nothing shows whether a trace was open
     # There is no answer.
     NO_FINAL_ANSWER = "no_final_answer"
     TRACE_OPEN = "trace_open"
@@ -40,6 +43,7 @@ class Cause(StrEnum):
     ILL_POSED = "ill_posed"
 
 
+UNDECIDED = {Cause.UNREADABLE, Cause.PAST_LIMIT, Cause.UNPROVEN, Cause.ROUNDS_TO_GOLD, Cause.MAYBE_DRAFT}
 _ERROR_CAUSES: dict[type, Cause] = {
     TraceOpen: Cause.TRACE_OPEN,
     NoAnswer: Cause.NO_FINAL_ANSWER,
@@ -88,12 +92,14 @@ class Verdict:
 
     @property
     def status(self) -> str:
-        """One of right, partial, wrong, no_answer, bad_gold and ill_posed."""
+        """One of right, partial, wrong, undecided, no_answer, bad_gold and ill_posed."""
         if self.fault:
             return "bad_gold" if self.fault == "gold" else "ill_posed"
         if self.answer is None:
             return "no_answer"
-        return "right" if self.correct else "partial" if self.score else "wrong"
+        if self.score:
+            return "right" if self.correct else "partial"
+        return "undecided" if self.cause in UNDECIDED else "wrong"
 
     def __bool__(self) -> bool:
         # Without this, `if grade(...)` would accept every answer.

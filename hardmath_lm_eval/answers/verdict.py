@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
-from .latex.limits import LimitExceeded, Undefined, Unevaluated, Unreadable
+from .latex.limits import LimitExceeded, Undefined, Unevaluated, Unproven, Unreadable
 from .reading.errors import NoAnswer, TraceOpen
 
 Fault = Literal["gold", "question"]
@@ -51,6 +51,7 @@ _ERROR_CAUSES: dict[type, Cause] = {
     Unevaluated: Cause.UNEVALUATED,
     Undefined: Cause.NO_VALUE,
     LimitExceeded: Cause.PAST_LIMIT,
+    Unproven: Cause.UNPROVEN,
 }
 
 

@@ -40,6 +40,13 @@ class TooLarge(LimitExceeded):
         super().__init__("size", MAX_BITS, "bits")
 
 
+class Unproven(LimitExceeded):
+    """The arithmetic shows neither that two values are equal nor that they differ."""
+
+    def __init__(self, reason: str = "the arithmetic cannot tell whether the values are equal") -> None:
+        ValueError.__init__(self, reason)
+
+
 class Budget:
     """The steps left for one verdict."""
 

@@ -167,9 +167,9 @@ class _Sympy(Grader):
 
 
 SYMPY = _Sympy("sympy", 1)
-EXACT = _Exact("exact", 2)
-COMPUTED = _Computed("hardmath", 2)
-LEADING_TERM = _LeadingTerm("leading_term", 1)
+EXACT = _Exact("exact", 3)
+COMPUTED = _Computed("hardmath", 3)
+LEADING_TERM = _LeadingTerm("leading_term", 2)
 GRADERS = {grader.name: grader for grader in (EXACT, COMPUTED, LEADING_TERM)}
 
 

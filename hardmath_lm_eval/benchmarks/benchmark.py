@@ -46,7 +46,7 @@ class Benchmark:
     extras: Mapping[str, Extra] = field(default_factory=dict, hash=False)
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)  # of generated rows, with defaults
     digest: str | None = None  # of its problems, so that a copy on the Hub can be checked
-    version: int = 2  # as in its task files
+    version: int = 3  # as in its task files
     title: str = ""  # on a leaderboard
     about: str = ""  # what it measures, in a sentence or two for a visitor
     about_parts: Mapping[str, str] = field(default_factory=dict, hash=False)  # where a name says too little

@@ -73,7 +73,7 @@ def _companion(
         math_level5.examples,
         extras=MATH_VERIFY,
         digest=digest,
-        version=1,
+        version=2,
         title=title,
         about=_ABOUT[stem],
     )

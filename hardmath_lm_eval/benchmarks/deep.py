@@ -31,7 +31,7 @@ DEEP = Benchmark(
     hardmath.examples,
     tuple(DEEP_FAMILIES),
     settings={"seed": 0, "size": hardmath.FRESH_SIZE},
-    version=1,
+    version=2,
     title="HARDMath deep",
     about="Generated problems in asymptotics on which the textbook method gives a wrong answer. Each has a "
     "twin, which looks alike but lacks the trap. The twins are answered too, and count in no score.",

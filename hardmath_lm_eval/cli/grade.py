@@ -73,7 +73,7 @@ def _print_scores(tallies: dict[tuple[str, str], "Shares"], total: "Shares | Non
     rows = [
         (name if names.count(name) == 1 else file, tally) for (file, name), tally in sorted(tallies.items())
     ]
-    metrics = ["score", "acc", "no_answer"]
+    metrics = ["score", "acc", "no_answer", "undecided"]
     if any(tally.count("twin_acc") for tally in tallies.values()):
         metrics.append("twin_acc")
     metrics += [name for name in ("cut_off", "failed") if any(tally[name] for tally in tallies.values())]
@@ -119,6 +119,7 @@ class _Summary:
                 self.disagreements.append([row["id"] or row["place"], *shown])
 
     def counted(self, responses: Iterable["Response"]) -> Iterator[dict[str, Any]]:
+        from ..answers import Cause
         from ..answers.reading.traces import closed_unopened
         from ..benchmarks.gold_doubts import GOLD_DOUBTS
         from ..runs.regrade import as_row
@@ -126,6 +127,7 @@ class _Summary:
         for response in responses:
             row, attempt = as_row(response), response.attempt
             self.counts["unopened"] += bool(closed_unopened(response.text))
+            self.counts["drafts"] += attempt.verdict.cause is Cause.MAYBE_DRAFT
             self.counts["empty"] += not response.text.strip()
             self.tallies[row["source"], row["task"] or row["family"] or "exact answers"].add(attempt)
             self.flips.add(attempt)
@@ -134,14 +136,14 @@ class _Summary:
             if row["status"] == "bad_gold" and len(self.faulty) < _FAULTS_LISTED:
                 self.faulty[row["place"]] = row["reason"]
             for doubt, holds in GOLD_DOUBTS.items():
-                if row["status"] == "wrong" and holds(attempt.item):
+                if row["status"] in ("wrong", "undecided") and holds(attempt.item):
                     self.doubted[doubt] += 1
                     self.first_doubted.setdefault(doubt, f"{row['gold']} at {row['place']}")
             if self.asks_peer and not row["family"] and not attempt.verdict.fault:
                 self._add_peer(row)
             yield row
 
-    def show(self, trace_opened: bool) -> None:
+    def show(self, trace_opened: bool | None) -> None:
         from .terminal import print_table, say
 
         _print_flips(self.flips)
@@ -160,6 +162,11 @@ class _Summary:
             say(*(f"  {place}: {reason}" for place, reason in self.faulty.items()))
         for doubt, count in self.doubted.items():
             say(f"{doubt}: {count:,} responses are wrong against one, as {self.first_doubted[doubt]}.")
+        if drafts := self.counts["drafts"]:
+            print(
+                f"{drafts:,} responses were cut off, and their answers may be drafts, so they are undecided. "
+                "If the model does not think, add --no-trace-opened."
+            )
         if (unopened := self.counts["unopened"]) and not trace_opened:
             print(
                 f"{unopened} responses close a trace that they never open. If the prompts opened it, add "
@@ -205,11 +212,9 @@ def grade(
     decimal_comma: DecimalComma = None,
     tolerance: Tolerance = None,
     trace_opened: Annotated[
-        bool,
-        typer.Option(
-            "--trace-opened", help="The prompts opened a reasoning trace, so a response must close it."
-        ),
-    ] = False,
+        bool | None,
+        typer.Option(help="Whether the prompts opened a reasoning trace. [default: as stored prompts show]"),
+    ] = None,
     math_verify: Annotated[
         bool, typer.Option("--math-verify", help="List where Math-Verify disagrees.")
     ] = False,

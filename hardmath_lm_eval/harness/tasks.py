@@ -161,5 +161,5 @@ def metrics(row: Row, results: Sequence[str]) -> dict[str, float]:
     partial_credit = ["score"] if first.item.family or row.get("partial_credit") else []
     extras = [name for name in first.extras if any(has_value(attempt, name) for attempt in samples)]
     decoy = ["decoy"] if first.item.has_decoy else []
-    names = ["acc", "no_answer", *partial_credit, *extras, *vote_metrics(len(samples)), *decoy]
+    names = ["acc", "no_answer", "undecided", *partial_credit, *extras, *vote_metrics(len(samples)), *decoy]
     return {name: problem_value(samples, name) for name in names}

@@ -30,7 +30,7 @@ class Choices:
     notation: GoldNotation = GoldNotation()
     encoding_of: Callable[[Path], str | None] = lambda _: None
     tolerance: float | None = None
-    trace_opened: bool = False
+    trace_opened: bool | None = None
 
     @property
     def names_columns(self) -> bool:

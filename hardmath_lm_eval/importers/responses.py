@@ -14,7 +14,7 @@ from ..answers.reading import traces
 from ..answers.verdict import Cause
 from ..grading import COMPUTED, exact_within
 from ..runs import regrade
-from ..runs.attempts import Attempt, Response
+from ..runs.attempts import UNGRADED, Attempt, Response
 from ..runs.logged import filtered_attempts
 from ..util.errors import InputError
 from ..util.tables.columns import counting
@@ -52,8 +52,12 @@ def _stored_prompts(record: Record, first: Attempt) -> list[Any]:
     ]
 
 
+def _texts(prompts: Iterable[Any]) -> list[str]:
+    return [prompt for prompt in prompts if isinstance(prompt, str)]
+
+
 def _opening(prompts: Iterable[Any]) -> str:
-    return next(filter(None, (traces.opened_by(text) for text in prompts if isinstance(text, str))), "")
+    return next(filter(None, map(traces.opened_by, _texts(prompts))), "")
 
 
 def _whole_text(attempt: Attempt, text: str, opening: str) -> str:
@@ -201,8 +205,11 @@ def read_responses(
         # A row without an id is known by its place, which each shard has anew.
         place = f"{source}, {record.place}" if is_shard and not task else record.place
         opening = traces.THINK if choices.trace_opened else _opening(prompts)
+        is_known = choices.trace_opened is not None or any(map(traces.is_rendered, _texts(prompts)))
         for attempt, text in responses:
             item = attempt.item
+            if attempt.verdict is UNGRADED:
+                attempt = replace(attempt, maybe_draft=bool(attempt.cut_off) and not is_known)
             if choices.tolerance is not None and not item.family and item.gold != "":
                 item = replace(item, grader=exact)
             where: dict[str, Any] = {"source": attempt.source or source, "place": attempt.place or place}

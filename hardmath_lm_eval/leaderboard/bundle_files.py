@@ -49,6 +49,7 @@ class Line(BaseModel, frozen=True, strict=True):
     id: str
     finish_reason: str | None
     tokens: Annotated[int, Field(ge=0, le=100_000_000)] | None = None
+    maybe_draft: bool = False
     response: str
 
 

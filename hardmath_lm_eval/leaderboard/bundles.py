@@ -90,7 +90,7 @@ def regraded(run: Run, lines: Callable[[], Iterable[Line]], groups: Mapping[str,
 
     def graded(line: Line) -> Attempt:
         item = items[line.task][line.id]
-        verdict = item.grade(line.response)
+        verdict = item.grade(line.response, line.maybe_draft)
         return Attempt(
             item, verdict, line.task, finish_reason=line.finish_reason, completion_tokens=line.tokens
         )

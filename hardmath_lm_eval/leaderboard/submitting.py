@@ -82,6 +82,7 @@ def _lines(run: Run) -> Iterator[Line]:
             id=attempt.item.id,
             finish_reason=attempt.finish_reason,
             tokens=attempt.completion_tokens,
+            maybe_draft=attempt.is_maybe_draft,
             response=text,
         )
 
@@ -185,7 +186,10 @@ def write_bundle(
         )
     contents = {
         MANIFEST: [json.dumps(manifest.model_dump(), indent=1, default=lambda day: day.isoformat()) + "\n"],
-        RESPONSES: (json.dumps(line.model_dump()) + "\n" for line in _lines(bundle.run)),
+        RESPONSES: (
+            json.dumps(line.model_dump(exclude=set() if line.maybe_draft else {"maybe_draft"})) + "\n"
+            for line in _lines(bundle.run)
+        ),
         EVAL_RESULTS: [yaml.safe_dump(eval_entries(bundle.figures, namespace), sort_keys=False)],
         CARD: [card(bundle.run, bundle.figures, namespace)],
     }

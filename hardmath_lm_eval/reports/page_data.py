@@ -22,7 +22,7 @@ from ..util.files import printable
 from ..util.parallel import batches, usable_cores
 
 JOB = "report"
-MARKS = ("right", "partial", "wrong", "no_answer", "cut_off", "failed", "gained", "lost")
+MARKS = ("right", "partial", "wrong", "undecided", "no_answer", "cut_off", "failed", "gained", "lost")
 MOST_INLINE = 20_000_000  # bytes of packed text; a larger page is slow to open and too large to send
 _BITS = {None: 0} | {mark: 1 << place for place, mark in enumerate(MARKS)}
 _CHUNK = 1000  # responses, or fewer where they come to a megabyte

@@ -13,6 +13,7 @@ _SHARES = {
     "right": "acc",
     "partial": "partial",
     "wrong": "wrong",
+    "undecided": "undecided",
     "no answer": "no_answer",
     "cut off": "cut_off",
     "twins right": scores.TWIN_ACC,
@@ -25,7 +26,8 @@ MEANINGS = {
     "score": "The mean score of a response, with partial credit on HARDMath.",
     "right": "The share of responses with full marks.",
     "partial": "The share with some credit.",
-    "wrong": "The share with an answer that earns nothing.",
+    "wrong": "The share with an answer that the rules refute.",
+    "undecided": "The share that the rules can neither accept nor refute. The score could rise by this much.",
     "no answer": "The share with no final answer.",
     "cut off": "The share that reached the token limit.",
     "twins right": "The share with full marks on the twins of deep problems, which count in no score.",
@@ -150,6 +152,11 @@ def caveats(run: Run) -> list[str]:
     if run.has_failures:
         failed = scores.Shares(run.attempts)["failed"]
         sentences.append(f"{failed:.1%} of the requests of {run.name} failed, and count as wrong.")
+    if rises := scores.possible_rises(run.sets):
+        listing = ", ".join(f"{100 * rise:.1f} on {name}" for name, rise in rises.items())
+        sentences.append(
+            f"Undecided answers earn nothing, and could raise the score of {run.name} by {listing}."
+        )
     if not run.finished:
         sentences.append(f"{run.name} is unfinished.")
     return sentences

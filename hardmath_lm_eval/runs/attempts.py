@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
-from ..answers import Verdict
+from ..answers import Cause, Verdict
 from ..answers.reading import traces
 from ..benchmarks import catalogue
 from ..benchmarks.benchmark import Benchmark
@@ -31,6 +31,7 @@ class Attempt:
     extras: Mapping[str, float | None] = field(default_factory=dict)
     source: str = ""
     place: str = ""
+    maybe_draft: bool = False  # It was cut off, and nothing shows whether its prompt opened a trace.
     key: str = ""  # the same for the same problem in any run; set when the run is opened
 
     @property
@@ -46,6 +47,11 @@ class Attempt:
     def failed(self) -> bool:
         """Whether its request got no response at all."""
         return self.finish_reason == "failed"
+
+    @property
+    def is_maybe_draft(self) -> bool:
+        """A stored verdict remembers it, so that regrading gives the same."""
+        return self.maybe_draft or self.verdict.cause is Cause.MAYBE_DRAFT
 
     @property
     def cut_off(self) -> bool | None:

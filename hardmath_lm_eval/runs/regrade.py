@@ -61,7 +61,8 @@ def _graded(response: Response, with_peer: bool) -> Attempt:
         extras["math_verify"] = math_verify(text, item.truth)
     extras |= {name: score for name, score in attempt.extras.items() if name == "theirs"}
     keeps_reason = attempt.verdict.cause is Cause.REQUEST_FAILED
-    return replace(attempt, verdict=attempt.verdict if keeps_reason else item.grade(text), extras=extras)
+    verdict = attempt.verdict if keeps_reason else item.grade(text, attempt.is_maybe_draft)
+    return replace(attempt, verdict=verdict, extras=extras)
 
 
 def regrade(responses: Iterable[Response], workers: int = 1, with_peer: bool = False) -> Iterator[Response]:

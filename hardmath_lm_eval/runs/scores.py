@@ -23,6 +23,7 @@ METRICS: dict[str, Callable[[Attempt], float | None]] = {
     "acc": attrgetter("verdict.correct"),
     "partial": lambda attempt: attempt.verdict.status == "partial",
     "wrong": lambda attempt: attempt.verdict.status == "wrong",
+    "undecided": lambda attempt: attempt.verdict.status == "undecided",
     "no_answer": lambda attempt: attempt.verdict.answer is None,
     "cut_off": attrgetter("cut_off"),
     "failed": attrgetter("failed"),
@@ -117,6 +118,14 @@ def figures_of(entries: Mapping[str, list[Attempt]]) -> Figures:
     }
 
 
+def possible_rises(sets: Mapping[str, Sequence[Attempt]]) -> dict[str, float]:
+    """How far each set's score would rise if its undecided answers were right, where it has any."""
+    undecided = {
+        name: attempts for name, attempts in sets.items() if any(map(METRICS["undecided"], attempts))
+    }
+    return {name: rise for name in undecided if (rise := measure(sets[name], "undecided").value)}
+
+
 class Shares:
     """Each metric's mean over responses, taken from a stream. Faulty problems are counted apart."""
 
@@ -165,7 +174,16 @@ def every_measure(attempts: Sequence[Attempt]) -> dict[str, Estimate]:
     ]
     endings = _ENDINGS if any(attempt.finish_reason for attempt in attempts) else ()
     twins = [TWIN_ACC] if any(attempt.item.is_twin for attempt in attempts) else []
-    names = ["acc", "score", "no_answer", *endings, *vote_metrics(fewest_samples(attempts)), *extras, *twins]
+    names = [
+        "acc",
+        "score",
+        "no_answer",
+        "undecided",
+        *endings,
+        *vote_metrics(fewest_samples(attempts)),
+        *extras,
+        *twins,
+    ]
     return {name: measure(attempts, name) for name in names} | decoy_measure(attempts)
 
 

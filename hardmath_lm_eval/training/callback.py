@@ -19,7 +19,7 @@ from ..util.errors import InputError
 from ..util.log import logger
 
 _STATE = "hardmath_lm_eval"
-_LOGGED = ("score", "acc", "no_answer", "cut_off")
+_LOGGED = ("score", "acc", "no_answer", "undecided", "cut_off")
 
 
 def _logs(run: Run) -> dict[str, float]:

@@ -2,4 +2,4 @@ include: ../_exact_yaml
 task: math500_boxed
 dataset_kwargs: {benchmark: math500_boxed, subset: default}
 metadata:
-  version: 1
+  version: 2

@@ -9,7 +9,8 @@ aggregate_metric_list:
   - {metric: score, weight_by_size: true}
   - {metric: acc, weight_by_size: true}
   - {metric: no_answer, weight_by_size: true}
+  - {metric: undecided, weight_by_size: true}
   - {metric: decoy, weight_by_size: true}
   - {metric: twin_acc, weight_by_size: true}
 metadata:
-  version: 1
+  version: 2

@@ -26,6 +26,9 @@ _BY_RAREST = {
     sign: re.compile("|".join(re.escape(marker) for marker in _EVERY if _RAREST[marker] == sign))
     for sign in _RAREST.values()
 }
+_TURN_START = re.compile(
+    r"(?:<[|｜][^<>]+[|｜]>|\[/INST\]|<start_of_turn>|</think>)(?:assistant|model)?\s*\Z"
+)
 _SHARE_THAT_SHOWS = 0.2  # of a run's finished responses; fewer may be slips of a model that has no trace
 
 
@@ -60,6 +63,11 @@ def opened_by(prompt: str) -> str:
     """The marker that a prompt ends in, as many chat templates make it; else empty."""
     ending = prompt[-200:].rstrip()
     return next((opening for opening in MARKERS if ending.endswith(opening)), "")
+
+
+def is_rendered(prompt: str) -> bool:
+    """Whether a prompt ends as a chat template leaves it, so that it would show a trace that it opens."""
+    return bool(_TURN_START.search(prompt[-100:]))
 
 
 def closed_unopened(response: str) -> str:

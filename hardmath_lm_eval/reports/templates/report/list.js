@@ -2,9 +2,10 @@
 // The list of problems: filters, search, counts and pages.
 const PAGE_SIZE = 20;
 const MOST_SQUARES = 32; // of one run in the list; the problem's own view has all
-const SIGNS = { right: "✓", partial: "½", wrong: "✕", no_answer: "–", cut_off: "…", failed: "!" };
+const SIGNS = { right: "✓", partial: "½", wrong: "✕", undecided: "?", no_answer: "–", cut_off: "…", failed: "!" };
 const MEANINGS = {
-  right: "Full marks", partial: "Some marks", wrong: "An answer that earns no marks", no_answer: "No final answer could be read",
+  right: "Full marks", partial: "Some marks", wrong: "An answer that the rules refute",
+  undecided: "An answer that the rules can neither accept nor refute", no_answer: "No final answer could be read",
   cut_off: "Stopped at the token limit", failed: "The request got no response",
   gained: "Right here, but not by the file's own verdict", lost: "Right by the file's own verdict, but not here",
 };
@@ -41,7 +42,7 @@ function chosen() {
   const pattern = queryPattern();
   const bit = verdict ? store.bits[verdict] : -1;
   const isTagged = (entry, place) => !tag || tagsOf(entry.run, place).includes(tag);
-  const tally = new Uint32Array(256);
+  const tally = new Uint32Array(1 << Object.keys(store.bits).length);
   const rows = [];
   let responses = 0;
   for (const problem of store.problems) {

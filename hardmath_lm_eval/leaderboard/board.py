@@ -202,7 +202,7 @@ def require_sets(names: Sequence[str]) -> None:
             )
         if benchmark.name != name and benchmark.name in names:
             raise InputError(
-                f"{name} is part of {benchmark.name}, and would count twice. Drop contest from --average."
+                f"{name} is part of {benchmark.name}, and would count twice. Drop one from --average."
             )
 
 

@@ -33,7 +33,7 @@ from .bundle_files import (
     Line,
     Manifest,
     Mismatch,
-    read_manifest,
+    read_lines,
 )
 from .bundles import Bundle, eval_entries, grader_versions, problem_digests, regraded, response_digests
 from .conditions import conditions
@@ -131,18 +131,14 @@ def _manifest(bundle: Bundle, namespace: str) -> Manifest:
 
 
 def _job(run: Run) -> str:
-    """Name the job for receipts by the model and its settings, so that no other run replaces its bundle.
-
-    Two checkpoints can share the name that is published, so the whole path counts. A file of verdicts records
-    no settings, so its responses stand for them.
-    """
+    """Name the job for receipts by the model and its settings, so that no other run replaces its bundle."""
     # The settings of generated problems come and go with the tasks, and a bundle has only their defaults.
     settings = {name: value for name, value in run.settings.items() if not name.startswith("fresh_")}
-    identity = json.dumps([run.name, settings or response_digests(_lines(run))], sort_keys=True)
+    identity = json.dumps([run.name, settings], sort_keys=True)
     return f"submit {hashlib.sha256(identity.encode()).hexdigest()[:16]}"
 
 
-def _obstacle(folder: Path, manifest: Manifest, job: str) -> str | None:
+def _obstacle(folder: Path, digests: dict[str, str], job: str) -> str | None:
     """Say why the bundle cannot be written to this folder, or return None if it can."""
     if folder.is_file():
         return "is a file"
@@ -154,11 +150,10 @@ def _obstacle(folder: Path, manifest: Manifest, job: str) -> str | None:
                 f"holds a {name} that is of another model, of other settings or of an earlier release, or "
                 "that was edited"
             )
-    if (folder / MANIFEST).exists():
-        earlier = read_manifest(folder)
-        had = {*earlier.problems.items(), *earlier.task_versions.items()}
-        if lost := had - {*manifest.problems.items(), *manifest.task_versions.items()}:
-            return f"holds {min(task for task, _ in lost)}, which this run lacks or has in another version"
+    # Two checkpoints may be served under one name, so only the responses show that nothing would be lost.
+    if (folder / RESPONSES).exists():
+        if lost := response_digests(read_lines(folder)).items() - digests.items():
+            return f"holds responses to {min(lost)[0]} that this run lacks"
     return None
 
 
@@ -179,8 +174,9 @@ def write_bundle(
     hub.require_name(namespace, "namespace")
     bundle = _bundled(run)
     manifest, job = _manifest(bundle, namespace), _job(run)
-    folder = folder or next(path for path in _default_folders(manifest) if not _obstacle(path, manifest, job))
-    if obstacle := _obstacle(folder, manifest, job):
+    digests = response_digests(_lines(bundle.run))
+    folder = folder or next(path for path in _default_folders(manifest) if not _obstacle(path, digests, job))
+    if obstacle := _obstacle(folder, digests, job):
         raise InputError(
             f"{folder} {obstacle}, so it is not replaced. Choose another --output, or delete it."
         )

@@ -49,7 +49,7 @@ def read_marker(folder: Path) -> Marker | None:
     raise InputError(f"{path} was written by a later release. Upgrade hardmath-lm-eval.")
 
 
-def _exports_of_format_1(folder: Path, model: str) -> Iterator[tuple[dict[str, Any], list[Path]]]:
+def _exports(folder: Path, model: str) -> Iterator[tuple[dict[str, Any], list[Path]]]:
     """Each results file that shows it is this run's, with its files."""
     for path in folder.glob(_EXPORT[0]):
         with suppress(ValueError, KeyError, TypeError):
@@ -66,7 +66,7 @@ def _upgraded(fields: dict[str, Any], folder: Path) -> Marker:
     settings = dict(fields["settings"])
     marker = Marker.model_validate(fields | {"generator_version": settings.get("fresh_version", 1)})
     marker.command = "search" if "space" in settings else "run"
-    for results, _ in _exports_of_format_1(folder, settings.get("model", "")):
+    for results, _ in _exports(folder, settings.get("model", "")):
         if url := results["config"]["model_args"].get("base_url"):
             marker.server = Server(url=url.removesuffix("/completions").removesuffix("/chat"))
     return marker
@@ -95,6 +95,8 @@ class RunFolder:
             return
         if self._has(_EXPORT[0], f"*/{_EXPORT[0]}"):
             raise self._taken("the results of another run")
+        if self._has(ATTEMPTS, SEARCH) and self._has_responses:
+            raise self._taken(f"results without their {MARKER}")
         if not self._has_responses and self._has(journal.PATTERN, INTERIM):
             raise self._taken(f"a {INTERIM} or {journal.PATTERN} that is not ours")
 
@@ -110,29 +112,25 @@ class RunFolder:
         """Keep other commands out, and give the back end the defaults that the run began with."""
         self.backend.check()
         is_new = not self.path.exists() and self.backend.world == 1
-        try:
-            with ExitStack() as held:
-                try:
-                    self.path.mkdir(parents=True, exist_ok=True)
-                    if self.backend.rank == 0:
-                        held.enter_context(outputs.locked(self.path))
-                        self._read()  # Another command may have ended here since.
-                except OSError as error:
-                    raise outputs.cannot_write(self.path, error) from None
-                if self.stored:
-                    self.backend.pin(self.stored.pinned)
+        with ExitStack() as held:
+            try:
+                self.path.mkdir(parents=True, exist_ok=True)
+                if self.backend.rank == 0:
+                    held.enter_context(outputs.locked(self.path))
+                    self._read()  # Another command may have ended here since.
+            except OSError as error:
+                raise outputs.cannot_write(self.path, error) from None
+            if self.stored:
+                self.backend.pin(self.stored.pinned)
+            try:
                 yield
-        except OSError as error:
-            if error.errno not in outputs.NO_SPACE:
-                raise
-            raise outputs.cannot_write(self.path, error) from None
-        finally:
-            if (
-                is_new
-                and self.path.is_dir()
-                and {file.name for file in self.path.iterdir()} <= {outputs.LOCK}
-            ):
-                shutil.rmtree(self.path, ignore_errors=True)  # It stopped at a bad setting.
+            except OSError as error:
+                if error.errno not in outputs.NO_SPACE:
+                    raise
+                raise outputs.cannot_write(self.path, error) from None
+            finally:
+                if is_new and all(file.name.startswith(outputs.LOCK) for file in self.path.iterdir()):
+                    shutil.rmtree(self.path, ignore_errors=True)  # It stopped at a bad setting.
 
     def marker_for(self, settings: Mapping[str, Any]) -> Marker:
         """Raises InputError unless the folder is free, or holds this command's work or a part of it."""
@@ -161,7 +159,8 @@ class RunFolder:
         marker.pinned = self.backend.pinned()
         if self.backend.rank:
             return
-        self._give_missing_receipts()
+        if self._has_responses or (self.stored and self.stored.format_version == 1):
+            self._adopt_results()
         for name, job in _RESULTS[self.command].items():
             outputs.require_writable(self.path / name, job)
         if not self._has_responses:  # Its texts lay in a journal that is gone. lm-eval's files have a copy.
@@ -170,16 +169,13 @@ class RunFolder:
         with replacing(self.path / MARKER) as scratch:
             scratch.write_text(marker.model_dump_json(indent=1), encoding="utf-8")
 
-    def _give_missing_receipts(self) -> None:
-        """Format 1 had none. Its marker shows what it wrote, and for a judge its journal does."""
-        if not (self.stored.format_version == 1 if self.stored else self._has_responses):
-            return
-        files = {self.path / name: job for name, job in _RESULTS[self.command].items() if name != ATTEMPTS}
-        for _, export in _exports_of_format_1(self.path, self.backend.options.model):
+    def _adopt_results(self) -> None:
+        """Format 1 had no receipts, and a copy may lack them. The marker or the journal is proof."""
+        files = {self.path / name: job for name, job in _RESULTS[self.command].items()}
+        for _, export in _exports(self.path, self.backend.options.model):
             files |= dict.fromkeys(export, "run")
         for path, job in files.items():
-            if path.is_file():
-                outputs.give_receipt(path, job)
+            outputs.adopt(path, job)
 
     def open_interim(self) -> TextIO:
         return (self.path / INTERIM).open("w", encoding="ascii", newline="\n")

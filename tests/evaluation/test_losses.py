@@ -86,6 +86,13 @@ def test_a_run_without_its_journal_still_opens_and_keeps_other_models_out():
     assert contents() == before and list(open_run("out").texts()) == ["lol"] * 2
 
 
+def test_a_copy_without_hidden_files_resumes():
+    run("--limit", 1)
+    Path("out", outputs.RECEIPTS).unlink()
+    run()
+    assert len(list(Path("out").glob("samples_*"))) == 1 and len(open_run("out").attempts) == 2
+
+
 def test_a_run_opens_from_its_own_records_as_from_its_export():
     evaluate(lambda prompts: [boxed(2)] * len(prompts), "mine.csv", samples=2, output="out")
     ours, exported = open_run("out"), open_run(*Path("out").glob("results_*"))

@@ -28,6 +28,7 @@ def score(folder):
     [
         ("lab/b", "lab/b", BOTH, {"temperature": 0.7}),
         ("lab/b", "lab/b", BOTH, {"max_gen_toks": 64}),
+        ("tuned", "tuned", BOTH, {}),
         ("lab/b", "lab_b", BOTH, {}),
         ("lab/b", "lab/b", [NUMERIC], {}),
         ("/runs/a/step-5", "/runs/b/step-5", BOTH, {}),
@@ -44,9 +45,9 @@ def test_both_bundles_are_kept(first_name, name, tasks, settings):
 
 
 def test_the_same_model_and_settings_replace_their_bundle_and_keep_an_added_file():
-    folder = submit(None, "lab/b", [NUMERIC], 0)
+    folder = submit(None, "lab/b", [NUMERIC], 1)
     (folder / "notes.txt").write_text("Mine.")
-    assert submit(None, "lab/b", BOTH, 1, fresh_seed=0) == folder
+    assert submit(None, "lab/b", BOTH, 1) == folder
     assert score(folder) == 1 and (folder / "notes.txt").read_text() == "Mine."
 
 
@@ -77,7 +78,7 @@ def test_a_retry_works_wherever_a_submit_was_killed(is_first, monkeypatch):
     """A copy of the folder before each rename is what a kill at that point would leave."""
     folder, rename, states = Path("bundle"), os.replace, []
     if not is_first:
-        submit(folder, "m", [NUMERIC], 0)
+        submit(folder, "m", [NUMERIC], 1)
 
     def copy_and_rename(scratch, path):
         if path.is_relative_to(folder):

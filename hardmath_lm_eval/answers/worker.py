@@ -12,6 +12,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import IO, Any
 
+from ..util.errors import InputError
+
 SECONDS = 15.0  # for one reply, before the process is stopped
 _START_SECONDS = 300.0
 _MEMORY_BYTES = 4 << 30
@@ -69,8 +71,9 @@ class Worker:
             self.replies = queue.SimpleQueue()
             threading.Thread(target=_forward, args=(self.process.stdout, self.replies), daemon=True).start()
             if self.replies.get(timeout=_START_SECONDS) != "ready\n":
-                raise RuntimeError(
-                    f"{self.library} did not start. Check it with: python -c 'import {self.library}'"
+                raise InputError(
+                    f"{self.library} was killed or did not start. "
+                    f"Check it with: python -c 'import {self.library}'"
                 )
         assert self.process.stdin is not None
         return self.process.stdin

@@ -13,6 +13,7 @@ from ..models.completion import Server
 from ..util import outputs
 from ..util.errors import InputError
 from ..util.files import remove_scratch_files, replacing
+from ..util.log import logger
 from . import journal
 from .marker import FORMAT_VERSION, Command, Marker, conflict, saved, unsaved_digest
 
@@ -22,7 +23,7 @@ INTERIM = "unfinished.jsonl"  # The attempts so far, until the run ends.
 SEARCH, SEARCH_TASK, SEARCH_PAGE = "search.json", "task.yaml", "report.html"
 OPINIONS = "opinions.jsonl"
 SCRATCH = ".writing-"  # In format 1, this starts the name of a folder whose files are not whole.
-_EXPORT = ("results_*.json", "samples_*.jsonl")
+_EXPORT = ("results_????-??-??T*.json", "samples_*.jsonl")
 # What each command leaves, with the job that writes it.
 _RESULTS: dict[Command, dict[str, str]] = {
     "run": {ATTEMPTS: "run"},
@@ -144,8 +145,12 @@ class RunFolder:
             options = self.backend.options
             if reason := conflict(stored, marker, options.optional(), options.same_model):
                 raise InputError(f"{self.path} holds another run: {reason}")
-            if stored.server and marker.server and not marker.server.weights:
-                marker.server.weights = stored.server.weights
+            if stored.server and marker.server and marker.server != stored.server:
+                marker.server.weights = marker.server.weights or stored.server.weights
+                if marker.server.url != stored.server.url and not options.same_model:
+                    logger.warning(
+                        "Going on at %s, which also has %s.", marker.server.url, marker.server.weights
+                    )
             marker.name, marker.continued = stored.name, list(stored.continued)
             marker.generator_version = stored.generator_version
         return marker
@@ -156,15 +161,18 @@ class RunFolder:
                 f"{self.path} began on version 1 of the generated problems, which this release does not "
                 "make. It can still be reported and graded again. For a new run, choose another --output."
             )
+        if self.stored and not self._has_responses:
+            raise InputError(
+                f"The journal of {self.path} is gone, so its responses would be asked for again and its "
+                "results replaced. Restore the journal, or choose another --output."
+            )
         marker.pinned = self.backend.pinned()
         if self.backend.rank:
             return
-        if self._has_responses or (self.stored and self.stored.format_version == 1):
+        if self._has_responses:
             self._adopt_results()
         for name, job in _RESULTS[self.command].items():
             outputs.require_writable(self.path / name, job)
-        if not self._has_responses:  # Its texts lay in a journal that is gone. lm-eval's files have a copy.
-            outputs.remove(self.path / ATTEMPTS, "run")
         remove_scratch_files(self.path)
         with replacing(self.path / MARKER) as scratch:
             scratch.write_text(marker.model_dump_json(indent=1), encoding="utf-8")

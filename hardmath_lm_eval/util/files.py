@@ -17,9 +17,9 @@ def visible(text: str) -> str:
     return " ".join("".join(sign for sign in text if sign.isprintable() or sign.isspace()).split())
 
 
-def remove_scratch_files(folder: Path) -> None:
-    """Those that a kill left behind. Call it only with the folder locked."""
-    for path in folder.glob(f".*.{'[0-9a-f]' * 32}.part"):
+def remove_scratch_files(folder: Path, pattern: str = "*") -> None:
+    """Those that a kill left behind, of the files whose names fit the pattern."""
+    for path in folder.glob(f".{pattern}.{'[0-9a-f]' * 32}.part"):
         path.unlink(missing_ok=True)
 
 

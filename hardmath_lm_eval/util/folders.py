@@ -1,6 +1,5 @@
 """Writing several files of a folder together, each under the rule of `outputs`."""
 
-import glob
 import shutil
 import tempfile
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -31,10 +30,6 @@ def writing(folder: Path, names: list[str], job: str) -> Iterator[Mapping[str, P
     require_writable(folder, names, job)
     with ExitStack() as stack:
         yield {name: stack.enter_context(outputs.writing(folder / name, job)) for name in reversed(names)}
-    for path in (folder / name for name in names):
-        # A command that was killed left its scratch files, which would be published with the folder.
-        for leftover in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 32}.part"):
-            leftover.unlink(missing_ok=True)
 
 
 @contextmanager

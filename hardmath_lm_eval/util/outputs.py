@@ -5,6 +5,7 @@ job and the name of each file. A file that the user made, or edited since, match
 """
 
 import errno
+import glob
 import hashlib
 import json
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from .errors import InputError
-from .files import replacing
+from .files import remove_scratch_files, replacing
 
 RECEIPTS = ".hardmath-receipts"
 LOCK = ".lock"
@@ -79,6 +80,7 @@ def writing(path: Path, job: str) -> Iterator[Path]:
             _give_receipt(path, job, scratch)
     except OSError as error:
         raise cannot_write(path, error) from None
+    remove_scratch_files(path.parent, glob.escape(path.name))
 
 
 def write_text(path: Path, text: str, job: str) -> None:

@@ -40,16 +40,19 @@ def users_files(*names):
 
 
 def test_a_users_files_in_the_folder_stay():
-    before = users_files("samples_train.jsonl", "samples_mine_2026-01-01T00-00-00.jsonl", "task.yaml")
+    before = users_files(
+        "samples_train.jsonl", "samples_mine_2026-01-01T00-00-00.jsonl", "results_final.json"
+    )
     run("--limit", 1)
     run()
     evaluate("m", "mine.csv", backend="dummy", output="out")
     assert before.items() <= contents().items()
-    assert len(list(Path("out").glob("results_*"))) == 1 and len(open_run("out").attempts) == 2
+    assert len(list(Path("out").glob("results_2*"))) == 1 and len(open_run("out").attempts) == 2
 
 
 @pytest.mark.parametrize(
-    "name", ["run.json", "attempts.jsonl", "unfinished.jsonl", "journal-0.jsonl", "results_mine.json"]
+    "name",
+    ["run.json", "attempts.jsonl", "unfinished.jsonl", "journal-0.jsonl", "results_2026-01-01T00-00-00.json"],
 )
 def test_a_users_file_with_one_of_our_names_is_refused(name):
     before = users_files(name)
@@ -83,6 +86,8 @@ def test_a_run_without_its_journal_still_opens_and_keeps_other_models_out():
     before = contents()
     with pytest.raises(InputError, match="holds another run: model was 'm'"):
         run(model="other")
+    with pytest.raises(InputError, match="journal of out is gone"):
+        run()
     assert contents() == before and list(open_run("out").texts()) == ["lol"] * 2
 
 

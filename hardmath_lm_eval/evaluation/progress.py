@@ -24,7 +24,7 @@ class Progress:
         self._live: Live | None = None
 
     def start_clock(self) -> None:
-        """When the first request goes out."""
+        """When the back end has loaded, so that its start-up is no part of the pace."""
         self._began = self._began or time.monotonic()
 
     def generated(self, tokens: int | None) -> None:

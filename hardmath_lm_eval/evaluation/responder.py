@@ -118,6 +118,7 @@ class Responder:
         for batch in share:
             if pending := [request for request in batch if not known[request]]:
                 self._plan()
+                backend.load()
                 progress.start_clock()
                 for pairs in backend.complete(pending):
                     self._keep(pairs)

@@ -146,11 +146,7 @@ def test_a_proxy_is_used_and_netrc_does_not_replace_the_key(monkeypatch, tmp_pat
     assert keys == [f"Bearer {KEY}"]
 
 
-def test_the_default_limit_follows_the_name_and_the_flags():
-    thinkers = "qwen3:8b Qwen/Qwen3.5-9B deepseek-r1:7b QwQ-32B o4-mini gpt-5.4 gpt-oss:20b Kimi-K2-Thinking"
-    others = "Qwen2.5-7B-Instruct Qwen3-4B-Instruct-2507 gpt-4o gpt-35-turbo grok-4-non-reasoning think/llama"
-    assert {api(model=name).default_tokens for name in thinkers.split()} == {32768}
-    assert {api(model=name).default_tokens for name in others.split()} == {4096}
+def test_the_default_limit_follows_the_flags():
     assert (
         api(thinking=True).default_tokens
         == api(arguments={"reasoning_effort": "low"}).default_tokens

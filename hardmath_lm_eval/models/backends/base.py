@@ -12,7 +12,6 @@ from ...util.errors import InputError
 from ..completion import Completion, Request, Server
 from ..memory import MemoryPlan
 from ..options import DEFAULT_MAX_TOKENS, THINKING_MAX_TOKENS, ModelOptions
-from . import thinking
 
 Messages = list[dict[str, str]]
 
@@ -73,7 +72,7 @@ class Backend(ABC):
 
     def thinks(self) -> bool:
         """Whether to expect a reasoning trace, where no flag says."""
-        return thinking.by_name(self.options.model)
+        return False
 
     @property
     def default_tokens(self) -> int:
@@ -131,6 +130,10 @@ class Backend(ABC):
 
     def plan(self) -> MemoryPlan | None:
         return None
+
+    def load(self) -> None:
+        """Get ready to generate. It is called before each batch, and the clock starts after it."""
+        return
 
     def arguments(self) -> dict[str, Any]:
         """As lm-eval's --model_args."""

@@ -1,23 +1,38 @@
 """Whether two expressions are equal: exactly as numbers, or as functions of their variables."""
 
 import math
-from collections.abc import Mapping
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum, auto
 from fractions import Fraction
+from functools import partial
 
 from ..latex import tree
-from ..latex.evaluate import BASE_PRECISION, Evaluator, Value, is_exact
-from ..latex.limits import MAX_PRECISION, Budget, LimitExceeded, TooLarge, Undefined
+from ..latex.algebra import canonical
+from ..latex.balls import EXACT, Ball, to_ball
+from ..latex.evaluate import FIRST_PRECISION, BallEvaluator, Evaluator, proven
+from ..latex.limits import MAX_PRECISION, Budget, LimitExceeded, TooLarge, Undefined, Unproven
 from ..latex.tokens import PLAIN, Dialect
 from ..latex.tree import Node
 from . import linear
-from .rough import plainly_apart
-from .sampling import sample_points
+from .sampling import Point, sample_points
 
 _ENOUGH_POINTS = 3
-_VANISHING = ("binomial", "floor", "ceil", "max", "min")
+_VANISHING = {"binomial", "floor", "ceil", "max", "min", "Heaviside"}
 _NORMAL_FORM_PARTS = 400
-_POINT_PRECISION = 1024  # a point that needs more is passed over: there are others
+# A point is tried at the next of these only while there is too little evidence.
+_CEILINGS = (FIRST_PRECISION, 4 * FIRST_PRECISION, MAX_PRECISION)
+
+
+class _Evidence(Enum):
+    """What one point shows. It is outside if a part of either formula is not real there."""
+
+    AGREE = auto()
+    DIFFER = auto()
+    AGREE_OUTSIDE = auto()
+    DIFFER_OUTSIDE = auto()  # perhaps only by the branch of a root or a logarithm
+    BOTH_VANISH = auto()
 
 
 def normal_form(node: Node) -> Node:
@@ -26,9 +41,7 @@ def normal_form(node: Node) -> Node:
     def rule(part: Node) -> Node:
         if budget.left > 0 and part.args and all(arg.op in ("int", "decimal") for arg in part.args):
             try:
-                evaluate = Evaluator({}, budget)
-                value = evaluate(part)
-                if not evaluate.rounded:
+                if (value := proven(partial(_exact_value, part), {}, budget)) is not None:
                     return tree.number(value)
             except (Undefined, LimitExceeded):
                 pass
@@ -38,6 +51,22 @@ def normal_form(node: Node) -> Node:
         return tree.in_order(part)
 
     budget = Budget(10_000)
+    return tree.rewrite(node, rule)
+
+
+def _exact_value(node: Node, evaluate: BallEvaluator) -> Fraction | None:
+    value = evaluate(node)
+    return Fraction(int(value.numerator), int(value.denominator)) if type(value) in EXACT else None
+
+
+def _with_integrals_named(node: Node) -> Node:
+    """Each integral as an unknown function, so that one on both sides need not be worked out."""
+
+    def rule(part: Node) -> Node:
+        if part.op != "integral":
+            return part
+        return Node("apply", tuple(map(tree.symbol, sorted(tree.variables(part)))), canonical(part))
+
     return tree.rewrite(node, rule)
 
 
@@ -63,12 +92,16 @@ class Equality:
             return True
         if self.dialect.matrices or self.dialect.vectors:
             return linear.same_arrays(a, b, self.dialect, self.budget)
-        if not self.tolerance and plainly_apart(a, b):
+        if a.op == b.op == "int" and not self.tolerance:
             return False
         try:
+            if tree.contains(a, "integral") and tree.contains(b, "integral"):
+                with suppress(Unproven):
+                    if self.same(_with_integrals_named(a), _with_integrals_named(b)):
+                        return True
             if points := sample_points(a, b, self.problem, self.budget):
                 return self._same_function(a, b, points)
-            return not self.difference(a, b, {})[0]
+            return proven(lambda evaluate: self._meet(evaluate, evaluate(a), evaluate(b)), {}, self.budget)
         except (LimitExceeded, Undefined) as error:
             parts = tree.size(a) + tree.size(b)
             if parts <= _NORMAL_FORM_PARTS and normal_form(a) == normal_form(b):
@@ -79,10 +112,7 @@ class Equality:
 
     def order(self, a: Node, b: Node) -> int:
         """-1, 0 or 1 as the real number a is below, at or above b."""
-        gap = self.difference(a, b, {})[0]
-        if gap.imag:
-            raise Undefined("complex numbers have no order")
-        return int(gap > 0) - int(gap < 0)
+        return proven(lambda evaluate: evaluate.sign(evaluate(a) - evaluate(b)), {}, self.budget)
 
     def factor_sign(self, a: Node, b: Node) -> int:
         """The sign of the constant c with a = c b, or 0 if there is no such non-zero constant."""
@@ -90,7 +120,7 @@ class Equality:
             evaluate = Evaluator(point, self.budget)
             try:
                 top, bottom = evaluate(a), evaluate(b)
-            except (Undefined, TooLarge):
+            except (Undefined, TooLarge, Unproven):
                 continue
             if top and bottom:
                 fixed = {name: tree.number(value) for name, value in point.items()}
@@ -100,48 +130,48 @@ class Equality:
                 return sign if self.same(left, right) else 0
         return 0
 
-    def difference(self, a: Node, b: Node, point: Mapping[str, Value]) -> tuple[Value, Value, Value]:
-        """Return a - b, a and b, at a precision where a difference of 0 means that they are equal."""
-        ceiling = _POINT_PRECISION if point else MAX_PRECISION
-        precision = BASE_PRECISION
-        while True:
-            evaluate = Evaluator(point, self.budget, precision)
-            left, right = evaluate(a), evaluate(b)
-            gap = evaluate.add([left, -right])
-            if (
-                self.tolerance
-                and gap
-                and evaluate.add([abs(gap), evaluate.multiply([-self.tolerance, abs(right)])]) <= 0
-            ):
-                gap = 0
-            needed = 160 + 4 * evaluate.span
-            is_apart = gap and (is_exact(gap) or evaluate.mp.mag(gap) > evaluate.top - 100)
-            if not evaluate.rounded or precision >= needed or (is_apart and evaluate.top < 100):
-                return gap, left, right
-            if needed > ceiling:
-                if is_apart:
-                    return gap, 0, right
-                raise TooLarge
-            precision = 1 << (needed - 1).bit_length()
+    def _meet(self, evaluate: BallEvaluator, left: Ball, right: Ball) -> bool:
+        if self.tolerance:
+            return evaluate.sign(abs(left - right) - to_ball(self.tolerance) * abs(right)) <= 0
+        return evaluate.is_zero(left - right)
 
-    def _same_function(self, a: Node, b: Node, points: list[dict[str, Value]]) -> bool:
-        is_complex = any(part == tree.symbol("i") for side in (a, b) for part in tree.walk(side))
-        # These are 0 over whole ranges, where agreement is no evidence.
-        can_vanish = any(
-            part.value in _VANISHING for side in (a, b) for part in tree.walk(side) if part.op == "call"
-        )
-        agreed = 0
-        failure: Exception | None = None
-        for point in points:
-            try:
-                gap, left, right = self.difference(a, b, point)
-            except (Undefined, TooLarge) as error:
-                failure = error
-                continue
-            # Outside the real domain of both, a branch of a root is no real difference.
-            if gap and (is_complex or not (left.imag and right.imag)):
-                return False
-            agreed += not gap and bool(right or not can_vanish)
-        if agreed < _ENOUGH_POINTS and failure:
-            raise failure
-        return agreed >= _ENOUGH_POINTS
+    def _evidence(self, a: Node, b: Node, names: set[str], evaluate: BallEvaluator) -> _Evidence:
+        left, right = evaluate(a), evaluate(b)
+        is_inside = evaluate.stayed_real or "i" in names
+        if self._meet(evaluate, left, right):
+            if names & _VANISHING and evaluate.is_zero(right):  # as these do over whole ranges
+                return _Evidence.BOTH_VANISH
+            return _Evidence.AGREE if is_inside else _Evidence.AGREE_OUTSIDE
+        if "abs" in names and not is_inside:  # it shows that both signs are meant, so ln|x| is not ln x
+            is_inside = any(type(side) in EXACT or evaluate.is_zero(side.imag) for side in (left, right))
+        return _Evidence.DIFFER if is_inside else _Evidence.DIFFER_OUTSIDE
+
+    def _same_function(self, a: Node, b: Node, points: list[Point]) -> bool:
+        names = {part.value for side in (a, b) for part in tree.walk(side) if part.op in ("call", "symbol")}
+        question = partial(self._evidence, a, b, names)
+        seen: Counter[_Evidence] = Counter()
+        failure: Exception = Unproven()
+        for ceiling in _CEILINGS:
+            too_wide = []
+            for point in points:
+                try:
+                    seen[proven(question, point, self.budget, ceiling)] += 1
+                except Unproven:
+                    too_wide.append(point)
+                except (Undefined, TooLarge) as error:
+                    failure = error
+                if seen[_Evidence.DIFFER]:
+                    return False
+                if ceiling > FIRST_PRECISION and _is_enough(seen):
+                    break
+            if _is_enough(seen):
+                return True
+            points = too_wide
+        if seen.keys() == {_Evidence.DIFFER_OUTSIDE}:
+            return False
+        raise Unproven() if seen or points else failure
+
+
+def _is_enough(seen: Counter[_Evidence]) -> bool:
+    outside = 0 if seen[_Evidence.DIFFER_OUTSIDE] else seen[_Evidence.AGREE_OUTSIDE]
+    return seen[_Evidence.AGREE] + outside >= _ENOUGH_POINTS

@@ -1,78 +1,89 @@
 """Equality where letters are matrices, vectors or sets, so that the order of a product matters."""
 
 import random
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
+from flint import acb, acb_mat
+
 from ..latex import tree
-from ..latex.evaluate import BASE_PRECISION, Evaluator, context, is_exact
+from ..latex.evaluate import BallEvaluator, proven
 from ..latex.limits import Budget, TooLarge, Undefined
 from ..latex.tokens import Dialect
 from ..latex.tree import Node
 
 _SIZE = 3
 _DRAWS = 2
-_COST = 250  # steps, for one operation on matrices
+_COST = 30  # steps, for one operation on matrices
 _HIGHEST_POWER = 64
 _SET_OPERATIONS = {"union": int.__or__, "intersection": int.__and__, "difference": lambda a, b: a & ~b}
 _MOST_SETS = 8
 
 
+def _is_array(value: Any) -> bool:
+    return isinstance(value, acb_mat)
+
+
+def _is_vector(value: Any) -> bool:
+    return _is_array(value) and value.ncols() == 1
+
+
+def _add(first: Any, second: Any) -> Any:
+    if _is_array(first) != _is_array(second):
+        raise Undefined("it adds a number to a matrix or vector")
+    return first + second
+
+
+def _times(first: Any, second: Any) -> Any:
+    product = (first.transpose() if _is_vector(first) and _is_vector(second) else first) * second
+    return product[0, 0] if _is_array(product) and product.nrows() == product.ncols() == 1 else product
+
+
+def _cross(a: Any, b: Any) -> Any:
+    return acb_mat([[a[j, 0] * b[k, 0] - a[k, 0] * b[j, 0]] for j, k in ((1, 2), (2, 0), (0, 1))])
+
+
 class _Algebra:
     """A tree's value when each letter is an arbitrary matrix, vector or number."""
 
-    def __init__(self, dialect: Dialect, draw: int, budget: Budget) -> None:
-        self.dialect, self.draw, self.budget = dialect, draw, budget
-        self.mp = context(BASE_PRECISION)
+    def __init__(self, dialect: Dialect, draw: int, evaluate: BallEvaluator) -> None:
+        self.dialect, self.draw, self.evaluate = dialect, draw, evaluate
         self.letters = dialect.matrices | dialect.vectors
-
-    def is_array(self, value: Any) -> bool:
-        return isinstance(value, self.mp.matrix)
 
     def letter(self, name: str) -> Any:
         if name.partition("_")[0] == "I":
-            return self.mp.eye(_SIZE)
+            return acb_mat([[int(row == column) for column in range(_SIZE)] for row in range(_SIZE)])
         rng, width = random.Random(f"{name}/{self.draw}"), _SIZE if name[0] in self.dialect.matrices else 1
-        return self.mp.matrix([[rng.uniform(-2, 2) for _ in range(width)] for _ in range(_SIZE)])
+        return acb_mat([[rng.uniform(-2, 2) for _ in range(width)] for _ in range(_SIZE)])
 
     def number(self, node: Node) -> Any:
-        # Whole numbers, so that a letter can be an exponent.
-        point = {name: random.Random(f"{name}/{self.draw}").randrange(3, 30) for name in tree.variables(node)}
-        return Evaluator(point, self.budget)(node)
+        for name in tree.variables(node):  # whole numbers, so that a letter can be an exponent
+            self.evaluate.values[name] = random.Random(f"{name}/{self.draw}").randrange(3, 30)
+        return self.evaluate(node)
 
     def __call__(self, node: Node) -> Any:
         if not any(name.partition("_")[0] in self.letters for name in tree.variables(node)):
-            return Evaluator({}, self.budget).inexact(self.number(node))
-        self.budget.spend(_COST * max(1, len(node.args)))
+            return acb(self.number(node))
+        self.evaluate.budget.spend(int(_COST * self.evaluate.slowness) * max(1, len(node.args)))
         match node.op, node.value:
             case "symbol", name:
                 return self.letter(name)
             case "neg", _:
                 return -self(node.args[0])
             case "add", _:
-                return reduce(self.add, map(self, node.args))
+                return reduce(_add, map(self, node.args))
             case "mul", _:
                 return self.product(node.args)
             case "pow", _:
                 return self.power(self(node.args[0]), node.args[1])
-            case (("inv" | "call" | "root"), _) if not self.is_array(inner := self(node.args[0])):
-                return self.of_number(node, inner)
-            case "call", "abs" | "det" | "tr":
-                return self.measure(node.value, self(node.args[0]))
+            case (("inv" | "call" | "root"), _):
+                if not _is_array(inner := self(node.args[0])):
+                    return acb(self.number(node._replace(args=(Node("decimal", (), inner), *node.args[1:]))))
+                if node.value in ("abs", "det", "tr"):
+                    if _is_vector(inner):
+                        return acb(sum(abs(entry) ** 2 for entry in inner.entries())).sqrt()
+                    return inner.trace() if node.value == "tr" else inner.det()
         raise Undefined("it does to a matrix or vector what only a number allows")
-
-    def of_number(self, node: Node, value: Any) -> Any:
-        return Evaluator({"#1": value}, self.budget)(node._replace(args=(tree.symbol("#1"), *node.args[1:])))
-
-    def measure(self, name: str, value: Any) -> Any:
-        if value.cols == 1:
-            return self.mp.norm(value)
-        return sum(value[k, k] for k in range(_SIZE)) if name == "tr" else self.mp.det(value)
-
-    def add(self, first: Any, second: Any) -> Any:
-        if self.is_array(first) != self.is_array(second):
-            raise Undefined("it adds a number to a matrix or vector")
-        return first + second
 
     def product(self, factors: tuple[Node, ...]) -> Any:
         values: list[Any] = []
@@ -80,46 +91,38 @@ class _Algebra:
         for factor in factors:
             value = self(factor.args[0] if factor.op == "cross" else factor)
             if factor.op == "cross":
-                crossed = next((k for k in reversed(range(len(values))) if self.is_vector(values[k])), None)
-            if crossed is not None and self.is_vector(value):
-                a, b, crossed = values.pop(crossed), value, None
-                value = self.mp.matrix(
-                    [a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3] for k in range(3)]
-                )
+                crossed = next((k for k in reversed(range(len(values))) if _is_vector(values[k])), None)
+            if crossed is not None and _is_vector(value):
+                value, crossed = _cross(values.pop(crossed), value), None
             values.append(value)
-        return reduce(self.times, values)
-
-    def is_vector(self, value: Any) -> bool:
-        return self.is_array(value) and value.cols == 1
-
-    def times(self, first: Any, second: Any) -> Any:
-        product = (first.T if self.is_vector(first) and self.is_vector(second) else first) * second
-        return product[0, 0] if self.is_array(product) and product.rows == product.cols == 1 else product
+        return reduce(_times, values)
 
     def power(self, base: Any, exponent: Node) -> Any:
-        if self.is_array(base) and exponent in (tree.symbol("T"), tree.negative(tree.symbol("T"))):
-            return base.T if exponent.op == "symbol" else base.T**-1
+        if _is_array(base) and exponent in (tree.symbol("T"), tree.negative(tree.symbol("T"))):
+            return base.transpose() if exponent.op == "symbol" else base.transpose().inv()
         times = self.number(exponent)
-        if not self.is_array(base):
-            return Evaluator({}, self.budget).power(base, times)
-        if not is_exact(times) or times.denominator != 1 or abs(times) > _HIGHEST_POWER:
+        if not _is_array(base):
+            return acb(self.evaluate.power(base, times))
+        if type(times) is not int or abs(times) > _HIGHEST_POWER:
             raise TooLarge
-        self.budget.spend(_COST * 8)
-        return self.times(base, base) if self.is_vector(base) and times == 2 else base ** int(times)
+        self.evaluate.budget.spend(int(8 * _COST * self.evaluate.slowness))
+        if _is_vector(base) and times in (1, 2):
+            return reduce(_times, [base] * times)
+        return (base.inv() if times < 0 else base) ** abs(times)
 
-    def same(self, a: Node, b: Node) -> bool:
-        left, right = self(a), self(b)
-        if self.is_array(left) != self.is_array(right):  # only 0 is both
-            left, right = (self.mp.mnorm(v, 1) if self.is_array(v) else abs(v) for v in (left, right))
-            return bool(left + right < 1e-50)
-        size = (lambda value: self.mp.mnorm(value, 1)) if self.is_array(left) else abs
-        return bool(size(left - right) <= 1e-50 * (1 + size(right)))
+
+def _same_at(a: Node, b: Node, dialect: Dialect, draw: int, evaluate: BallEvaluator) -> bool:
+    sides = list(map(_Algebra(dialect, draw, evaluate), (a, b)))
+    if _is_array(sides[0]) == _is_array(sides[1]):  # else both must be 0
+        sides = [sides[0] - sides[1]]
+    entries = (entry for side in sides for entry in (side.entries() if _is_array(side) else [side]))
+    return all(map(evaluate.is_zero, entries))
 
 
 def same_arrays(a: Node, b: Node, dialect: Dialect, budget: Budget) -> bool:
     try:
-        return all(_Algebra(dialect, draw, budget).same(a, b) for draw in range(_DRAWS))
-    except (ZeroDivisionError, TypeError) as error:
+        return all(proven(partial(_same_at, a, b, dialect, draw), {}, budget) for draw in range(_DRAWS))
+    except ZeroDivisionError as error:
         raise Undefined("it inverts what has no inverse") from error
     except ValueError as error:
         if type(error) is not ValueError:  # one of our limits

@@ -10,19 +10,27 @@ from functools import lru_cache
 from itertools import combinations, islice, pairwise
 
 from ..latex import tree
-from ..latex.evaluate import DRAW, Evaluator, Value, holds, is_exact
-from ..latex.limits import Budget, TooLarge, Undefined
+from ..latex.evaluate import DRAW, Evaluator, Value, is_exact, proven
+from ..latex.limits import Budget, TooLarge, Undefined, Unproven
 from ..latex.tree import Node
 from ..reading.statement import Domain, domain_of
 
 Point = dict[str, Value]
 
-POINTS = 14
+_POINTS = 18
 _POSITIVE_POINTS = 4
 _MAX_KINKS = 16
+_TURNING = ("abs", "root", "sign", "Heaviside", "ln", "log")
 # Sizes that reach both sides of most corners and domains, and both parities.
 _SIZES = (0.4, 1.6, 2.7, 4.3, 9, 23, 140)
+# Sizes at which few formulas overflow or leave their domain.
+_SMALL = (0.13, 0.3, 0.55, 0.8)
+_INTEGRAL_POINTS = 9  # the nearest to 0, since quadrature is slow over a long range
 _WHOLE = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 17, 24)
+
+
+def _near(size: float, rng: random.Random) -> Fraction:
+    return Fraction(int(size * rng.uniform(0.8, 1.2) * 1009), 1009)
 
 
 @lru_cache(maxsize=256)
@@ -33,13 +41,15 @@ def _samples(name: str, domain: Domain) -> tuple[Value, ...]:
     rng.shuffle(signs)
     sizes: list[Value] = list(_WHOLE)
     if not domain.integer:
-        sizes = [Fraction(int(size * rng.uniform(0.8, 1.2) * 1009), 1009) for size in _SIZES]
+        sizes = [_near(size, rng) for size in _SIZES]
         sizes += [*(size + Fraction(1, 13) for size in sizes[::2]), 2, 3, 5]
     rng.shuffle(sizes)
     values = [sign * size for sign, size in zip([1] * _POSITIVE_POINTS + signs, sizes, strict=True)]
     if not domain.integer:
         values[-2:] = [abs(values[-2]) + 1000, -abs(values[-1]) - 1000]
-    return tuple(domain.place(value) for value in values)
+    small = [1, 2, 3, 4] if domain.integer else [_near(size, rng) for size in _SMALL]
+    rng.shuffle(small)
+    return tuple(domain.place(value) for value in values + small)
 
 
 def _counted(node: Node) -> Iterator[tuple[str, bool]]:
@@ -69,7 +79,7 @@ def _kinks(node: Node) -> Iterator[Node]:
             )
         elif name in ("floor", "ceil"):
             yield from (part.args[0], tree.minus(part.args[0], tree.number(1)))
-        elif name in ("abs", "root") or (name == "pow" and tree.contains(part.args[1], "inv", "decimal")):
+        elif name in _TURNING or (name == "pow" and tree.contains(part.args[1], "inv", "decimal")):
             yield from (inner for inner in tree.walk(part.args[0]) if inner.op == "add")
 
 
@@ -78,7 +88,7 @@ def _zero(kink: Node, name: str, point: Point, budget: Budget) -> Fraction | Non
     try:
         values = [Evaluator(point | {name: x}, budget)(kink) for x in (1, 2)]
         first, second = (Fraction(value if is_exact(value) else float(value.real)) for value in values)
-    except (Undefined, TooLarge, OverflowError):
+    except (Undefined, TooLarge, Unproven, OverflowError):
         return None
     return None if first == second else 1 - first / (second - first)
 
@@ -94,8 +104,8 @@ def _reaches_every_case(cases: Node, points: list[Point], budget: Budget) -> boo
     conditions = set(cases.args[1::2])
     stated = [condition for condition in cases.args[1::2] if condition.op != "otherwise"]
     for point in points:
-        with suppress(Undefined, TooLarge):
-            held = {condition for condition in stated if holds(Evaluator(point, budget), condition)}
+        with suppress(Undefined, TooLarge, Unproven):
+            held = proven(lambda evaluate: set(filter(evaluate.holds, stated)), point, budget)
             conditions -= held or {Node("otherwise")}
         if not conditions:
             return True
@@ -125,7 +135,10 @@ def _points(a: Node, b: Node, problem: str, budget: Budget) -> list[Point]:
             low = 0 if positive and domain.low is None else domain.low
             domains[name] = replace(domain, integer=True, low=low)
     samples = {name: _samples(name, domain) for name, domain in domains.items()}
-    points = [{name: samples[name][k] for name in names} | {DRAW: k} for k in range(POINTS)]
+    points = [{name: samples[name][k] for name in names} | {DRAW: k} for k in range(_POINTS)]
+    if tree.contains(a, "integral") or tree.contains(b, "integral"):
+        points.sort(key=lambda point: max((abs(point[name]) for name in names), default=0))
+        del points[_INTEGRAL_POINTS:]
     kinks = {kink: tree.variables(kink) for side in (a, b) for kink in islice(_kinks(side), _MAX_KINKS)}
     for name, domain in domains.items():
         corners = {_zero(kink, name, points[0], budget) for kink, held in kinks.items() if name in held}

@@ -1,26 +1,106 @@
-"""A tree's value at a point: one rule for each kind of node, and for each known function."""
+"""A tree's value at a point, by one rule for each kind of node."""
 
-import math
 import zlib
 from collections.abc import Callable, Mapping
-from fractions import Fraction
+from contextlib import suppress
 from itertools import pairwise
+from typing import TypeVar
 
-from .arithmetic import BASE_PRECISION, EXACT, Arithmetic, Value, bits, context, is_exact
-from .limits import MAX_BITS, MAX_TERMS, Budget, LimitExceeded, TooLarge, Undefined
+from flint import acb, arb, fmpq
+
+from .arithmetic import BASE_PRECISION, Arithmetic, Value, context, is_exact
+from .balls import EXACT, Ball, Balls, magnitude, narrowed, to_ball
+from .functions import call
+from .limits import MAX_PRECISION, MAX_TERMS, Budget, Imprecise, LimitExceeded, TooLarge, Undefined, Unproven
 from .tree import Node
 
-__all__ = ["BASE_PRECISION", "DRAW", "Evaluator", "Value", "context", "holds", "is_exact"]
+__all__ = ["BASE_PRECISION", "DRAW", "BallEvaluator", "Evaluator", "Value", "context", "is_exact", "proven"]
 
 DRAW = "#"  # among the values of a point: which arbitrary function f stands for there
+FIRST_PRECISION = 320  # bits; enough for nearly every proof
+_INTEGRAL_MARGIN = 64  # bits of agreement, since each costs a value of the integrand
+_INTEGRAND_VALUES = 2  # at most, for each bit of precision
+
+Result = TypeVar("Result")
+
+
+class BallEvaluator(Balls):
+    """Evaluates trees at one point, and notes how widely their magnitudes ranged."""
+
+    def __init__(
+        self, values: Mapping[str, Value], budget: Budget, precision: int, real_roots: bool = True
+    ) -> None:
+        super().__init__(budget, precision, real_roots)
+        self.values = {name: to_ball(value) for name, value in values.items()}
+        self.stayed_real = True
+        self.node_cost = 2 + precision // 512
+
+    def __call__(self, node: Node) -> Ball:
+        rule = _RULES.get(node.op)
+        if rule is None:
+            raise Undefined(f"a {node.op} is not a number")
+        value = rule(self, node)
+        self.budget.spend(self.node_cost)
+        if type(value) is int:
+            size = self.bounded(value).bit_length()
+        elif type(value) is fmpq:
+            # A long fraction may be very near an irrational number, but not at an arbitrary point.
+            size = abs(magnitude(value)) if self.values and node.args else value.height_bits()
+            if value.denominator == 1:
+                value = int(value.numerator)
+        elif not value.is_finite():
+            raise Imprecise
+        else:
+            size = abs(magnitude(value)) if value.rel_accuracy_bits() > 0 else 0
+            if type(value) is acb and not value.imag.contains(0):
+                self.stayed_real = False
+        if size > self.span:
+            self.span = size
+        return value
+
+    def holds(self, condition: Node) -> bool:
+        if condition.op == "remainder":
+            return bool(self.integer(self(condition.args[0])) % condition.value[1] == condition.value[0])
+        values = [self.real(self(arg)) for arg in condition.args]
+        signs = ("<=>"[self.sign(left - right) + 1] for left, right in pairwise(values))
+        return all(
+            sign != "=" if wanted == r"\ne" else sign in wanted
+            for sign, wanted in zip(signs, condition.value, strict=True)
+        )
+
+
+def proven(
+    question: Callable[[BallEvaluator], Result],
+    point: Mapping[str, Value],
+    budget: Budget,
+    ceiling: int = MAX_PRECISION,
+) -> Result:
+    """The answer to the question, at a precision where no ball that it rests on is too wide.
+
+    Raises Unproven if that takes more bits than the ceiling.
+    """
+    precision = FIRST_PRECISION
+    while True:
+        with BallEvaluator(point, budget, precision) as evaluate:
+            try:
+                result = question(evaluate)
+                if not evaluate.missing_bits:
+                    return result
+            except Imprecise:
+                pass
+            except Undefined:
+                if not evaluate.missing_bits:
+                    raise
+        needed = precision + evaluate.missing_bits
+        if needed > ceiling or precision == ceiling:
+            raise Unproven
+        precision = min(max(2 * precision, needed + 64), ceiling)
 
 
 class Evaluator(Arithmetic):
-    """Evaluates trees at one point, and notes how widely their magnitudes ranged.
+    """A tree's value as a plain number."""
 
-    `span` is the greatest number of bits by which a value met on the way stood from 1, and `top`
-    the size of the largest. Together they say what precision a comparison needs.
-    """
+    balls: BallEvaluator
 
     def __init__(
         self,
@@ -29,70 +109,90 @@ class Evaluator(Arithmetic):
         precision: int = BASE_PRECISION,
         real_roots: bool = True,
     ) -> None:
-        super().__init__(budget, precision, real_roots)
-        self.values = dict(values)
-        self.span = self.top = 0
+        self.budget, self.real_roots = budget, real_roots
+        self.balls = BallEvaluator(values, budget, precision, real_roots)
+        self.values = self.balls.values
 
     def __call__(self, node: Node) -> Value:
-        rule = _RULES.get(node.op)
-        if rule is None:
-            raise Undefined(f"a {node.op} is not a number")
-        value = rule(self, node)
-        if type(value) in EXACT:
-            size = bits(value)
-            if size > MAX_BITS:
-                raise TooLarge
-            self.budget.spend(3 + size * size // (4_000_000 if type(value) is int else 400_000))
-            if type(value) is not int and value.denominator == 1:
-                value = value.numerator
-            magnitude = value.numerator.bit_length() - value.denominator.bit_length()
-        else:
-            self.budget.spend(12 + self.precision // 64)
-            magnitude = self.mp.mag(value) if value else 0
-            size = abs(magnitude)
-        if size > self.span:
-            self.span = size
-        if magnitude > self.top:
-            self.top = magnitude
-        return value
+        return self.midpoint(lambda: self.balls(node))
 
     def real(self, node: Node) -> Value:
-        value = self(node)
-        if not is_exact(value) and value.imag:
-            raise Undefined("a real number is needed")
-        return value
+        return self.midpoint(lambda: self.balls.real(self.balls(node)))
 
-    def integer(self, node: Node) -> int:
-        value = self(node)
-        if type(value) is not int:
-            raise Undefined("a whole number is needed") if is_exact(value) else TooLarge()
-        return value
+    @property
+    def met_odd_root(self) -> bool:
+        return self.balls.met_odd_root
 
 
-def _symbol(ev: Evaluator, node: Node) -> Value:
+class _Integrand(BallEvaluator):
+    """Here a ball stands for a whole region, so none is taken for a number that it holds."""
+
+    def is_zero(self, value: Ball) -> bool:
+        if type(value) not in EXACT and value.contains(0) and not value.is_zero():
+            raise Imprecise
+        return super().is_zero(value)
+
+    def settled(self, value: Ball) -> Ball:
+        return narrowed(value) if type(value) is acb else value
+
+
+def _integral(ev: BallEvaluator, node: Node) -> Ball:
+    if isinstance(ev, _Integrand) or "infinity" in (_unsigned(end).op for end in node.args[:2]):
+        raise Unproven("its integral is not a single one between finite limits")
+    low, high, body = ev(node.args[0]), ev(node.args[1]), node.args[2]
+    # The integrand's sizes say how near the integral may be to another number.
+    probe = BallEvaluator(ev.values, ev.budget, ev.precision, ev.real_roots)
+    for probe.values[node.value] in (low, high, (low + high) * fmpq(1, 2)):
+        with suppress(Undefined, TooLarge):
+            probe(body)
+    ev.span, ev.margin = max(ev.span, probe.span), _INTEGRAL_MARGIN
+    ev.stayed_real &= probe.stayed_real
+    inner = _Integrand(ev.values, ev.budget, ev.precision, ev.real_roots)
+    inner.node_cost -= 1
+
+    def integrand(place: acb, analytic: bool) -> acb:
+        """No exception can pass through flint, so a failure is a ball without bounds."""
+        inner.values[node.value], inner.must_be_analytic = place, analytic
+        try:
+            return acb(inner(body) if ev.budget.left > 0 else "nan")
+        except (Undefined, LimitExceeded):
+            return acb("nan")
+
+    tolerance, most = arb(2) ** (-ev.precision // 2), _INTEGRAND_VALUES * ev.precision
+    value = acb.integral(integrand, acb(low), acb(high), None, tolerance, tolerance, eval_limit=most)
+    ev.budget.spend(1)
+    if not value.is_finite():
+        raise Unproven("its integral could not be bounded")
+    return narrowed(value)
+
+
+def _unsigned(node: Node) -> Node:
+    return node.args[0] if node.op == "neg" else node
+
+
+def _symbol(ev: BallEvaluator, node: Node) -> Ball:
     if node.value in ev.values:
         return ev.values[node.value]
     if node.value == "e":
-        return +ev.mp.e
+        return arb.const_e()
     if node.value == "i":
-        return ev.mp.j
+        return acb(0, 1)
     raise Undefined(f"{node.value} is not determined")
 
 
-def _power(ev: Evaluator, node: Node) -> Value:
+def _power(ev: BallEvaluator, node: Node) -> Ball:
     base, exponent = node.args
     if base.value == "e" and base.op == "symbol" and "e" not in ev.values:
-        return ev.smooth("exp", ev(exponent))
+        return call(ev, "exp", ev(exponent))
     return ev.power(ev(base), ev(exponent))
 
 
-def _root(ev: Evaluator, node: Node) -> Value:
-    exponent = ev.invert(ev(node.args[1]))
-    return ev.power(ev(node.args[0]), exponent)
+def _root(ev: BallEvaluator, node: Node) -> Ball:
+    return ev.power(ev(node.args[0]), ev.settled(ev.invert(ev.settled(ev(node.args[1])))))
 
 
-def _series(ev: Evaluator, node: Node) -> Value:
-    first, last = ev.integer(node.args[0]), ev.integer(node.args[1])
+def _series(ev: BallEvaluator, node: Node) -> Ball:
+    first, last = ev.integer(ev(node.args[0])), ev.integer(ev(node.args[1]))
     if last - first >= MAX_TERMS:
         raise LimitExceeded("sum", MAX_TERMS, "terms")
     outer = ev.values
@@ -106,189 +206,52 @@ def _series(ev: Evaluator, node: Node) -> Value:
     return ev.add(terms) if node.op == "sum" else ev.multiply(terms)
 
 
-def _fingerprint(ev: Evaluator, value: Value) -> str:
-    if is_exact(value):
-        return f"{value.numerator:x}/{value.denominator:x}"
-    size = ev.mp.mag(value)  # taken out first: a huge number is slow to print
-    return f"{ev.mp.nstr(value * ev.mp.ldexp(1, -size), 30)} {size:x}"
+def _unknown_function(ev: BallEvaluator, node: Node) -> Ball:
+    """Let f(x) or a_n be an arbitrary function, the same for the same name and draw."""
+
+    def arbitrary(*key: object) -> fmpq:
+        code = zlib.crc32(repr((node.value, ev.values.get(DRAW), *key)).encode())
+        return fmpq(code**2 % 1_000_003 - 300_000, 10_007)
+
+    args = [ev.settled(ev(arg)) for arg in node.args]
+    ev.budget.spend(20 + 20 * len(args))
+    if all(type(arg) is int for arg in args):
+        return arbitrary(*map(hex, args))
+    # Between whole numbers it is continuous, so that equal balls get equal values.
+    mixed = ev.add([arbitrary("weight", place) * arg / 40 for place, arg in enumerate(args)])
+    return arbitrary("level") + arbitrary("height") * ev.invert(1 + (mixed - arbitrary("centre") / 40) ** 2)
 
 
-def _unknown_function(ev: Evaluator, node: Node) -> Value:
-    """Give f(x) or a_n an arbitrary value, the same for the same name, arguments and draw."""
-    key = [node.value, ev.values.get(DRAW), *(_fingerprint(ev, ev(arg)) for arg in node.args)]
-    ev.budget.spend(40 * len(key))
-    return Fraction(zlib.crc32(repr(key).encode()) % 1_000_003 - 300_000, 10_007)
-
-
-def holds(ev: Evaluator, condition: Node) -> bool:
-    if condition.op == "remainder":
-        return bool(ev.integer(condition.args[0]) % condition.value[1] == condition.value[0])
-    values = list(map(ev.real, condition.args))
-    gaps = (ev.add([left, -right]) for left, right in pairwise(values))
-    signs = ("<" if gap < 0 else ">" if gap > 0 else "=" for gap in gaps)
-    return all(
-        sign != "=" if wanted == r"\ne" else sign in wanted
-        for sign, wanted in zip(signs, condition.value, strict=True)
-    )
-
-
-def _by_cases(ev: Evaluator, node: Node) -> Value:
+def _by_cases(ev: BallEvaluator, node: Node) -> Ball:
     """Where no case holds, or two disagree, its value is arbitrary, and so equals nothing else."""
     rows = list(zip(node.args[::2], node.args[1::2], strict=True))
-    held = [value for value, condition in rows if condition.op != "otherwise" and holds(ev, condition)]
+    held = [value for value, condition in rows if condition.op != "otherwise" and ev.holds(condition)]
     values = [
         ev(value) for value in held or [value for value, condition in rows if condition.op == "otherwise"]
     ]
-    if values and not any(ev.add([value, -values[0]]) for value in values):
+    if values and all(ev.is_zero(value - values[0]) for value in values[1:]):
         return values[0]
     return _unknown_function(ev, Node("apply", (), "no case"))
 
 
-def _falling_product(ev: Evaluator, first: int, count: int, step: int = 1) -> int:
-    if count * (first.bit_length() - 2) > MAX_BITS or count > MAX_BITS:
-        raise TooLarge
-    ev.budget.spend(count * count // 2000 + count // 2)
-    return math.prod(range(first, first - count * step, -step))
-
-
-def _factorial(ev: Evaluator, argument: Node, step: int = 1) -> Value:
-    n = ev.integer(argument)
-    if n < 1 - step:
-        raise Undefined("a negative number has no factorial")
-    return _falling_product(ev, n, -(-n // step), step)
-
-
-def _binomial(ev: Evaluator, top: Node, bottom: Node) -> Value:
-    n, k = ev(top), ev.integer(bottom)
-    if type(n) is int and n >= 0:
-        k = min(k, n - k)
-    if k < 0:
-        return 0
-    if type(n) is int:
-        return _falling_product(ev, n, k) // _falling_product(ev, k, k)
-    if k > 100:
-        raise TooLarge
-    ev.budget.spend(20 * k)
-    return ev.multiply([*(ev.add([n, -j]) for j in range(k)), Fraction(1, math.factorial(k))])
-
-
-def _rounded(ev: Evaluator, argument: Node, sign: int) -> int:
-    value = sign * ev.real(argument)
-    if is_exact(value):
-        return sign * int(math.floor(value))
-    if ev.mp.mag(value) > MAX_BITS:
-        raise TooLarge
-    return sign * int(ev.mp.floor(value))
-
-
-def _logarithm(ev: Evaluator, argument: Node, base: Node | None = None) -> Value:
-    scale = ev.smooth("log", ev(base) if base else 10)
-    return ev.multiply([ev.smooth("log", ev(argument)), ev.invert(scale)])
-
-
-def _special(ev: Evaluator, name: str, argument: Node) -> Value:
-    """Gamma and erf are slow at high precision, and on large arguments."""
-    value = ev.real(argument)
-    if name == "gamma" and type(value) is int and value > 0:
-        return _falling_product(ev, value - 1, value - 1)
-    if ev.precision > 1024 or (name == "gamma" and abs(value) > 1000):
-        raise TooLarge
-    if name == "erf":  # erf(x) is within exp(-x^2) of 1
-        ev.span = max(ev.span, int(min(abs(value), 1000)) ** 2)
-    ev.budget.spend(3000)
-    return ev.smooth(name, value)
-
-
-def _hyperbolic(ev: Evaluator, argument: Node, sign: int) -> Value:
-    # Through exp, so that `span` sees how close tanh(100) is to 1.
-    rising = ev(Node("call", (argument,), "exp"))
-    return ev.multiply([ev.add([rising, sign * ev.invert(rising)]), Fraction(1, 2)])
-
-
-def _quotient(top: str, bottom: str) -> Callable[[Evaluator, Node], Value]:
-    def function(ev: Evaluator, x: Node) -> Value:
-        above = _FUNCTIONS[top](ev, x) if top else 1
-        return ev.multiply([above, ev.invert(_FUNCTIONS[bottom](ev, x))])
-
-    return function
-
-
-def _of_value(name: str, inverted: bool = False) -> Callable[[Evaluator, Node], Value]:
-    return lambda ev, x: ev.smooth(name, ev.invert(ev(x)) if inverted else ev(x))
-
-
-def _extreme(ev: Evaluator, args: tuple[Node, ...], pick: Callable[..., Value]) -> Value:
-    values = [ev.real(arg) for arg in args]
-    return pick(values, key=None if all(map(is_exact, values)) else ev.inexact)
-
-
-def _of_integers(ev: Evaluator, args: tuple[Node, ...], function: Callable[..., int]) -> int:
-    values = [ev.integer(arg) for arg in args]
-    ev.budget.spend(sum(map(bits, values)) ** 2 // 1_000_000)
-    return function(*values)
-
-
-_FUNCTIONS: dict[str, Callable[..., Value]] = {
-    **{
-        name: _of_value(name)
-        for name in ("sin", "cos", "asin", "acos", "atan", "asinh", "acosh", "atanh", "exp")
-    },
-    "ln": _of_value("log"),
-    "acot": _of_value("atan", inverted=True),
-    "asec": _of_value("acos", inverted=True),
-    "acsc": _of_value("asin", inverted=True),
-    "tan": _quotient("sin", "cos"),
-    "cot": _quotient("cos", "sin"),
-    "sec": _quotient("", "cos"),
-    "csc": _quotient("", "sin"),
-    "tanh": _quotient("sinh", "cosh"),
-    "coth": _quotient("cosh", "sinh"),
-    "sech": _quotient("", "cosh"),
-    "sinh": lambda ev, x: _hyperbolic(ev, x, -1),
-    "cosh": lambda ev, x: _hyperbolic(ev, x, 1),
-    "log": _logarithm,
-    "abs": lambda ev, x: abs(ev(x)),
-    "floor": lambda ev, x: _rounded(ev, x, 1),
-    "ceil": lambda ev, x: _rounded(ev, x, -1),
-    "factorial": _factorial,
-    "factorial2": lambda ev, x: _factorial(ev, x, 2),
-    "binomial": _binomial,
-    "Gamma": lambda ev, x: _special(ev, "gamma", x),
-    "zeta": lambda ev, x: _special(ev, "zeta", x),
-    "erf": lambda ev, x: _special(ev, "erf", x),
-    "gcd": lambda ev, *args: _of_integers(ev, args, math.gcd),
-    "lcm": lambda ev, *args: _of_integers(ev, args, math.lcm),
-    "max": lambda ev, *args: _extreme(ev, args, max),
-    "min": lambda ev, *args: _extreme(ev, args, min),
-}
-_ARGUMENT_COUNTS = {"log": (1, 2), "binomial": (2,)} | dict.fromkeys(
-    ("gcd", "lcm", "max", "min"), (2, 3, 4, 5, 6)
-)
-
-
-def _call(ev: Evaluator, node: Node) -> Value:
-    if node.value not in _FUNCTIONS or len(node.args) not in _ARGUMENT_COUNTS.get(node.value, (1,)):
-        raise Undefined(f"{node.value} does not take {len(node.args)} arguments")
-    return _FUNCTIONS[node.value](ev, *node.args)
-
-
-_RULES: dict[str, Callable[[Evaluator, Node], Value]] = {
+_RULES: dict[str, Callable[[BallEvaluator, Node], Ball]] = {
     "int": lambda ev, node: node.value,
-    "decimal": lambda ev, node: node.value,
+    "decimal": lambda ev, node: to_ball(node.value),
     "symbol": _symbol,
-    "pi": lambda ev, node: +ev.mp.pi,
-    "add": lambda ev, node: ev.add([ev(arg) for arg in node.args]),
-    "mul": lambda ev, node: ev.multiply([ev(arg) for arg in node.args]),
+    "pi": lambda ev, node: arb.pi(),
+    "add": lambda ev, node: ev.add(list(map(ev, node.args))),
+    "mul": lambda ev, node: ev.multiply(list(map(ev, node.args))),
     "neg": lambda ev, node: -ev(node.args[0]),
     "inv": lambda ev, node: ev.invert(ev(node.args[0])),
-    "degree": lambda ev, node: ev.multiply([ev(node.args[0]), ev.mp.pi / 180]),
-    "percent": lambda ev, node: ev.multiply([ev(node.args[0]), Fraction(1, 100)]),
+    "degree": lambda ev, node: ev(node.args[0]) * arb.pi() / 180,
+    "percent": lambda ev, node: ev(node.args[0]) * fmpq(1, 100),
     "pow": _power,
     "root": _root,
-    "call": _call,
+    "call": lambda ev, node: call(ev, node.value, *map(ev, node.args)),
     "apply": _unknown_function,
     "cases": _by_cases,
     "cross": lambda ev, node: ev(node.args[0]),
     "sum": _series,
     "prod": _series,
+    "integral": _integral,
 }

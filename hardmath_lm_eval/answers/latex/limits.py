@@ -40,6 +40,10 @@ class TooLarge(LimitExceeded):
         super().__init__("size", MAX_BITS, "bits")
 
 
+class Imprecise(TooLarge):
+    """A ball is too wide to go on with. More precision may narrow it."""
+
+
 class Unproven(LimitExceeded):
     """The arithmetic shows neither that two values are equal nor that they differ."""
 

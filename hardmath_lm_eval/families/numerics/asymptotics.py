@@ -3,11 +3,15 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
+from flint import acb
+
 from ...answers.latex import tree
-from ...answers.latex.evaluate import Evaluator, Value, context
-from ...answers.latex.limits import Budget, TooLarge, Undefined
+from ...answers.latex.balls import Ball, Balls, magnitude, to_ball
+from ...answers.latex.evaluate import Evaluator, Value
+from ...answers.latex.limits import Budget, TooLarge, Undefined, Unevaluated
 from ...answers.latex.tree import Node
 
 PRECISION = 672  # bits: 200 digits
@@ -15,6 +19,7 @@ EXPONENT_TOLERANCE = 0.0051  # admits an exponent rounded to two decimals
 SMALL = tuple(Fraction(1, 10**power) for power in (40, 60, 80))
 LARGE = tuple(10**power for power in (40, 60, 80))
 NO_VALUE = (Undefined, TooLarge)
+_DOUBLE = 64  # bits that fill a float
 _SLOPES_AGREE = 1e-3
 _SERIES_STEP = Fraction(1, 10**20)
 
@@ -46,43 +51,41 @@ class Formula:
         self.folded: Node | None = None
 
     def __call__(self, point: Value) -> Value:
+        return self.evaluate.inexact(self.evaluate.midpoint(lambda: self._ball(point)))
+
+    def _ball(self, point: Value) -> Ball:
         if self.folded is None:
+            if tree.contains(self.node, "integral"):
+                raise Unevaluated("its integral is left to work out")
             self.folded = self._fold(self.node)
-        self.evaluate.values[self.variable] = point
-        return self.evaluate.inexact(self.evaluate(self.folded))
+        self.evaluate.values[self.variable] = to_ball(point)
+        return self.evaluate.balls(self.folded)
 
     def _fold(self, node: Node) -> Node:
-        if not node.args or node.op in ("sum", "prod"):
+        if not node.args or node.op in ("sum", "prod", "cases"):
             return node
         if self.variable not in tree.variables(node):
-            return Node("decimal", (), self.evaluate(node))
+            return Node("decimal", (), self.evaluate.balls(node))
         return Node(node.op, tuple(map(self._fold, node.args)), node.value)
-
-
-def log_size(value: Value) -> float:
-    """ln |value| in double precision, for values far outside a double's range."""
-    mp = context(PRECISION)
-    value = mp.mpf(value.numerator) / value.denominator if type(value) is Fraction else mp.convert(value)
-    bits = mp.mag(value)
-    if abs(bits) > 10**300:
-        raise TooLarge
-    return math.log(abs(complex(value * mp.ldexp(1, -bits)))) + int(bits) * math.log(2)
 
 
 def leading_term(function: Function, points: Sequence[Value]) -> Term | None:
     """The c and p of c t^p, if the function follows one power over the three points."""
     try:
-        values = [function(point) for point in points]
-        if not all(values):
-            return None
-        xs, ys = [log_size(point) for point in points], [log_size(value) for value in values]
+        numbers = [to_ball(function(point)) for point in points]
     except NO_VALUE:
         return None
+    if any(number == 0 or abs(magnitude(number)) > 10**300 for number in numbers):
+        return None
+    with Balls(Budget(), _DOUBLE):  # the values lie far outside a double's range
+        values = list(map(acb, numbers))
+        xs = [float(acb(to_ball(point)).log().real) for point in points]
+        ys = [float(value.log().real) for value in values]
+        earlier, direction = (complex(value.sgn()) for value in values[1:])
     first, last = ((ys[k + 1] - ys[k]) / (xs[k + 1] - xs[k]) for k in (0, 1))
     size = ys[2] - last * xs[2]
     if abs(first - last) > _SLOPES_AGREE or abs(size) > 600:
         return None
-    earlier, direction = (complex(value / abs(value)) for value in values[1:])
     return Term(direction * math.exp(size), last) if abs(earlier - direction) < 0.01 else None
 
 
@@ -91,17 +94,17 @@ def series(function: Function, order: int) -> list[complex] | None:
 
     A term that no Taylor series has, such as a square root, shows as a huge coefficient.
     """
-    mp = context(PRECISION)
     step = max(_SERIES_STEP, Fraction(1, 10 ** (160 // max(order, 1))))
     try:
-        row = [function(step * k) for k in range(1, order + 2)]
+        row = [to_ball(function(step * k)) for k in range(1, order + 2)]
     except NO_VALUE:
         return None
     coefficients = []
-    for k in range(order + 1):
-        value = row[0] * step.denominator**k / math.factorial(k)
-        coefficients.append(complex(value) if not value or mp.mag(value) < 900 else complex(math.inf))
-        row = [after - before for before, after in zip(row, row[1:], strict=False)]
+    with Balls(Budget(), PRECISION):
+        for k in range(order + 1):
+            value = acb(row[0]) * step.denominator**k / math.factorial(k)
+            coefficients.append(complex(value) if magnitude(value) < 900 else complex(math.inf))
+            row = [after - before for before, after in pairwise(row)]
     return coefficients
 
 

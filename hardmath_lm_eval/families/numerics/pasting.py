@@ -14,7 +14,7 @@ _PLAIN = frozenset(["mul", "neg", "inv", "int", "decimal", "symbol"])
 
 
 def is_closed_form(node: Node) -> bool:
-    return not tree.contains(node, "sum", "prod")
+    return not tree.contains(node, "sum", "prod", "integral")
 
 
 def has_maximum(node: Node) -> bool:

@@ -13,12 +13,14 @@ _GENERAL = re.compile(
     r"(?i)general (?:\w+ )?solution|differential equation|\bODE\b|antiderivative|indefinite|primitive"
     r"|\\int(?!_|\\limits)|∫"
     r"|all (?:\w+ ){0,2}(?:functions|polynomials)|recurrence|y'|\\frac\{d"
+    r"|\\d?dot\b|y\^\{?\\prime|arbitrary constant"
 )
 _ANTIDERIVATIVE = re.compile(r"(?i)antiderivative|indefinite|primitive|\\int(?!_|\\limits)|∫")
-_CONSTANT = re.compile(r"[ABCDKMabcdk](?:_\d)?|alpha|beta|lambda|mu")
+_CONSTANT = re.compile(r"[ABCDKMabcdk](?:_[-+\d])?|alpha|beta|lambda|mu")
 _ALWAYS_CONSTANT = re.compile(r"C|[Cc]_\d")
 _INTEGERS = frozenset("jklmn") | {"ell"}
 _MOST_CONSTANTS = 4
+_LARGEST_GAUSSIAN = 60  # parts; its closed form repeats some
 _SHIFTS = (0, 1, -1, 2, -2)
 
 
@@ -81,13 +83,42 @@ def renamings(answer: Node, gold: Node, problem: str) -> Iterator[Node]:
     given = in_mathematics(problem)
     if tree.contains(gold, "pi", "degree"):
         yield from _periods(answer, gold, given)
-    is_general = bool(_GENERAL.search(problem))
+    if "constant" not in problem:  # then its c_1 and c_2 are quantities, such as two speeds
+        given |= {f"{letter}_{digit}" for letter, digit in re.findall(r"([A-Za-z])_\{?(\d)", problem)}
+    is_general = bool(_GENERAL.search(problem)) or (
+        "A" in tree.variables(gold) and not {"c_1", "C_1"}.isdisjoint(tree.variables(answer))
+    )
     if theirs := _constants(gold, given, is_general):
         # A letter that the gold has as a variable is no constant of the answer either.
         ours = _constants(answer, given | (tree.variables(gold) - set(theirs)), is_general=True)
         if len(ours) == len(theirs) <= _MOST_CONSTANTS:
             for names in permutations(theirs):
                 yield tree.substitute(answer, dict(zip(ours, map(tree.symbol, names), strict=True)))
+
+
+def _only_factor(node: Node, letter: str) -> Node:
+    """The one factor that holds the letter; the whole, if several do."""
+    holding = [arg for arg in node.args if letter in tree.variables(arg)]
+    return _only_factor(holding[0], letter) if node.op in ("mul", "neg") and len(holding) == 1 else node
+
+
+def as_error_function(node: Node) -> Node:
+    """An integral of a Gaussian in closed form, since arithmetic cannot follow it to infinity."""
+    if node.op != "integral" or tree.size(node) > _LARGEST_GAUSSIAN:
+        return node
+    *ends, integrand = node.args
+    zero, unity, two = map(tree.number, range(3))
+    bell = _only_factor(integrand, node.value)
+    is_exponential = bell.value == "exp" or (bell.op == "pow" and bell.args[0] == tree.symbol("e"))
+    if not is_exponential or _only_factor(bell.args[-1], node.value) != Node(
+        "pow", (tree.symbol(node.value), two)
+    ):
+        return node
+    rate = Node("root", (tree.negative(tree.substitute(bell.args[-1], {node.value: unity})), two))
+    at_infinity = {tree.INFINITY: unity, tree.negative(tree.INFINITY): tree.negative(unity)}
+    low, high = (at_infinity.get(end) or tree.call("erf", tree.times(rate, end)) for end in ends)
+    area = tree.times(tree.substitute(integrand, {node.value: zero}), Node("root", (tree.PI, two)))
+    return tree.over(tree.times(area, tree.minus(high, low)), tree.times(two, rate))
 
 
 def antiderivative_gap(answer: Node, gold: Node, problem: str) -> Node | None:

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from ..latex.tokens import Dialect
+from ..latex import notation
+from ..latex.tokens import OPENS, SCRIPT, Dialect, normalise, with_special_functions
 from ..reading import statement
 
 _LETTER = r"(\\[A-Za-z]+|[A-Za-z])"
@@ -15,7 +16,24 @@ _DECLARED = re.compile(
     rf"|denotes?)\b[^.$]{{0,40}}(?:function|polynomial|CDF|cdf)"
     rf"|{_LETTER}\s?(?::|\\colon)\s?(?:\\mathbb|[(\[])"
 )
-_ANY = re.compile(rf"{_LETTER}(?:_\{{?\w+\}}?)?'*\s?(?:\\left)?(\(?)")
+_ANY = re.compile(rf"{_LETTER}(?:_{SCRIPT})?'*({OPENS})?")
+_WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z][a-z]{2,}")
+_USED = re.compile(rf"{_LETTER}\}}?(_?)")
+# The words that announce each special function.
+_ANNOUNCED = {
+    **dict.fromkeys(("besselj", "bessely", "besseli", "besselk"), "bessel"),
+    **dict.fromkeys(("Heaviside", "delayedstep"), r"heaviside|step function|unit step|step\(|laplace|cases"),
+    "LambertW": "lambert|product ?log",
+    "expint": "exponential integral",
+    "polygamma": r"(?:di|tri|poly)gamma|\\psi\^\{\(",
+    "Zeta": r"(?<!\\)zeta|riemann|hurwitz",
+    "lowergamma": r"incomplete|\\int|(?-i:\\Gamma)",
+    "Beta": r"(?<!\\)beta|\\int|(?-i:\\Gamma)",
+    "normalcdf": "normal",
+}
+# These letters have no other usual meaning before a bracket, and so need no announcement.
+_DISTINCTIVE = frozenset(r"J_ Y_ I_ K_ E_ W W_ \psi \zeta \Phi".split())
+FRACTIONAL_PARTS = re.compile(r"(?i)fractional|\\lfloor|greatest integer|\\\{\s?\\?[a-z]+\s?(?:\\right)?\\\}")
 _SPELLINGS = {
     "varphi": "phi",
     "vartheta": "theta",
@@ -79,6 +97,25 @@ def _not_commuting(gold: str, problem: str) -> tuple[frozenset[str], frozenset[s
     if not bold and re.search(r"(?i)\bvectors\b|cross product", problem) and re.search(r"\\times|×", gold):
         bold = {letter for letter in in_mathematics(problem) if letter in "abcuvwABC"}
     return frozenset(matrices), frozenset(bold - matrices - set("ijk"))
+
+
+@lru_cache(maxsize=64)
+def is_special(letter: str, gold: str, problem: str) -> bool:
+    """Whether a letter such as J_ or W is the special function, and no quantity of the problem or gold."""
+    if not (function := notation.LETTERED_FUNCTIONS.get(letter)):
+        return False
+    words, sign = f"(?i:{_ANNOUNCED[function]})", re.escape(letter.rstrip("_"))
+    if re.search(rf"{words}[a-z ]{{0,30}},? (?:\$|\\\( ?)?{sign}(?![a-z])", problem) or re.search(
+        words if letter in _DISTINCTIVE else rf"{sign}\S{{0,12}} (?:is|denotes) [\w ]{{0,20}}{words}", problem
+    ):
+        return True
+    elsewhere = with_special_functions(normalise(gold), frozenset([letter]))
+    formulas = " ".join(statement.math_spans(problem)) or problem
+    if letter in map("".join, _USED.findall(_WORD.sub(" ", f"{elsewhere.split('=')[-1]} {formulas}"))):
+        return False
+    if letter == "K_" and "K_" not in gold and re.search(r"[cC]_?\d", gold):
+        return False  # an arbitrary constant
+    return letter in _DISTINCTIVE or bool(re.search(words, f"{problem} {gold}"))
 
 
 @lru_cache(maxsize=64)

@@ -2,15 +2,17 @@
 
 import re
 from contextlib import suppress
+from fractions import Fraction
 from itertools import pairwise, takewhile
 
 from ..latex import notation, tree
 from ..latex.cursor import JOINERS
-from ..latex.limits import MAX_ITEMS, MAX_TOKENS, LimitExceeded, Unreadable
+from ..latex.limits import MAX_ITEMS, MAX_TOKENS, Budget, LimitExceeded, Undefined, Unreadable
 from ..latex.parser import RELATIONS, parse, read
 from ..latex.tokens import WORD, Dialect, split, tokenize
 from ..latex.tree import Node
 from ..reading import statement
+from .equality import Equality
 from .piecewise import read_cases
 from .units import QUALIFIERS
 
@@ -18,6 +20,8 @@ _EQUALS = frozenset(["=", r"\approx", r"\equiv"])
 _IMPLIES = frozenset([r"\implies"])
 _NOT_IN_A_LABEL = (RELATIONS - _EQUALS) | JOINERS.keys() | {"+", "-", r"\pm", r"\not"}
 _DOUBTS = (QUALIFIERS - {"of", "roots", "root"}) | {"when", "at", "for", "where", "with"}
+# A subscript that only says what kind of solution the answer is.
+_DESCRIPTIVE = re.compile(r"(?i)_(?:uni|comp|app|asym|wkb|lead)\w*\Z")
 _LEAD_IN = re.compile(
     r"\s*(\\text(?:bf)?\{)?\s*(?i:(?:the )?(?:final )?"
     r"(?:answer|result|solutions?|solution set|domain|range|area|volume|roots|probability))(?: is\b:?| ?:)"
@@ -156,6 +160,32 @@ def is_name(node: Node, problem: str) -> bool:
     return _asked_for(node, problem)
 
 
+def _is_false(members: tuple[Node, ...], problem: str) -> bool:
+    """Whether a chain of numbers is refuted, as 41 = 42 is. A decimal may be rounded in its last place."""
+    *steps, last = members
+    if tree.variables(last) or statement.ASKS_ROUNDING.search(problem):
+        return False
+    decimals = [part.value for part in tree.walk(last) if part.op == "decimal" and part.value]
+    digits = (len(f"{float(value % 10**12):.12g}".replace(".", "").strip("0")) for value in decimals)
+    slack = max((Fraction(10, 10 ** max(count, 2)) for count in digits), default=0)
+    for step in {steps[-1], *(step for step in steps if step.op == "int")}:
+        if not tree.variables(step) and not tree.contains(
+            tree.minus(step, last), "apply", "percent", "degree"
+        ):
+            with suppress(Undefined, LimitExceeded):
+                if not Equality("", Budget(5_000), tolerance=slack).same(step, last):
+                    return True
+    return False
+
+
+def _plain_name(name: Node) -> Node:
+    """y_unif is y. So is y_c(x), which was read as a term of a sequence times x."""
+    if name.op == "mul" and [arg.op for arg in name.args] in (["apply", "symbol"], ["apply", "bracket"]):
+        if name.args[0].args in ((tree.symbol("c"),), (tree.symbol("u"),)):
+            return Node("apply", name.args[1].args or name.args[1:], name.args[0].value.rstrip("_"))
+    return name._replace(value=_DESCRIPTIVE.sub("", name.value)) if name.op == "symbol" else name
+
+
 def split_name(node: Node, problem: str, keep_rounded: bool = False) -> tuple[Node | None, Node]:
     """The name, if any, and the value. An equation has no name, and is its own value."""
     if not is_chain(node):
@@ -166,7 +196,11 @@ def split_name(node: Node, problem: str, keep_rounded: bool = False) -> tuple[No
         members = members[:-1]
         if len(members) == 1:
             return None, members[0]
-    first, last = members[0], members[-1]
+    first, last = _plain_name(members[0]), members[-1]
+    if set(signs[: len(members) - 1]) == {"="} and _is_false(members, problem):
+        return None, node
+    if first.op == "integral" or (first.op == "call" and signs[0] == r"\approx" and tree.variables(first)):
+        return Node("label", (), ""), last  # what is worked out or approximated
     names = tree.variables(first)
     if not names and not tree.contains(first, "label", "apply"):
         if len(members) == 2 and last.op == "symbol" and tree.variables(last) and is_name(last, problem):
@@ -175,7 +209,7 @@ def split_name(node: Node, problem: str, keep_rounded: bool = False) -> tuple[No
     recurs = names and any(names <= tree.variables(member) for member in members[1:])
     if recurs and not tree.contains(first, "apply") and not _asked_for(first, problem):
         return None, node
-    if not any(is_name(member, problem) for member in members[:-1]):
+    if not any(is_name(member, problem) for member in (first, *members[1:-1])):
         return None, node
     if first.op == last.op == "bracket" and len(first.args) == len(last.args):
         pairs = tuple(Node("relation", pair, ("=",)) for pair in zip(first.args, last.args, strict=True))

@@ -3,6 +3,9 @@
 import re
 from typing import NamedTuple
 
+from ..latex import tree
+from ..latex.limits import Unreadable
+from ..latex.tree import Node
 from ..reading.sentences import LONGEST, flattened
 
 _LETTERS = r"(?P<letter>[A-Za-z])(?:_\{?\w\}?)?(?:\s?(?:,|and)\s?[A-Za-z](?:_\{?\w\}?)?){0,3}"
@@ -21,14 +24,28 @@ _REMARK = re.compile(
           |=\s?0,\s?(?P<listed>\\pm\s?1,\s?\\pm\s?2),\s?\\l?dots|(?P<counted>=\s?[01],\s?\d,\s?(?:\d,\s?)?\\l?dots))?\s?\)?\Z""",
     re.VERBOSE,
 )
-# A density or a transform comes with the range on which it holds.
+# A formula may come with the range on which it holds, unless the range is part of what is asked.
+_ASKS_RANGE = re.compile(
+    r"(?i)\b(?:all|which|what) (?:\w+ ){0,2}(?:functions|polynomials|values)|convergence|validity"
+    r"|(?:its|the) (?:domain|range|interval)\b(?! \$)"
+)
 _HAS_DOMAIN = re.compile(
     r"(?i)densit|\b[pcm][dmg]f\b|distribution|Poisson|Laplace transform|generating function"
 )
-_DOMAIN = re.compile(
-    r" ?(?:(?:,|\\q?quad|\bfor\b|\() ?){1,3}(?P<letter>[a-z]) ?(?:(?:[<>]|\\[lg]eq?) ?-?(?:\d+|\\?[a-z]+)"
-    r"|= ?[01], ?\d, ?(?:\d, ?)?\\[lc]?dots) ?\)?\Z"
+_SIDE = r"(?:(?!\\q?quad|\\[lg][eqlg]|\\to|\b(?:or|and|for|if|otherwise|else)\b)[^<>=,;≤≥]){1,30}?"
+_ORDER = r"(?:[<>]=?|[≤≥≪≫]|\\(?:[lg]eq?|ll|gg|[lg]t)(?![a-z]))"
+_LIMIT = rf"{_SIDE}(?:\\to|\\rightarrow|→) ?[-+]?(?:\\pm ?)?(?:\\infty|∞|\d)(?:\^\{{?[-+]\}}?)?"
+_SIZE = r"(?:large|small) \\?[a-z]+"
+_CONDITION = (
+    rf"(?:{_SIDE}(?:{_ORDER}{_SIDE}){{1,2}}|[a-z] ?\\in ?[\[(]{_SIDE},{_SIDE}[\])]"
+    rf"|[a-z] ?= ?[01], ?\d, ?(?:\d, ?)?\\[lc]?dots|{_LIMIT}|{_SIZE})"
 )
+_DOMAIN = re.compile(
+    rf"(?P<lead>(?:(?:[,;]|\\q?quad|\b(?:valid|for|as|on|in the limit)\b|(?<= )\()(?: |\\,)*+){{1,4}}+)"
+    rf"(?P<condition>{_CONDITION}(?:(?:,| and)(?: |\\,|\\q?quad)*+{_CONDITION})?) ?\)?\Z"
+)
+_HAS_CONDITION = re.compile(rf"{_ORDER}|\\to|\\rightarrow|→|\\in\b|dots|large|small")
+_NUMBER = re.compile("[0-9]+")
 _BOUND = re.compile(r"([<>≥]|\\[lg]eq?) ?(-?(?:\d{1,9}|\\?[a-z]+))|= ?([01]), ?\d")
 _FAMILY = re.compile(
     r"(?:\\left)?\\\{([^:|]+?)(?::|\\mid|\|)\s*([a-z]\s?\\in\s?\\mathbb\s?\{?Z\}?)\s*(?:\\right)?\\\}"
@@ -41,6 +58,7 @@ class Scope(NamedTuple):
 
     kind: str = ""
     bound: str = ""
+    condition: str = ""
 
 
 def _bound(remark: str, letter: str) -> str:
@@ -58,22 +76,64 @@ def contradicts(answer: str, gold: str, problem: str) -> bool:
     """Whether both close with a remark, and the two give their letters other values."""
     if not any(theirs := split_remark(gold, problem)[1]):
         return False
-    ours = split_remark(answer, problem)[1]
-    return any(bound and other and bound != other for bound, other in zip(ours, theirs, strict=True))
+    ours = split_remark(answer, problem, after_comma=True)[1]
+    if ours.condition and theirs.condition not in ("", ours.condition) and not (ours.bound and theirs.bound):
+        raise Unreadable("its range is written otherwise than the gold's")
+    return any(bound and other and bound != other for bound, other in zip(ours[:2], theirs[:2], strict=True))
 
 
-def split_remark(text: str, problem: str) -> tuple[str, Scope]:
-    """The text less a closing "for all x", "k in Z" or "where C is a constant", if that narrows nothing."""
+def split_remark(text: str, problem: str, after_comma: bool = False) -> tuple[str, Scope]:
+    """The text less a closing "for all x", "k in Z" or "where C is a constant", if that narrows nothing.
+
+    After a mere comma a range may be a second answer, unless the caller knows that there is only one.
+    """
     if len(text) > LONGEST:
         return text, Scope()
-    if _HAS_DOMAIN.search(problem) and (domain := _DOMAIN.search(flat := flattened(text))):
-        if _has_letter(body := flat[: domain.start()], domain["letter"]):
-            return body, Scope(bound=_bound(domain[0], domain["letter"]))
-    return _split_kind(text, problem) if _NEEDLE.search(text) else (text, Scope())
+    body, scope = _split_kind(text, problem) if _NEEDLE.search(text) else (text, Scope())
+    if body != text or not _HAS_CONDITION.search(text):
+        return body, scope
+    flat = flattened(text)
+    if not (domain := _DOMAIN.search(flat)) or _HAS_CONDITION.search(
+        re.sub(r"\\[lc]?dots", "", body := flat[: domain.start()])
+    ):
+        return text, Scope()
+    condition = domain["condition"].strip()
+    if re.fullmatch(rf"{_LIMIT}|{_SIZE}|\S+ ?(?:\\ll|\\gg|[≪≫]) ?1", condition):
+        return body, Scope()
+    is_remark = after_comma or re.search("for|on", domain["lead"]) or _HAS_DOMAIN.search(problem)
+    subjects = set(re.findall(r"\\[a-z]+|[a-z]", condition))
+    if not is_remark or _ASKS_RANGE.search(problem) or not any(_has_letter(body, x) for x in subjects):
+        return text, Scope()
+    if not _is_own_range(condition, body, problem):
+        return text, Scope()
+    simple = re.fullmatch(rf"([a-z]) ?(?:{_ORDER} ?-?(?:\d+|\\?[a-z]+)|=.*)", condition)
+    return body, Scope("", _bound(condition, simple[1]) if simple else "", condition.replace(" ", ""))
+
+
+def _is_own_range(condition: str, formula: str, problem: str) -> bool:
+    """Whether its ends are the problem's, or may be where a root or a pole ends the formula."""
+    has_end = re.search(r"sqrt|ln|log|frac|/|\^\{-", formula)
+    given = {"0", "1", *_NUMBER.findall(f"{problem} {formula if has_end else ''}")}
+    ends = _NUMBER.findall(condition) if "dots" not in condition else []
+    return all(end in given or str(int(end) ** 2) in given for end in ends)
+
+
+def without_remainders(node: Node) -> Node:
+    """Each sum less its closing O(x^2) or dots."""
+
+    def rule(part: Node) -> Node:
+        if part.op != "add":
+            return part
+        last = part.args[-1].args[0] if part.args[-1].op in ("neg", "pm", "mp") else part.args[-1]
+        if last != tree.ELLIPSIS and (last.op != "apply" or last.value not in ("O", "o")):
+            return part
+        return part.args[0] if len(part.args) == 2 else Node("add", part.args[:-1])
+
+    return tree.rewrite(node, rule) if tree.contains(node, "ellipsis", "apply") else node
 
 
 def _has_letter(text: str, letter: str) -> bool:
-    return letter in re.sub(r"\\[A-Za-z]+", " ", text)
+    return letter in re.findall(r"\\[A-Za-z]+|[A-Za-z]", text)
 
 
 def _split_kind(text: str, problem: str) -> tuple[str, Scope]:

@@ -36,27 +36,27 @@ def literal(token: str) -> Node:
 class Cursor:
     def __init__(self, tokens: list[str], dialect: Dialect) -> None:
         self.tokens = [*tokens, END, END]
-        self.at = 0
+        self.go_to(0)
         self.dialect = dialect
         self.depth = 0
         self.in_bars = False
 
-    @property
-    def next(self) -> str:
-        return self.tokens[self.at]
+    def go_to(self, at: int) -> None:
+        self.at = at
+        self.next = self.tokens[at]  # every rule looks at it, so it is stored
 
     def take(self) -> str:
-        token = self.tokens[self.at]
+        token = self.next
         if token == END:
             raise Unreadable("it ends too early")
         self.at += 1
+        self.next = self.tokens[self.at]
         return token
 
     def skip(self, *tokens: str) -> bool:
-        at, end = self.at, self.at + len(tokens)
-        if self.tokens[at] != tokens[0] or tuple(self.tokens[at:end]) != tokens:
+        if self.next != tokens[0] or tuple(self.tokens[self.at : self.at + len(tokens)]) != tokens:
             return False
-        self.at = end
+        self.go_to(self.at + len(tokens))
         return True
 
     def expect(self, token: str) -> None:

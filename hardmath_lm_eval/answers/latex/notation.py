@@ -10,31 +10,54 @@ GREEK = frozenset(
     upsilon phi chi psi omega Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell hbar""".split()
 )
 
+_CIRCULAR = "sin cos tan cot sec csc".split()
+INVERSES = {name: "a" + name for name in (*_CIRCULAR, *(name + "h" for name in _CIRCULAR))}
+
 # A function's token is its name after a backslash; it may be written with or without one.
 FUNCTIONS = _spellings(
     {
-        **{name: name for name in "sin cos tan sinh cosh tanh coth sech exp ln log gcd lcm".split()},
-        **{name: name for name in "sec max min floor sqrt cbrt cis erf factorial det".split()},
+        **{name: name for name in (*INVERSES, *"exp ln log gcd lcm max min floor sqrt cbrt cis".split())},
+        **{name: name for name in "factorial binomial det Gamma Rational".split()},
+        **{name: f"{name} {name.title()}" for name in ("abs", "erf", "erfc", "erfi")},
+        **{f"a{name}": f"a{name} arc{name}" for name in _CIRCULAR},
+        **{f"a{name}h": f"a{name}h arc{name}h ar{name}h arg{name}h" for name in _CIRCULAR},
         "csc": "csc cosec",
+        "csch": "csch cosech",
         "cot": "cot ctg",
-        "asin": "asin arcsin",
-        "acos": "acos arccos",
-        "atan": "atan arctan",
-        "acot": "acot arccot",
-        "asec": "asec arcsec",
-        "acsc": "acsc arccsc",
-        "abs": "abs Abs",
         "ceil": "ceil ceiling",
-        "binomial": "binomial",
         "tr": "trace Tr",
-        "asinh": "asinh arsinh arcsinh",
-        "acosh": "acosh arcosh arccosh",
-        "atanh": "atanh artanh arctanh",
-        "Gamma": "Gamma",
-        "Rational": "Rational",
+        "sign": "sgn",
     }
 )
-INVERSES = {name: "a" + name for name in "sin cos tan cot sec csc sinh cosh tanh".split()}
+# These are words or products too, as in A + Bi. Without a backslash, they are functions before a bracket.
+SPECIAL_FUNCTIONS = _spellings(
+    {
+        **{name: name for name in "Ei Si Ci li Beta Zeta lowergamma trigamma delayedstep expint".split()},
+        **{f"bessel{kind}": f"bessel{kind} Bessel{kind.upper()}" for kind in "jyik"},
+        **{f"airy{name.lower()}": f"{name} Airy{name} airy{name.lower()}" for name in ("Ai", "Bi")},
+        "LambertW": "LambertW lambertw ProductLog",
+        "polygamma": "polygamma PolyGamma digamma",
+        "polylog": "polylog PolyLog Li_",
+        "Gamma": "uppergamma",
+        "Heaviside": "Heaviside heaviside HeavisideTheta UnitStep step",
+        "sign": "sign Sign signum",
+    }
+)
+# These letters are functions only where the dialect says so. A closing _ stands for a subscript.
+LETTERED_FUNCTIONS = _spellings(
+    {
+        **{f"bessel{letter.lower()}": f"{letter}_" for letter in "JYIK"},
+        "LambertW": "W W_",
+        "expint": "E_",
+        "polygamma": r"\psi \psi_ \Psi",
+        "Zeta": r"\zeta",
+        "lowergamma": r"\gamma",
+        "Beta": r"B \beta",
+        "Heaviside": r"H h u U \theta \Theta",
+        "delayedstep": "u_",
+        "normalcdf": r"\Phi",
+    }
+)
 
 SYNONYMS = _spellings(
     {
@@ -84,7 +107,7 @@ SYNONYMS = _spellings(
         "i": r"\imath",
         "T": r"\top \intercal",
     }
-) | {"\\" + spelling: "\\" + name for spelling, name in FUNCTIONS.items()}
+) | {"\\" + spelling.rstrip("_"): "\\" + name for spelling, name in (FUNCTIONS | SPECIAL_FUNCTIONS).items()}
 
 # Letters that stand for a command when written without a backslash.
 NAMES = (
@@ -108,8 +131,8 @@ SHORT_WORDS = frozenset("or and for in as if is to of not no the per all at".spl
 
 IGNORED = frozenset(
     r"""$ \$ \( \) \[ \] \, \; \: \! \> ~ " ` \left \right \middle \big \Big \bigg \Bigg \bigl \bigr
-    \Bigl \Bigr \biggl \biggr \Biggl \Biggr \displaystyle \textstyle \scriptstyle \limits \nolimits
-    \quad \qquad \enspace \thinspace \space \bf \rm \it \large \Large \LARGE \huge \Huge \small
+    \Bigl \Bigr \bigm \Bigm \biggl \biggr \Biggl \Biggr \displaystyle \textstyle \scriptstyle \limits
+    \nolimits \quad \qquad \enspace \thinspace \space \bf \rm \it \large \Large \LARGE \huge \Huge \small
     \hline \nonumber \notag \textdollar \euro \pounds \yen \par""".split()
 )
 
@@ -120,7 +143,7 @@ TEXT_STYLES = frozenset(
 )
 MATH_STYLES = frozenset(
     r"""\mathbf \mathit \mathsf \mathtt \mathcal \boldsymbol \bm \bold \pmb \underline \boxed \fbox
-    \framebox \vec""".split()
+    \framebox \vec \overrightarrow \mathscr""".split()
 )
 
 MATRICES = frozenset("matrix pmatrix bmatrix Bmatrix smallmatrix array".split())
@@ -153,7 +176,7 @@ UNICODE = {
             "mu": "μ", "rho": "ρ", "sigma": "σ", "tau": "τ", "phi": "φϕ", "omega": "ω",
             "Delta": "Δ", "Gamma": "Γ", "angle": "∠", "triangle": "△", "mid": "∣",
             "hbar": "ℏħ", "Phi": "Φ", "psi": "ψ", "eta": "η", "nu": "ν", "xi": "ξ", "kappa": "κ",
-            "chi": "χ", "implies": "⇒⟹",
+            "chi": "χ", "implies": "⇒⟹", "int": "∫",
         }.items()
         for character in characters
     },

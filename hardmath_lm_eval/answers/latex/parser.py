@@ -7,7 +7,7 @@ from . import notation, tree
 from .calls import FUNCTIONS, Calls
 from .cursor import END, JOINERS, is_letter, literal
 from .limits import MAX_ITEMS, LimitExceeded, Unreadable
-from .tokens import PLAIN, WORD, Dialect, tokenize
+from .tokens import CLOSING, OPENING, PLAIN, WORD, Dialect, tokenize
 from .tree import Node
 
 RELATIONS = frozenset(["=", "<", ">", "<=", ">=", r"\ne", r"\approx", r"\in", r"\equiv"])
@@ -30,10 +30,12 @@ _FENCES = {
 _GREEK = frozenset("\\" + name for name in notation.GREEK)
 _AFTER_A_VALUE = frozenset([END, "}", ")", "]", ",", "&", "\\\\"])
 _NUMBERS = ("int", "decimal")
+_SET_PARTS = ("reals", "bracket", "builder", *_SET_OPERATIONS.values())
+_DIFFERENTIAL = r"\differential"
 _FIGURES = frozenset([r"\triangle", r"\angle"])
 _FACTOR_STARTS = (
     frozenset(["(", "[", "{", r"\frac", r"\sqrt", r"\binom", r"\sum", r"\prod", r"\begin"])
-    | {r"\langle", r"\bar", r"\hat", r"\tilde", r"\pi", r"\infty", *_FENCES}
+    | {r"\langle", r"\bar", r"\hat", r"\tilde", r"\pi", r"\infty", r"\int", r"\segment", *_FENCES}
     | FUNCTIONS
     | _GREEK
     | _FIGURES
@@ -52,7 +54,20 @@ def parse(tokens: list[str], dialect: Dialect = PLAIN) -> Node:
     parser = _Parser(tokens[:end], dialect)
     node = parser.infix()
     parser.expect(END)
+    if r"\{" in tokens and not dialect.fractional_parts and not tree.contains(node, *_SET_PARTS):
+        return tree.rewrite(node, _with_braces_as_brackets)
     return node
+
+
+def _with_braces_as_brackets(node: Node) -> Node:
+    """In arithmetic, braces round a formula only group it. Round less, they may take a fractional part."""
+    if node.op not in ("add", "neg", "mul", "inv", "pow", "root"):
+        return node
+    return Node(node.op, tuple(arg.args[0] if _is_braced_formula(arg) else arg for arg in node.args))
+
+
+def _is_braced_formula(node: Node) -> bool:
+    return node.op == "set" and len(node.args) == 1 and tree.contains(node, "add", "integral")
 
 
 class _Parser(Calls):
@@ -144,6 +159,8 @@ class _Parser(Calls):
 
     def starts_factor(self) -> bool:
         token = self.next
+        if token in _AFTER_A_VALUE or token in _SIGNS:
+            return False
         if token[:1].isdigit():
             # "2 3" is not 6, but x^2 3 is a product.
             previous = self.tokens[self.at - 1]
@@ -151,6 +168,8 @@ class _Parser(Calls):
         following = self.tokens[self.at + 1]
         if token == "|":
             return not self.in_bars
+        if token == r"\{":  # after these letters, braces hold what is transformed or averaged
+            return not self.dialect.fractional_parts and self.tokens[self.at - 1] not in ("L", "F", "E", "P")
         if token == "{" and following[:1].isdigit():
             return not self.tokens[self.at - 1][:1].isdigit()
         if token == "U" and self.tokens[self.at - 1] in (")", "]") and following in ("(", "["):
@@ -171,6 +190,8 @@ class _Parser(Calls):
                 factors.append(self.power())
                 if not bracketed and factors[-1].op in _NUMBERS and factors[-2].op in _NUMBERS:
                     raise Unreadable("two numbers stand side by side")
+                if factors[-1].op == "set" and not _is_braced_formula(factors[-1]):
+                    raise Unreadable("it is not clear what its braces mean")
             else:
                 return factors[0] if len(factors) == 1 else Node("mul", tuple(factors))
 
@@ -212,7 +233,7 @@ class _Parser(Calls):
         """In \\frac12, each digit is an argument."""
         token = self.next
         if token.isdigit() and len(token) > 1 and token.isascii():
-            self.tokens[self.at] = token[1:]
+            self.tokens[self.at] = self.next = token[1:]
             return literal(token[0])
         return self.argument()
 
@@ -273,6 +294,14 @@ class _Parser(Calls):
         }
         return tree.substitute(inside, conjugates | {"i": tree.negative(tree.symbol("i"))})
 
+    def segment(self) -> Node:
+        """The vector from one point to another. As a letter it would commute, so it may not be crossed."""
+        ends = self.take() + self.take()
+        if self.next == r"\times" or self.tokens[self.at : self.at + 2] == ["*", r"\segment"]:
+            raise Unreadable("it multiplies vectors")
+        forward = tree.symbol("".join(sorted(ends)) + "_vec")
+        return forward if ends[0] < ends[1] else tree.negative(forward)
+
     def binomial(self) -> Node:
         return tree.call("binomial", self.digit_or_argument(), self.digit_or_argument())
 
@@ -310,7 +339,7 @@ class _Parser(Calls):
                 condition = self.nested(self.list)
                 self.expect(r"\}")
                 return Node("builder", (condition,), variable)
-        self.at = start
+        self.go_to(start)
         node = self.nested(self.list)
         self.expect(r"\}")
         return Node("set", node.args if node.op == "list" else (node,))
@@ -341,6 +370,34 @@ class _Parser(Calls):
         body = self.nested(lambda: self.signed(self.product))
         return Node(op, (start.args[1], last, body), start.args[0].value)
 
+    def integral(self) -> Node:
+        limits = {self.take(): self.signed(self.argument) for _ in "_^" if self.next in ("_", "^")}
+        if len(limits) < 2 or self.dialect.asymptotic:  # a HARDMath answer that holds one repeats the problem
+            raise Unreadable("it holds an integral")
+        at, closes = self.differential()
+        end = at + 2 + (self.tokens[at + 2] == "'")
+        variable = "".join(self.tokens[at + 1 : end]).lstrip("\\")
+        self.tokens[at:end] = [_DIFFERENTIAL] if closes else ["(", "1", ")"]
+        self.next = self.tokens[self.at]
+        integrand = self.nested(self.sum if closes else self.product)
+        if closes:
+            self.expect(_DIFFERENTIAL)
+        return tree.integral(limits["_"], limits["^"], integrand, variable)
+
+    def differential(self) -> tuple[int, bool]:
+        """Where this integral's dx stands, and whether it closes it: it may lead, or be in a numerator."""
+        depth = inner = 0
+        for at in range(self.at, len(self.tokens) - 3):
+            token, letter, *after = self.tokens[at : at + 4]
+            depth += (token in OPENING) - (token in CLOSING)
+            inner += token == r"\int"
+            is_differential = token in ("d", WORD + "d") and (is_letter(letter) or letter in _GREEK)
+            if is_differential and (inner or not depth or after == ["}", "{"]):
+                if not inner:
+                    return at, not depth and at > self.at
+                inner -= 1
+        raise Unreadable("an integral has no differential")
+
 
 _CONSTRUCTS: dict[str, Callable[[_Parser], Node]] = {
     "{": _Parser.group,
@@ -353,6 +410,8 @@ _CONSTRUCTS: dict[str, Callable[[_Parser], Node]] = {
     r"\sqrt": _Parser.root,
     **dict.fromkeys((r"\bar", r"\hat", r"\tilde"), _Parser.accented),
     r"\begin": _Parser.matrix,
+    r"\int": _Parser.integral,
+    r"\segment": _Parser.segment,
     r"\sum": _Parser.big_operator,
     r"\prod": _Parser.big_operator,
 }

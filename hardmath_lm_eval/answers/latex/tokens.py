@@ -31,6 +31,8 @@ class Dialect:
     products: frozenset[str] = frozenset()  # runs of letters that only look like a unit, as mg may
     matrices: frozenset[str] = frozenset()
     vectors: frozenset[str] = frozenset()
+    special: frozenset[str] = frozenset()  # letters that are special functions, as J_ is in J_0(x)
+    fractional_parts: bool = False  # \{x + 1\} is no bracket
     along: str = ""  # the variable that a prime differentiates by
 
 
@@ -53,6 +55,22 @@ _ORDINAL = re.compile(
     r"^([^\d+*/^-]*(?:\d*1\d(?=\D*th)|\d*1(?=\D*st)|\d*2(?=\D*nd)|\d*3(?=\D*rd)|\d*[04-9](?=\D*th)))"
     r"\^?\{?(?:\\(?:text|mathrm)\{\s?)?(?:st|nd|rd|th)(?:\}*\s*$|\}+(?=\s*\\text)|(?= [a-z]{2}))"
 )
+_LETTER = r"(?:\\[a-z]{2,7}|[A-Za-z](?![A-Za-z]))"
+SCRIPT = r"(?:\{(?:[^{}]|\{[^{}]{0,20}\}){0,20}+\}|\\[a-z]+|\w)"
+OPENS = r"(?:\s|\\[!,]|\\left|\\[bB]igg?l?){0,5}+\("
+_SPECIAL_NAMES = "|".join(
+    (r"(?<!\\)" if name[0].isupper() else r"(?<![A-Za-z\\])") + re.escape(name.rstrip("_"))
+    for name in notation.SPECIAL_FUNCTIONS | notation.LETTERED_FUNCTIONS
+)
+# A name and its subscript before a bracket, unless it is being defined, as in W(x) = 2x.
+_SPECIAL_CALL = re.compile(
+    rf"(?=[A-Z\\abdehlpstu])(?P<style>\\(?:operatorname|mathrm|mathcal|text)\s?\{{\s?)?(?P<name>{_SPECIAL_NAMES})"
+    rf"(?(style)\s?\}})(?=(?:(?P<index>_){SCRIPT}|'*)(?:\^{SCRIPT})?{OPENS}"
+    r"(?![\w\\, ]{1,20}\)(?:\s|\\[,;])*(?:=|\\approx|\\sim)))"
+)
+_SECOND_ARGUMENT = re.compile(r"[^(]*+\((?:[^()]|\([^()]*+\)){1,200}?(?<!\\),")
+_COMMENT = re.compile(r"(?<!\\)%.*")
+_INNER_COMMENT = re.compile(r"(?<![\\\d])(?<!\d )%.*+\n")  # after a number, it is a percentage
 _Rewrites = list[tuple[str, re.Pattern[str], str]]
 
 
@@ -95,8 +113,15 @@ _REWRITES = _rewrites(
         r"\2\1",
     ),
     ("prime", r"\^\{((?:\\prime ?){1,4})\}|\^(\\prime)", r"\1\2 "),
-    ("dot", r"\\dot[ {]([A-Za-z])(?:\}|(?![A-Za-z]))", r"\1'"),
-    ("ddot", r"\\ddot[ {]([A-Za-z])(?:\}|(?![A-Za-z]))", r"\1''"),
+    *(
+        (
+            dots,
+            rf"\\{dots}(?![a-z])\s?(\{{)?({_LETTER})(_{SCRIPT})?(?(1)\}})(_{SCRIPT})?",
+            r" \2\3\4" + "'" * order,
+        )
+        for order, dots in enumerate(("dot", "ddot", "dddot"), 1)
+    ),
+    ("\\", r"\\(?:vec|overrightarrow)\s?\{([A-Z]) ?([A-Z])\}", r"\\segment \1 \2 "),
     ("tr", r"\\(?:operatorname|mathrm|text)\{tr\}|\\tr\b|\btr(?=\()", r"\\trace "),
     ("reals", r"\\reals\s*(?:[_^]\+|[_^]\{\s*(?:\+|>\s*0)\s*\})", r"(0,\\infty)"),
     ("[", r"^([\[\]][^\[\],]+,[^\[\],]+)\[$", r"\1)"),  # French intervals
@@ -179,10 +204,35 @@ def _with_primes(text: str, along: str) -> str:
     return _LEIBNIZ.sub(primed, text)
 
 
+def without_comments(text: str) -> str:
+    return (_COMMENT if text.lstrip()[:1] == "%" else _INNER_COMMENT).sub(" ", text) if "%" in text else text
+
+
+def special_calls(text: str) -> set[str]:
+    """The letters and names that stand as a special function would."""
+    return {name + index for _, name, index in _SPECIAL_CALL.findall(text)}
+
+
+def with_special_functions(text: str, letters: frozenset[str]) -> str:
+    """Give each special function its command, so that J_0(x) becomes \\besselj _0(x)."""
+
+    def command(match: re.Match[str]) -> str:
+        spelling = match["name"] + (match["index"] or "")
+        table = notation.LETTERED_FUNCTIONS if spelling in letters else notation.SPECIAL_FUNCTIONS
+        if spelling in letters and spelling != r"\zeta":  # B(1 - x) is a product, and u(x, t) no step
+            takes_two = table[spelling] in ("Beta", "lowergamma")
+            if takes_two != bool(_SECOND_ARGUMENT.match(text, match.end())):
+                return match[0]
+        return f"\\{table[spelling]} " if spelling in table else match[0]
+
+    return _SPECIAL_CALL.sub(command, text) if "(" in text else text
+
+
 def normalise(text: str, dialect: Dialect = PLAIN) -> str:
     """Rewrite what depends on spacing or on single characters, which tokens no longer show."""
     if len(text) > MAX_LENGTH:
         raise LimitExceeded("length", MAX_LENGTH, "characters")
+    text = without_comments(text)
     if not text.isascii():
         text = _from_unicode(_MEASURE_WORD.sub(lambda m: "}" * (m[0].count("}") - m[0].count("{")), text))
         if len(text) > 2 * MAX_LENGTH:  # one character can stand for many
@@ -193,7 +243,7 @@ def normalise(text: str, dialect: Dialect = PLAIN) -> str:
         return _NUMBERED.sub(r"\1_\2", _PYTHON.sub("", text))
     if ("d" in text or "partial" in text) and ("frac" in text or "/" in text):
         text = _with_primes(text, dialect.along)
-    text = _rewritten(text, _REWRITES)
+    text = with_special_functions(_rewritten(text, _REWRITES), dialect.special)
     if _THREE_DIGITS.search(text):
         text = _GROUPED.sub(lambda match: re.sub(r"\D", "", match[0]), text)
     if dialect.thousands and "," in text:

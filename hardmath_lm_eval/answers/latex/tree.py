@@ -10,6 +10,7 @@
 | pow, root | base and exponent, radicand and index | |
 | call, apply | arguments | a known, an unknown function's name |
 | sum, prod | first, last, body | the index's name |
+| integral | lower limit, upper limit, integrand | its variable's name, which nothing outside it has |
 | unit | the quantity | the unit's words |
 | label | | text before an `=` that only names the answer |
 | bracket | members | the two brackets, as "[)" |
@@ -75,6 +76,12 @@ def call(name: str, *args: Node) -> Node:
     return Node("call", args, name)
 
 
+def integral(lower: Node, upper: Node, integrand: Node, variable: str) -> Node:
+    """The variable is named after the integrals inside, so that its written name counts for nothing."""
+    name = f"s_int{len({part.value for part in walk(integrand) if part.op == 'integral'})}"
+    return Node("integral", (lower, upper, substitute(integrand, {variable: symbol(name)})), name)
+
+
 def walk(node: Node) -> Iterator[Node]:
     stack = [node]
     while stack:
@@ -130,7 +137,7 @@ def variables(node: Node) -> set[str]:
     names: set[str] = set()
     for arg in node.args:
         names |= variables(arg)
-    if node.op in ("sum", "prod", "builder"):
+    if node.op in ("sum", "prod", "integral", "builder"):
         names.discard(node.value)
     return names
 

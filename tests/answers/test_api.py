@@ -45,7 +45,7 @@ def test_kinds_of_gold(gold, answer):
     assert not grade(r"\boxed{3}", gold).correct
 
 
-@pytest.mark.parametrize("gold", ["", "  ", "$$", None, [1, 2], r"\frac{1}{", r"\foo{3}", "1/0", "1+" * 9000])
+@pytest.mark.parametrize("gold", ["", "  ", "$$", None, [1, 2], r"\frac{1}{", "3 +", "1/0", "1+" * 9000])
 @pytest.mark.parametrize("response", [r"\boxed{1}", "No idea."])
 def test_a_bad_gold_is_the_golds_fault(gold, response):
     verdict = grade(response, gold)

@@ -168,7 +168,7 @@ def test_conversion_to_sympy_evaluates_nothing_large(place, monkeypatch):
     ids=lambda text: text[:30],
 )
 def test_the_reason_names_the_limit(response, limit):
-    verdict = grade(response, "7")
+    verdict = grade(response, r"\sqrt7" if "sum" in response else "7")  # a sum is no plain number
     assert not verdict.correct and limit in verdict.reason
 
 

@@ -10,24 +10,30 @@ from hardmath_lm_eval import grade
 HERE = Path(__file__).parent
 
 
-def boxed_cases():
+def boxed_cases(name):
     gold = problem = ""
-    for line in (HERE / "boxed_cases.txt").read_text(encoding="utf-8").splitlines():
+    for line in (HERE / name).read_text(encoding="utf-8").splitlines():
         key, _, text = line.partition(" ")
         if key == "gold:":
             gold, problem = text, ""
         elif key == "problem:":
             problem = text
-        elif key in ("+", "-"):
-            yield from ((gold, answer, problem, key == "+") for answer in text.split(" ¦ "))
+        elif key in ("+", "-", "?"):
+            yield from ((gold, answer, problem, key) for answer in text.split(" ¦ "))
         elif line and not line.startswith("#"):
-            raise ValueError(f"A line of boxed_cases.txt would be left out: {line}")
+            raise ValueError(f"A line of {name} would be left out: {line}")
 
 
-@pytest.mark.parametrize(("gold", "answer", "problem", "correct"), list(boxed_cases()))
-def test_boxed_answer(gold, answer, problem, correct):
+@pytest.mark.parametrize(("gold", "answer", "problem", "mark"), list(boxed_cases("boxed_cases.txt")))
+def test_boxed_answer(gold, answer, problem, mark):
     verdict = grade(rf"So $\boxed{{{answer}}}$.", gold, problem)
-    assert (verdict.correct, verdict.fault) == (correct, None), verdict.reason
+    assert (verdict.correct, verdict.fault) == (mark == "+", None), verdict.reason
+
+
+@pytest.mark.parametrize(("gold", "answer", "problem", "mark"), list(boxed_cases("status_cases.txt")))
+def test_an_answer_is_wrong_only_where_it_is_refuted(gold, answer, problem, mark):
+    verdict = grade(rf"So $\boxed{{{answer}}}$.", gold, problem)
+    assert verdict.status == {"+": "right", "-": "wrong", "?": "undecided"}[mark], verdict.reason
 
 
 @pytest.mark.parametrize(

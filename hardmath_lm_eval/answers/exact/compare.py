@@ -4,8 +4,10 @@ Each method returns None for a match, and otherwise a Mismatch.
 """
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import permutations
 
 from ..latex import tree
 from ..latex.limits import Undefined
@@ -13,14 +15,17 @@ from ..latex.sets import SET_OPERATIONS, is_set
 from ..latex.tree import Node
 from ..reading import statement
 from ..verdict import Cause
-from . import bound, forms, linear, measures, realsets, unevaluated
-from .containers import Array, as_array, members
+from . import bound, forms, linear, measures, realsets, rounding, unevaluated
+from .containers import Array, as_array, in_components, members
 from .equality import Equality
+from .letters import in_mathematics
 from .measures import has_sign, without
 from .mismatch import DIFFERS, Mismatch
 from .naming import as_tuples, is_chain, keys_of, names_of, split_name
 
 _FLIPPED = {">": "<", ">=": "<="}
+_PLANCK = {"h": tree.times(tree.number(2), tree.PI, tree.symbol("hbar"))}
+_SLIP = Fraction(1, 20)  # by which the decimal after an exact answer may be off
 
 
 def _joins_with(node: Node, *joiners: str) -> bool:
@@ -41,11 +46,8 @@ def _same_subject(name: Node, gold_name: Node) -> bool:
     if "label" in ops or "unit" in ops or tree.alike(name, gold_name):
         return True
     if ops == {"apply"}:
-        if (
-            name.value != gold_name.value
-            and {name.value[-1], gold_name.value[-1]} & {"'", "1"}
-            and name.value[0] == gold_name.value[0]
-        ):
+        is_derived = any(re.search(r"(?:'|(?<!_)1)$", side.value) for side in (name, gold_name))
+        if is_derived and name.value != gold_name.value and name.value[0] == gold_name.value[0]:
             return False  # a derivative or an inverse
         return name.args == gold_name.args or all(arg.op == "symbol" for arg in (*name.args, *gold_name.args))
     return ops == {"apply", "symbol"}
@@ -77,12 +79,21 @@ class Comparison:
     gold_text: str
     equality: Equality
     has_parts: bool = False  # (a), (b) and so on, whose order counts
+    doubts: list[Mismatch] = field(default_factory=list)  # about members that were not refuted
+    is_lenient: bool = False  # such members count as matches
 
     def asks(self, pattern: re.Pattern[str]) -> bool:
         return pattern.search(self.problem) is not None
 
     def whole(self, answer: Node, gold: Node) -> Mismatch | None:
-        return self.all_values(answer, gold) or unevaluated.repeated_condition(answer, gold, self.problem)
+        flaw = self.all_values(answer, gold)
+        if flaw and self.doubts and not replace(self, is_lenient=True).all_values(answer, gold):
+            return self.doubts[0]
+        if flaw or answer == gold:
+            return flaw
+        value, gold_value = (split_name(side, self.problem)[1] for side in (answer, gold))
+        undone = unevaluated.undone_arithmetic(value, gold_value, self.problem)
+        return undone or unevaluated.repeated_condition(answer, gold, self.problem)
 
     def all_values(self, answer: Node, gold: Node) -> Mismatch | None:
         if answer == gold:  # but trees hold no currency signs
@@ -90,13 +101,13 @@ class Comparison:
         if answer.op in SET_OPERATIONS or gold.op in SET_OPERATIONS:
             if (same := linear.same_sets(answer, gold)) is not None:
                 return None if same else Mismatch("it is another set than the gold")
-        if not self.has_parts and (is_set(gold) or is_set(answer)):
-            try:
+        are_separate = _joins_with(gold, ",", "and") and self.has_order(len(gold.args))
+        if not are_separate and (is_set(gold) or is_set(answer)):
+            with suppress(realsets.NotASet):
                 return self.real_sets(answer, gold)
-            except realsets.NotASet:
-                pass
         if gold.op in ("list", "set") and answer.op == "bracket":
             is_ordered = answer.value == "()" and gold.op == "list" and self.has_order(len(gold.args))
+            is_ordered = is_ordered and not any(map(as_array, gold.args))
             if is_ordered or (answer.value == "[]" and len(answer.args) > 2):
                 answer = Node("list", answer.args, ",")
         offered, wanted = members(answer), members(gold)
@@ -137,9 +148,11 @@ class Comparison:
         # Against x = 1, y = 2, only its place says which value is which.
         by_place = len({name.partition("_")[0] for name in names_of(wanted)}) > 1 and not names_of(offered)
         by_place |= bool(keys_of(wanted)) and not names_of(wanted) and not keys_of(offered)
-        if by_place or tree.ELLIPSIS in wanted or (len(wanted) > 1 and self.has_order(len(wanted))):
-            same = len(offered) == len(wanted) and all(map(self.matches, offered, wanted))
-            return None if same else Mismatch("it is not the gold's sequence")
+        is_ordered = by_place or tree.ELLIPSIS in wanted or (len(wanted) > 1 and self.has_order(len(wanted)))
+        if is_ordered and len(offered) == len(wanted) and all(map(self.matches, offered, wanted)):
+            return None
+        if is_ordered and not keys_of(offered):  # names that tell nothing here may still be right
+            return Mismatch("it is not the gold's sequence")
         if len(set(wanted)) < len(wanted):  # the gold repeats a value, so repeats count
             if len(offered) != len(wanted):
                 return Mismatch(f"it has {len(offered)} values where the gold has {len(wanted)}")
@@ -154,6 +167,9 @@ class Comparison:
                 spare.remove(match)
         extra = sum(not any(self.matches(answer, gold) for gold in wanted) for answer in spare)
         if not missing and not extra:
+            may_be_swapped = len(wanted) > 1 and not keys_of(offered) and statement.asks_several(self.problem)
+            if is_ordered or (may_be_swapped and not all(map(self.matches, offered, wanted))):
+                return Mismatch("it has the gold's values in an order that may matter", Cause.UNPROVEN)
             return None
         if len(wanted) == 1 and len(offered) > 1:
             return Mismatch(f"it offers {len(offered)} answers where one is asked for", Cause.SEVERAL_ANSWERS)
@@ -208,15 +224,54 @@ class Comparison:
     def matches(self, answer: Node, gold: Node) -> bool:
         self.equality.budget.spend(20 + tree.size(answer))
         try:
-            return self.item(answer, gold) is None
+            with suppress(realsets.NotASet):
+                if answer.op != gold.op and is_set(answer) | is_set(gold):
+                    return self.real_sets(answer, gold) is None
+            return self.passes(self.item(answer, gold))
         except Undefined:
             return False
 
+    def passes(self, flaw: Mismatch | None) -> bool:
+        if flaw and not flaw.refutes:
+            self.doubts.append(flaw)
+            return self.is_lenient
+        return not flaw
+
     def item(self, answer: Node, gold: Node) -> Mismatch | None:
+        """An answer that gives a value both exactly and rounded is right for either, if the two agree."""
         if answer == gold:
             return None
-        rounded = answer.op == "relation" and self.asks(statement.ASKS_ROUNDING)
-        name, value = split_name(answer, self.problem, keep_rounded=rounded and "." in self.gold_text)
+        flaw = self.named_value(answer, gold)
+        if not is_chain(answer) or answer.value[-1] != r"\approx":
+            return flaw
+        exact, printed = (measures.measure(side, "") for side in answer.args[-2:])
+        is_number = not tree.variables(answer._replace(args=answer.args[-2:]))
+        if not is_number or tree.contains(exact.value, "label", "apply") or as_array(exact.value):
+            return flaw
+        if tree.contains(exact.value, "sum", "prod", "integral") and unevaluated.is_plain_number(gold):
+            return self.named_value(answer.args[-1], gold)  # only the decimal was worked out
+        if not flaw:
+            is_comparable = exact.unit in (None, printed.unit) and printed.unit not in ("degree", "percent")
+            place = rounding.last_place(printed.value, self.answer_text) or Fraction(1, 2)
+            agree = not is_comparable or self.is_within(max(place, _SLIP), exact.value, printed.value)
+            return None if agree else Mismatch("its exact value and its decimal disagree", Cause.UNPROVEN)
+        if self.named_value(answer.args[-1], gold):
+            return flaw
+        if place := rounding.last_place(printed.value, self.answer_text):
+            if self.is_within(place / 2, exact.value, printed.value) and "." in self.gold_text:
+                return None
+        elif self.asks(statement.ASKS_ROUNDING) and printed.value.op == "int" and printed.value.value:
+            if self.is_within(Fraction(1, 2 * printed.value.value), exact.value, printed.value):
+                return None
+        if self.is_within(_SLIP, exact.value, printed.value):
+            return Mismatch("only its rounded value is the gold", Cause.ROUNDS_TO_GOLD)
+        return flaw
+
+    def is_within(self, share: Fraction, value: Node, printed: Node) -> bool:
+        return rounding.is_within(share, value, printed, self.equality)
+
+    def named_value(self, answer: Node, gold: Node) -> Mismatch | None:
+        name, value = split_name(answer, self.problem)
         gold_name, gold_value = split_name(gold, self.problem)
         if answer.op == gold.op == "relation":
             if self.same_relation(answer, gold):
@@ -235,13 +290,18 @@ class Comparison:
             is_unread = name and name.op == "label" and gold_name and gold_name.op != "symbol"
             if is_unread and gold_name and self.needs_both_sides(gold_name, gold_value):
                 return Mismatch(
-                    "its left side cannot be read, and an equation is asked for", Cause.OTHER_FORM
+                    "its left side cannot be read, and an equation is asked for", Cause.UNREADABLE
                 )
         elif gold_name and self.needs_both_sides(gold_name, gold_value):
             return Mismatch("an equation is asked for", Cause.OTHER_FORM)
         if is_chain(value) and self.is_identity(value):
             value = value.args[-1]
         if (value.op == "relation") != (gold_value.op == "relation"):
+            if is_chain(value) and not tree.variables(gold) and not self.quantity(value.args[-1], gold_value):
+                if gold.op == "matrix":  # A^{-1} = ...
+                    return None
+                if len(tree.variables(value)) > 1:  # x + y = 5 may answer a request in words
+                    return Mismatch("it gives the gold as the value of a formula", Cause.UNPROVEN)
             kind = "is" if value.op == "relation" else "is not"
             return Mismatch(f"it {kind} an equation or inequality, unlike the gold")
         if value.op == "mod" and gold_value.op != "mod" and self.is_the_modulus(value.args[1]):
@@ -303,19 +363,34 @@ class Comparison:
 
     def quantity(self, answer: Node, gold: Node) -> Mismatch | None:
         ours, theirs = measures.measure(answer, self.answer_text), measures.measure(gold, self.gold_text)
-        if mismatch := measures.conflict(ours, theirs, self.problem):
-            return mismatch
-        if {ours.unit, theirs.unit} == {"degree", "radian"}:
-            same = self.equality.same(ours.value, theirs.value)
-            return None if same else Mismatch("it is another angle than the gold")
-        return self.value(ours.value, theirs.value)
+        if {ours.unit, theirs.unit} == {"degree", "radian"} and not self.equality.same(
+            ours.value, theirs.value
+        ):
+            return Mismatch("it is another angle than the gold")
+        if not (conflict := measures.conflict(ours, theirs, self.problem)):
+            return self.value(ours.value, theirs.value)
+        if conflict.refutes and not measures.may_convert(ours, theirs, self.problem):
+            return conflict
+        flaw = self.value(ours.value, theirs.value)
+        if conflict.refutes:  # one amount in two units needs two numbers
+            return (
+                Mismatch("it is in another unit, which is not converted", Cause.UNPROVEN)
+                if flaw
+                else conflict
+            )
+        return flaw or conflict
 
     def value(self, answer: Node, gold: Node) -> Mismatch | None:
         if answer == gold:
             return None
         if answer.op == "set" and gold.op == "set":
             return self.lists(members(answer), members(gold))
-        ours, theirs = as_array(answer), as_array(gold)
+        if array := as_array(answer) or as_array(gold):
+            answer, gold = (
+                in_components(side, len(array[1])) if "j" in self.answer_text + self.gold_text else side
+                for side in (answer, gold)
+            )
+        ours, theirs = (as_array(answer), as_array(gold)) if array else (None, None)
         if ours and theirs:
             return self.arrays(answer, gold, ours, theirs)
         if ours or theirs:
@@ -324,8 +399,28 @@ class Comparison:
             return self.ratios(answer, gold)
         if tree.contains(answer, "infinity", "ellipsis") or tree.contains(gold, "infinity", "ellipsis"):
             return DIFFERS
+        if "hbar" in self.answer_text + self.gold_text and "h" not in in_mathematics(self.problem):
+            answer, gold = (tree.substitute(side, _PLANCK) for side in (answer, gold))
         pairs = measures.readings(answer, gold, self.equality)
-        return None if any(self.equality.same(*pair) for pair in pairs) else DIFFERS
+        if any(self.equality.same(*pair) for pair in pairs):
+            return None
+        if self.is_in_other_terms(answer, gold):
+            return Mismatch("it is the gold but for letters of unknown meaning", Cause.UNPROVEN)
+        flaws = [rounding.near_miss(*pair, self.gold_text, self.equality) for pair in pairs]
+        return min(flaws, key=lambda flaw: (bool(flaw), flaw is DIFFERS))
+
+    def is_in_other_terms(self, answer: Node, gold: Node) -> bool:
+        """Whether it is the gold but for letters that the problem lacks: other names, or an unknown unit."""
+        ours, theirs = tree.variables(answer), tree.variables(gold)
+        own, gold_own = sorted(ours - theirs), theirs - ours
+        if not 0 < len(own) <= 3 or (gold_own or set(own)) & in_mathematics(self.problem):
+            return False
+        if not theirs and answer.op == "mul":
+            return self.equality.same(tree.substitute(answer, dict.fromkeys(own, tree.number(1))), gold)
+        return len(own) == len(gold_own) and any(
+            self.equality.same(tree.substitute(answer, dict(zip(own, letters, strict=True))), gold)
+            for letters in permutations(map(tree.symbol, sorted(gold_own)))
+        )
 
     def arrays(self, answer: Node, gold: Node, ours: Array, theirs: Array) -> Mismatch | None:
         (shape, entries), (gold_shape, gold_entries) = ours, theirs
@@ -340,7 +435,7 @@ class Comparison:
         ):
             return Mismatch("its shape differs from the gold's")
         for place, (entry, gold_entry) in enumerate(zip(entries, gold_entries, strict=True), 1):
-            if self.item(entry, gold_entry):
+            if not self.passes(self.item(entry, gold_entry)):
                 return Mismatch(f"its entry {place} differs from the gold's")
         return None
 

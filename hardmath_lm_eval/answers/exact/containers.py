@@ -42,6 +42,18 @@ def _filled_in(items: list[Node]) -> list[Node]:
     return [*head[:2], tree.ELLIPSIS, *tail]
 
 
+def in_components(node: Node, size: int) -> Node:
+    """4i + j + k as (4, 1, 1). Anything else is unchanged."""
+    axes = [tree.symbol(letter) for letter in "ijk"[:size]]
+    terms = node.args if node.op == "add" else ()
+    if len(axes) < size or not terms:
+        return node
+    if any(sum(part in axes for part in tree.walk(term)) != 1 for term in terms):
+        return node
+    units = ({other.value: tree.number(int(other == axis)) for other in axes} for axis in axes)
+    return Node("bracket", tuple(tree.substitute(node, unit) for unit in units), "()")
+
+
 def as_array(node: Node) -> Array | None:
     """The shape and entries of a matrix, or a tuple (no shape), with any scalar multiplied in."""
     if node.op == "matrix":

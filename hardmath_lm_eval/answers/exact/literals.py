@@ -2,12 +2,20 @@
 
 import re
 from collections.abc import Callable
+from itertools import permutations
 
 from ..latex import notation
-from ..latex.tokens import normalise
+from ..latex.tokens import normalise, tokenize
 from ..reading import statement
+from ..reading.sentences import flattened
+from ..verdict import Cause
+from . import options
+from .mismatch import Mismatch
 
-Test = Callable[[str], bool]
+Test = Callable[[str], Mismatch | None]
+
+OTHER_WORDS = Mismatch("it is not the gold's word, choice, time or numeral", Cause.OTHER_WORDS)
+UNREAD_WORDS = Mismatch("its words are not the gold's, and may mean the same", Cause.UNREADABLE)
 
 _SWITCHES = {r"\displaystyle", r"\textstyle", r"\bf", r"\rm", r"\it", r"\large", r"\Large"}
 _STYLES = "|".join(map(re.escape, notation.TEXT_STYLES | notation.MATH_STYLES | _SWITCHES))
@@ -32,18 +40,27 @@ _BASE_NAMES = notation.NUMBER_WORDS | {"binary": 2, "octal": 8, "hexadecimal": 1
 _MONTHS = "january february march april may june july august september october november december"
 _DATE = re.compile(rf"\b(?:{'|'.join(_MONTHS.split())})\b")
 _WORDS = re.compile(r"[^\W\d_]+(?:[ ,;'-]+[^\W\d_]+)*")
-_YES_OR_NO = ("yes", "no", "true", "false")
+_YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
 _FILLER = frozenset(["a", "an", "the", "it", "is"])
-_SAME_PHRASE = dict.fromkeys(["dne", "does not exist", "do not exist", "doesn t exist"], "not exist")
+_ENDING = re.compile(r"(?<=verg)(?:es?|ent|ence)$|(?<=creas)(?:es|ing)$")
+_QUOTED = re.compile(r"(?:\\text\{)?['‘«「]([^'‘’]+)['’»」]\}?")
+_RATE = re.compile(r"(?<=[\d ,;])\\[dt]?frac\{\\text\{ ?([a-z]{4,})\}\}\{\\text\{ ?([a-z]{3,})\}\}\Z")
+_CIRCLED = re.compile(r"\\textcircled\{(\d)\}|([①-⑨])")
+_PERMUTED = re.compile(
+    r"[ ,(]*(?:(?:and|with|or|up to|all|any|its|their|the|\w+ing|in) )*(?P<cyclic>cyclic )?"
+    r"(?:permutations?|rearrangements?|(?<=any )order)(?: thereof| of these)?\)?(?P<after> of)?",
+    re.IGNORECASE,
+)
+NO_VALUE = re.compile(r"(?i)undefined|insufficient information|.*can(?:not|'t) be determined|impossible")
 
 # Phrases that are mathematics, as the mathematics.
 _PHRASES = {
-    r"(?:there (?:is|are) )?no (?:real )?(?:solutions?|roots?)(?: exists?)?|(?:the )?empty set|none": (
-        r"\emptyset"
-    ),
+    r"(?:there (?:is|are) )?no (?:(?:real |integer )?(?:solutions?|roots?)|such \w+|positive integers)"
+    r"(?: exists?)?(?:\W+\\emptyset)?|(?:the )?empty set|none|dne|(?:it )?(?:do(?:es)? ?)?n[o']t exist"
+    r"|不存在|无解": r"\emptyset",
     r"(?:the set of )?(?:all|any|every) reals?(?: numbers?)?(?: [a-z])?": r"\reals",
     r"(?:the set of )?(?:all|any|every) positive reals?(?: numbers?)?(?: [a-z])?": r"(0,\infty)",
-    r"(?:positive )?infinity": r"\infty",
+    r"(?:positive )?infinity|infinite(?:ly many)?": r"\infty",
     r"(?:negative|minus) infinity": r"-\infty",
     **{word: str(value) for word, value in notation.NUMBER_WORDS.items()},
     **{f"(?:the )?{word}": str(value) for word, value in notation.ORDINAL_WORDS.items()},
@@ -59,10 +76,62 @@ def plain_text(text: str) -> str:
     return _SPACES.sub(" ", _MARKUP.sub("", normalise(text))).strip(" .")
 
 
+def unwrapped(text: str) -> str:
+    """The text without quotes round it, with a rate in words, and with circled numbers as a list."""
+    if quoted := _QUOTED.fullmatch(text):
+        text = quoted[1]
+    if "}}{" in text:
+        text = _RATE.sub(r"\\text{ \1 per \2}", text)
+    if text.isascii() and "circled" not in text:
+        return text
+    return _CIRCLED.sub(lambda match: f"{match[1] or ord(match[2]) - ord('①') + 1}, ", text).replace(
+        "且", " and "
+    )
+
+
+def own_words(text: str) -> list[str]:
+    """What is left of a text when styles, capitals, articles and stops count for nothing."""
+    flat = re.sub(r"(?<!\\)\b(?:[A-Z][a-z]+|[A-Z]{4,})", lambda word: word[0].lower(), flattened(text))
+    flat = re.sub(r"^all\b|\b(?:the|is|are)\b|\ban? (?=[a-z]{3})|,(?= [a-z]{3})|\\q?quad", " ", flat)
+    return tokenize(re.sub(r"\{ ?(\w) ?\}", r" \1 ", flat))
+
+
+def split_list(text: str) -> list[str]:
+    """Cut at the commas and semicolons outside all brackets."""
+    pieces, depth = [""], 0
+    for token in re.findall(r"\\[,;]|(?<=\d),\d{3}\b|.", text, re.DOTALL):
+        depth += (token in "([{") - (token in ")]}")
+        if token in ",;" and not depth:
+            pieces.append("")
+        else:
+            pieces[-1] += token
+    return [piece.strip() for piece in pieces]
+
+
+def _with_permutations(flat: str) -> str:
+    """Write out "(1, 2, 3) and its permutations", which covers the tuples before it, or those after "of"."""
+    if not (phrase := _PERMUTED.search(flat)):
+        return flat
+
+    def written_out(match: re.Match[str]) -> str:
+        entries = [entry.strip() for entry in match[1].split(",")]
+        turns = [entries[k:] + entries[:k] for k in range(len(entries))]
+        orders = turns if phrase["cyclic"] else permutations(entries)
+        return ", ".join(dict.fromkeys(f"({','.join(order)})" for order in orders))
+
+    sides = [flat[: phrase.start()], flat[phrase.end() :]]
+    covered = int(bool(phrase["after"]))
+    sides[covered] = re.sub(r"\(((?:[^(),]+,){1,3}[^(),]+)\)", written_out, sides[covered])
+    return ", ".join(filter(str.strip, sides))
+
+
 def as_mathematics(text: str, plain: str) -> str:
     """ "No solutions" as the empty set, and so on; other text unchanged."""
     if phrase := _PHRASE.fullmatch(plain):
         return _MEANINGS[(phrase.lastindex or 1) - 1]
+    if len(text) < 300 and _PERMUTED.search(plain):
+        flat = re.sub(r"\\left|\\right|\\[{},]|\\q?quad", " ", flattened(text))
+        return _with_permutations(re.sub(r"\((?: ?[a-z] ?,)+ ?[a-z] ?\) ?(?:=|\\in|is|are)", "", flat))
     if (start := _EXCEPT.match(plain)) and "\\" not in plain:
         return rf"\reals \setminus \{{{plain[start.end() :]}\}}"
     return text
@@ -74,12 +143,14 @@ def _letters(plain: str) -> list[str] | None:
     return letters if len(letters) == len(matches) else None
 
 
-def _same_choice(plain: str, letters: list[str], problem: str) -> bool:
-    offered = _letters(plain)
+def _choice_mismatch(plain: str, letters: list[str], problem: str) -> Mismatch | None:
+    offered = list(plain) if len(letters) > 1 and re.fullmatch("[A-H]+", plain) else _letters(plain)
     if offered is None and (choice := _CHOICE.fullmatch(plain)) and not _ANOTHER_CHOICE.search(choice[3]):
         offered = [choice[1] or choice[2]]
-    arranged = list if statement.asks_order(problem) else set
-    return arranged(map(str.upper, offered or ())) == arranged(map(str.upper, letters))
+    arranged = list if statement.asks_order(problem) and not options.listed(problem) else set
+    if arranged(map(str.upper, offered or ())) == arranged(map(str.upper, letters)):
+        return None
+    return OTHER_WORDS if offered or re.search(r"\b[A-H]+\b", plain) else UNREAD_WORDS
 
 
 def _time(plain: str) -> tuple[int, int, int, str] | None:
@@ -92,9 +163,10 @@ def _time(plain: str) -> tuple[int, int, int, str] | None:
     return hour, int(match[2] or 0), int(match[3] or 0), half
 
 
-def _same_time(plain: str, gold: tuple[int, int, int, str]) -> bool:
-    offered = _time(plain)
-    return offered is not None and offered[:3] == gold[:3] and (not gold[3] or offered[3] == gold[3])
+def _time_mismatch(plain: str, gold: tuple[int, int, int, str]) -> Mismatch | None:
+    if not (offered := _time(plain)):
+        return UNREAD_WORDS
+    return None if offered[:3] == gold[:3] and (not gold[3] or offered[3] == gold[3]) else OTHER_WORDS
 
 
 def numeral(plain: str) -> tuple[str, int] | None:
@@ -121,21 +193,42 @@ def asks_base(base: int, problem: str) -> bool:
     return bases[-1:] == [str(base)]
 
 
-def _phrases(plain: str) -> list[str]:
+def _phrases(plain: str) -> list[list[str]]:
+    """The words of each member, so that "conditionally convergent" is "converges conditionally"."""
     phrases = []
     for item in _JOINERS.split(plain.lower()):
-        words = [word for word in re.split(r"[ '-]+", item) if word not in _FILLER]
+        words = [_ENDING.sub("", word) for word in re.split(r"[ '-]+", item) if word not in _FILLER]
         if _DATE.search(item):
             words = sorted(re.sub(r"(?<=\d)(?:st|nd|rd|th)$", "", w) for w in words if w != "of")
-        phrases.append(_SAME_PHRASE.get(" ".join(words), " ".join(words)))
+        phrases.append(sorted(words, key=lambda word: len(words) == 2 and word.endswith("ly")))
     return phrases
 
 
-def _says(offered: str, word: str) -> bool:
-    """A yes or a no, with any explanation after it that does not waver."""
+def _words_mismatch(offered: str, gold: str, problem: str) -> Mismatch | None:
+    """Other words refute only where they put one word for another, as Monday for Tuesday."""
+    subject = re.match(r"(?i)the (\w+) (?=\w+s\b)", offered)  # the series converges
+    if subject and subject[1] in problem and subject[1] not in gold.lower():
+        offered = offered[subject.end() :]
+    order = list if statement.asks_order(problem) else sorted
+    ours, theirs = order(_phrases(offered)), order(_phrases(gold))
+    if ours == theirs:
+        return None
+    words, gold_words = ({word[:4] for phrase in side for word in phrase} for side in (ours, theirs))
+    is_swap = len(words - gold_words) == len(gold_words - words) == 1
+    are_names = all(len(phrase) == 1 for phrase in ours + theirs) and (words != gold_words or len(words) > 1)
+    is_other = len(words) == 1 and len(gold_words) == 2 and not words & gold_words
+    return OTHER_WORDS if is_swap or are_names or is_other else UNREAD_WORDS
+
+
+def _yes_or_no_mismatch(offered: str, word: str) -> Mismatch | None:
+    """A yes or a no may have any explanation after it that does not waver."""
     first, _, rest = re.sub(r"[,.:;!] | [-—–(] ?", ",", offered, count=1).partition(",")
-    wavers = re.search(r"\b(?:yes|or|maybe|perhaps|but|unless|if|true|false)\b|\bno\W*$|\?", rest)
-    return _phrases(first) == [word] and not wavers
+    if re.search(r"\b(?:yes|or|maybe|perhaps|but|unless|if|true|false)\b|\bno\W*$|\?", rest):
+        return OTHER_WORDS
+    said = _YES_OR_NO.get(" ".join(_phrases(first)[0]))
+    if said is None:
+        return OTHER_WORDS if " or " in first else UNREAD_WORDS
+    return None if said == _YES_OR_NO[word] else OTHER_WORDS
 
 
 def _is_words(gold: str, plain: str, problem: str) -> bool:
@@ -158,30 +251,32 @@ def _is_words(gold: str, plain: str, problem: str) -> bool:
     return any(len(word) > 2 for word in words)
 
 
-def matcher(gold: str, plain: str, problem: str) -> tuple[str, Test] | None:
-    """If the gold matches by spelling: its kind, and a test for an answer's plain text."""
+def matcher(gold: str, plain: str, problem: str) -> Test | None:
+    """If the gold matches by spelling: a test for an answer's plain text."""
     if (time := _time(plain)) and (time[3] or ":0" in plain or statement.ASKS_TIME.search(problem)):
         if time[3] or "ratio" not in problem:
-            return "time", lambda offered: _same_time(offered, time)
+            return lambda offered: _time_mismatch(offered, time)
     if "_" in plain and (written := numeral(plain)):
-        return (
-            "numeral",
-            lambda offered: (numeral(offered) or (_digits(_NAMED.sub("", offered)), written[1])) == written,
+        return lambda offered: (
+            None
+            if (numeral(offered) or (_digits(_NAMED.sub("", offered)), written[1])) == written
+            else OTHER_WORDS
         )
+    asks_letter = statement.ASKS_LETTER.search(problem)
+    if re.fullmatch("(?=..)A?B?C?D?E?F?G?H?", plain) and (asks_letter or options.listed(problem)):
+        plain = ", ".join(plain)
     if (letters := _letters(plain)) and (
         "(" in plain
         or ("\\text" in gold and letters != ["i"])
         or (plain.replace("and", "").isupper() and (max(letters) <= "H" or len(letters) > 1))
-        or statement.ASKS_LETTER.search(problem)
+        or asks_letter
     ):
-        cased = gold.strip("$ ") == plain and "(" not in plain and not statement.ASKS_LETTER.search(problem)
-        return (
-            "choice",
-            lambda offered: _same_choice(offered, letters, problem) and not (cased and offered.islower()),
+        cased = gold.strip("$ ") == plain and "(" not in plain and not asks_letter
+        return lambda offered: (
+            OTHER_WORDS if cased and offered.islower() else _choice_mismatch(offered, letters, problem)
         )
-    if _is_words(gold, plain, problem):
-        if plain.lower() in _YES_OR_NO:
-            return "word", lambda offered: _says(offered.lower(), plain.lower())
-        order = list if statement.asks_order(problem) else sorted
-        return "words", lambda offered: order(_phrases(offered)) == order(_phrases(plain))
-    return None
+    if not _is_words(gold, plain, problem):
+        return None
+    if plain.lower() in _YES_OR_NO:
+        return lambda offered: _yes_or_no_mismatch(offered.lower(), plain.lower())
+    return lambda offered: _words_mismatch(offered, plain, problem)

@@ -1,15 +1,16 @@
 """Whether an answer's text is the gold's: by spelling, as an option, as a value, or in a sentence."""
 
 import re
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 
 from ..latex import tree
-from ..latex.limits import Budget, LimitExceeded, Undefined, Unreadable
+from ..latex.limits import MAX_LENGTH, Budget, LimitExceeded, Undefined, Unreadable
 from ..latex.tree import Node
-from ..reading import sentences
-from ..verdict import Cause
-from . import literals, options, remarks
+from ..reading import sentences, statement
+from ..verdict import Cause, cause_of
+from . import integers, literals, options, remarks, unevaluated
 from .compare import Comparison
 from .context import dialect_of, read_gold, read_like
 from .equality import Equality
@@ -17,7 +18,7 @@ from .gold import parts_in
 from .mismatch import DIFFERS, Mismatch
 
 EXACTLY = 0  # as a Fraction, it would be slow to hash and to test
-_BRACED_LETTER = re.compile(r"\{(\w)\}")
+_MOST_MEMBERS = 12  # of a list with words, each of which is graded by itself
 _PLAIN_NUMBER = re.compile(
     r"""(-?)(?:(\d{1,99}|[1-9]\d{0,2}(?:(?:,\\!\ ?|\{,\})\d{3}){1,9})(?:\.(\d{1,99}))?
         |(?:\\[dt]?frac\ ?(?:\{(\d{1,99})\}|(\d))(?:\{([1-9]\d{0,99})\}|([1-9]))
@@ -31,10 +32,16 @@ _LOOKS = re.compile(
 )
 # Text that cannot be words, a choice, a time or a numeral needs no look for those.
 _MAY_BE_LITERAL = re.compile(r"(?<![\\A-Za-z])[^\W\d]|[:_]")
+# Where these stand among variables, the grammar took a sentence for a product or for a unit.
+_PROSE = re.compile(
+    r"(?<![\\A-Za-z])(?:[Aa]ll|any|for|if|is|are|of|not?|odd|even|where|with|when|some|the)\b"
+)
+_SEVERAL_LETTERS = re.compile(r"(?:\(?[A-H]\)?(?:[, ]|and)*){2,}")
+_BROKEN = re.compile(r"(?<![\^_])[+*/^_=({]\s*\Z")
 
 
 class BadGold(ValueError):
-    """The gold cannot be read, so no answer can be compared with it."""
+    """The gold is empty or plainly broken, so no answer can be compared with it."""
 
 
 def spelling(text: str) -> str:
@@ -60,14 +67,30 @@ def mismatch(answer: str, gold: str, problem: str, tolerance: Fraction | int = E
     if answer == gold:
         return None
     if not tolerance and (theirs := plain_number(gold)) and (ours := plain_number(answer)):
-        if ours[0] * theirs[1] != theirs[0] * ours[1]:
+        gap = abs(ours[0] * theirs[1] - theirs[0] * ours[1])
+        if gap and ("." not in gold or (gap > ours[1] and len(gold) < 12)):  # it cannot round to the gold
             return DIFFERS
         is_fraction = "frac" in answer or "/" in answer
         as_written = ours == theirs and ours[1] > 1 and "." not in gold
-        if as_written or (not is_fraction and answer.strip("-") not in problem):
+        if not gap and (as_written or (not is_fraction and answer.strip("-") not in problem)):
             return None  # nor is there a form that it could lack
     if _LOOKS.sub("", answer) == _LOOKS.sub("", gold):
         return None
+    answer, gold = literals.unwrapped(answer), literals.unwrapped(gold)
+    flaw = _mismatch_in_sentence(answer, gold, problem, tolerance)
+    if not flaw or flaw.cause in (Cause.OTHER_FORM, Cause.UNEVALUATED):
+        return flaw
+    with suppress(Unreadable, LimitExceeded):
+        if not flaw.refutes and literals.own_words(answer) == literals.own_words(gold):
+            return None
+        return integers.same_set(answer, gold, problem)
+    if flaw.cause is Cause.UNREADABLE and sentences.withholds(answer, gold):
+        return Mismatch("it denies the gold, or does not settle on it")
+    return flaw
+
+
+def _mismatch_in_sentence(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> Mismatch | None:
+    """A sentence or a calculation counts for the value that it ends in."""
     flaw = _mismatch_of_choice(answer, gold, problem, tolerance)
     if (
         not flaw
@@ -93,7 +116,7 @@ def _mismatch_of_choice(answer: str, gold: str, problem: str, tolerance: Fractio
     if answer.count("(") != 1 and not options.listed(problem):  # no letter could stand for an option
         return _mismatch_of_value(answer, gold, problem, tolerance)
     ours, theirs = (options.chosen(text) if _MAY_BE_LITERAL.search(text) else None for text in (answer, gold))
-    if parts_in(gold) > 1:
+    if parts_in(gold) > 1 or _SEVERAL_LETTERS.fullmatch(spelling(gold)):
         ours = theirs = None
     if not (ours or theirs) or not (listed := options.listed(problem)):
         if ours and ours[1] and not theirs and answer.count("(") == 1 and "(" + ours[0] in answer:
@@ -117,7 +140,7 @@ def _mismatch_of_choice(answer: str, gold: str, problem: str, tolerance: Fractio
         if not options.rewords(*ours, listed) or any(not differs(ours[1], option) for option in others):
             return Mismatch(f"its letter {ours[0]} and its value are different options")
     if ours and theirs:
-        return None if ours[0] == theirs[0] else _not_spelled_alike("choice")
+        return None if ours[0] == theirs[0] else literals.OTHER_WORDS
     return (
         _mismatch_of_value(listed[ours[0]], gold, problem, tolerance)
         if ours
@@ -132,18 +155,20 @@ def _mismatch_of_value(answer: str, gold: str, problem: str, tolerance: Fraction
         if parts_in(gold) == 1 and (plain_gold := spelling(gold)):
             spelled = literals.as_mathematics(gold, plain_gold)
             if spelled == gold and (literal := literals.matcher(gold, plain_gold, problem)):
-                kind, matches = literal
-                return None if _spelled_alike(answer, matches) else _not_spelled_alike(kind)
+                return _mismatch_of_spelling(answer, literal)
             gold = spelled
         wanted = read_gold(gold, problem)
     except (Unreadable, LimitExceeded) as error:
-        if _BRACED_LETTER.sub(r"\1", "".join(answer.split())) == _BRACED_LETTER.sub(
-            r"\1", "".join(gold.split())
-        ):
-            return None
-        raise BadGold(error) from error
+        if len(gold) > MAX_LENGTH or gold.count("{") != gold.count("}") or _BROKEN.search(gold):
+            raise BadGold(error) from error
+        unread = Mismatch("the gold cannot be read as mathematics, and it has other words", Cause.UNREADABLE)
+        return _mismatch_of_members(answer, gold, problem, tolerance, unread)
+    if standing := unevaluated.left_standing(answer, wanted):
+        return standing
     try:
         if plain := spelling(answer):
+            if literals.NO_VALUE.fullmatch(plain) and wanted != tree.EMPTY_SET:
+                return Mismatch("it says that there is no value", Cause.NO_VALUE)
             answer = literals.as_mathematics(answer, plain)
             if numeral := literals.numeral(plain):
                 if numeral[1] != 10 and not literals.asks_base(numeral[1], problem):
@@ -156,34 +181,66 @@ def _mismatch_of_value(answer: str, gold: str, problem: str, tolerance: Fraction
         comparison = Comparison(
             problem, answer, gold, Equality(problem, Budget(), dialect, tolerance), parts_in(gold) > 1
         )
-        flaw = comparison.whole(read_like(answer, wanted, problem, dialect), wanted)
+        offered = read_like(answer, wanted, problem, dialect)
+        flaw = comparison.whole(offered, wanted)
         if not flaw and tree.variables(wanted) and remarks.contradicts(answer, gold, problem):
             return Mismatch("its letter ranges over other values than the gold's")
+        if flaw and (
+            _is_prose(gold, wanted, problem) or (wanted.args and _is_prose(answer, offered, problem))
+        ):
+            return literals.UNREAD_WORDS
         return flaw
     except Unreadable as error:
-        return Mismatch(f"the answer cannot be read as mathematics: {error}", Cause.UNREADABLE)
+        unread = Mismatch(f"the answer cannot be read as mathematics: {error}", Cause.UNREADABLE)
+        return _mismatch_of_members(answer, gold, problem, tolerance, unread)
+    except LimitExceeded as error:
+        return Mismatch(f"the answer is {error}", cause_of(error))
+    except Undefined as error:
+        if _lacks_value(wanted):
+            raise BadGold(error) from error
+        cause = Cause.NO_VALUE if _lacks_value(offered) else Cause.UNPROVEN
+        return Mismatch(f"the answer cannot be compared: {error}", cause)
+
+
+def _mismatch_of_spelling(answer: str, test: literals.Test) -> Mismatch | None:
+    try:
+        return test(literals.plain_text(answer))
     except LimitExceeded as error:
         return Mismatch(f"the answer is {error}", Cause.PAST_LIMIT)
-    except Undefined as error:
-        _require_value(wanted)
-        return Mismatch(f"the answer cannot be compared: {error}", Cause.NO_VALUE)
 
 
-def _not_spelled_alike(kind: str) -> Mismatch:
-    return Mismatch(f"it does not spell the gold's {kind}", Cause.OTHER_WORDS)
-
-
-def _spelled_alike(answer: str, matches: literals.Test) -> bool:
+def _mismatch_of_members(
+    answer: str, gold: str, problem: str, tolerance: Fraction | int, unread: Mismatch
+) -> Mismatch | None:
+    """What cannot be read as a whole may be a list with words in it, as "-3, stable" is."""
+    if "," not in gold or len(answer) > MAX_LENGTH:
+        return unread
+    ours, theirs = (literals.split_list(sentences.flattened(text)) for text in (answer, gold))
+    if not 1 < len(ours) == len(theirs) <= _MOST_MEMBERS or not all(theirs):
+        return unread
     try:
-        return matches(literals.plain_text(answer))
-    except LimitExceeded:
+        flaws = [mismatch(*pair, problem, tolerance) for pair in zip(ours, theirs, strict=True)]
+    except BadGold:
+        return unread
+    if not any(flaws):
+        return None
+    is_ordered = statement.asks_order(problem) or sum(map(bool, flaws)) == 1
+    return next((flaw for flaw in flaws if flaw and flaw.refutes and is_ordered), unread)
+
+
+def _is_prose(text: str, node: Node, problem: str) -> bool:
+    if not _PROSE.search(text) or tree.contains(node, "cases", "label"):
         return False
+    if not tree.variables(node) and " if " not in text:
+        return False
+    return _PROSE.search(remarks.split_remark(text, problem)[0]) is not None
 
 
-def _require_value(gold: Node) -> None:
-    """Blame the gold if it is plain arithmetic with no value, such as 1/0."""
-    if all(part.op in ("int", "decimal", "add", "mul", "neg", "inv") for part in tree.walk(gold)):
-        try:
-            Equality("", Budget()).order(gold, gold)
-        except (Undefined, LimitExceeded) as error:
-            raise BadGold(error) from error
+def _lacks_value(node: Node) -> bool:
+    """Whether it is plain arithmetic with no value, such as 1/0."""
+    try:
+        if all(part.op in ("int", "decimal", "add", "mul", "neg", "inv", "pow") for part in tree.walk(node)):
+            Equality("", Budget()).order(node, node)
+    except (Undefined, LimitExceeded) as error:
+        return isinstance(error, Undefined)
+    return False

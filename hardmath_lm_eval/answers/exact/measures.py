@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..latex import tree
 from ..latex.tree import Node
+from ..latex.unit_names import KIND_OF
 from ..reading import statement
 from ..verdict import Cause
 from . import units
@@ -62,16 +63,16 @@ def conflict(ours: Measure, gold: Measure, problem: str) -> Mismatch | None:
             return Mismatch("its direction is not the gold's")
     if ours.words == gold.words and ours.unit == gold.unit:
         return None
-    if ours.words and not units.is_harmless(ours.words, f"{problem} {gold.words}"):
-        return Mismatch(f"the words {ours.words[:40]!r} change or qualify its value")
-    if gold.words and not units.is_harmless(gold.words, f"{problem} {gold.words}"):
-        return Mismatch(f"it lacks the gold's words {gold.words[:40]!r}")
+    for words in filter(None, (ours.words, gold.words)):
+        if not units.is_harmless(words, f"{problem} {gold.words}"):
+            if words == ours.words and units.changes_value(words):
+                return Mismatch(f"the words {words[:40]!r} change or qualify its value")
+            return Mismatch(f"the words {words[:40]!r} cannot be read", Cause.UNREADABLE)
     if ours.unit and gold.unit:
         is_price = gold.unit == "dollar" and ours.unit.startswith("dollar per")
         if ours.unit != gold.unit and {ours.unit, gold.unit} not in _COMPATIBLE and not is_price:
-            return Mismatch(
-                f"its unit ({ours.unit}) conflicts with the gold's ({gold.unit})", Cause.OTHER_UNIT
-            )
+            cause = Cause.UNPROVEN if units.may_be_derived(ours.unit, gold.unit) else Cause.OTHER_UNIT
+            return Mismatch(f"its unit ({ours.unit}) is not the gold's ({gold.unit})", cause)
     elif ours.words and gold.words and not units.nouns(ours.words) & units.nouns(gold.words):
         return Mismatch(
             f"its unit ({ours.words[:40]}) conflicts with the gold's ({gold.words[:40]})", Cause.OTHER_UNIT
@@ -83,6 +84,13 @@ def conflict(ours: Measure, gold: Measure, problem: str) -> Mismatch | None:
     ):
         return Mismatch(f"its unit ({ours.unit}) is not the problem's", Cause.UNASKED_UNIT)
     return None
+
+
+def may_convert(ours: Measure, gold: Measure, problem: str) -> bool:
+    """Whether the two have different units of one kind, and the problem does not ask for either."""
+    kinds = {KIND_OF.get(side.unit or "") for side in (ours, gold)}
+    is_one_kind = len(kinds) == 1 and None not in kinds and ours.unit != gold.unit
+    return is_one_kind and not units.asked_in(problem)
 
 
 def readings(answer: Node, gold: Node, equality: Equality) -> list[tuple[Node, Node]]:

@@ -2,12 +2,16 @@
 
 from typing import NamedTuple
 
-from ..verdict import Cause
+from ..verdict import UNDECIDED, Cause
 
 
 class Mismatch(NamedTuple):
     reason: str  # for people; code looks only at the cause
     cause: Cause = Cause.DIFFERS
+
+    @property
+    def refutes(self) -> bool:
+        return self.cause not in UNDECIDED
 
 
 DIFFERS = Mismatch("it differs from the gold")

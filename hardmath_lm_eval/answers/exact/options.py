@@ -12,18 +12,19 @@ _CHOSEN = re.compile(
 )
 _BOLD = re.compile(r"\\(?:mathbf|mathrm)\s?\{(\(?[A-H]\)?)[\\ ]*\}|\\q?quad|\\checkmark")
 _SENTENCE = re.compile(r"^[A-Z][a-z]+ |\?|(?:[a-z]{2,} ){3}")
-_AFTERWORD = re.compile(r"(?:[.;] |(?<=\S) )(?:Please|Give|Answer|Choose|Select|Put|Which|Respond)\b.*")
+_AFTERWORD = re.compile(r"(?:[.;] |(?<=\S) )(?:Please|Give|Answer|Choose|Select|Put|Which|Respond)\b.*|请.*")
+_WIDE = str.maketrans({"（": "(", "）": ")", "．": ". "})
 _MARK = re.compile(r"\\[A-Za-z]+|[A-Za-z]+(?:['’][a-z]+)?|[^\s.,;:(){}'’-]")
 
 
 def _plain(text: str) -> str:
-    return flattened(_BOLD.sub(r" \1 ", text))
+    return flattened(_BOLD.sub(r" \1 ", text)).translate(_WIDE)
 
 
 @lru_cache(maxsize=64)
 def listed(problem: str) -> dict[str, str]:
     """Each option's text, by its capital letter. Small letters must be many and short, or they are parts."""
-    if not re.search(r"[Bb]\s?[).:]", problem):
+    if not re.search(r"[Bb]\s?[).:）．]", problem):
         return {}
     text = _plain(problem[-3000:])
     run: list[re.Match[str]] = []

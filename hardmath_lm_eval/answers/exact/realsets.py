@@ -36,7 +36,7 @@ _LINE = _span(_BOTTOM, tree.INFINITY, "()")
 
 def is_plain_subject(node: Node) -> bool:
     """Whether `node in S` or `node = S` gives S as the answer: x does, 2x and x^2 do not."""
-    if node.op == "bracket":
+    if node.op in ("bracket", *SET_OPERATIONS):
         return all(map(is_plain_subject, node.args))
     return node.op in ("symbol", "apply", "label")
 
@@ -98,7 +98,7 @@ def _from_list(node: Node) -> Node:
     regions = tuple(map(_region, members))
     if conditions and (node.value == "and" or (node.value == "," and excludes)):
         return Node("intersection", regions)
-    return Node("conditions" if conditions and node.value == "," else "pieces", regions)
+    return Node("conditions" if conditions and node.value == "," else "pieces", regions, node.value)
 
 
 def _region(node: Node) -> Node:
@@ -146,7 +146,7 @@ def same_set(a: Node, b: Node, equality: Equality) -> bool:
         rank[end] = last
     rank[tree.INFINITY] = last + 2
     if any(rank[span.low] > rank[span.high] for span in spans):
-        raise Undefined("an interval ends before it starts")
+        raise NotASet  # as the point (5, 2) is not
 
     def members(region: Node) -> set[int]:
         if region.op == "span":
@@ -159,8 +159,11 @@ def same_set(a: Node, b: Node, equality: Equality) -> bool:
         if region.op == "conditions" and (common := first.intersection(*rest)):
             return common
         pieces = set(map(frozenset, (first, *rest))) - {frozenset()}
-        if any(a <= b or b <= a or any(n % 2 for n in a & b) for a, b in combinations(pieces, 2)):
-            raise Undefined("it offers sets that overlap")
+        for a, b in combinations(pieces, 2):
+            overlap = a <= b or b <= a or any(n % 2 for n in a & b)
+            touch = any(n in b or n + 1 in b or n - 1 in b for n in a)
+            if overlap or (touch and region.value != "or"):
+                raise NotASet  # nobody cuts one set so, and so they are separate answers
         return first.union(*rest)
 
     return members(regions[0]) == members(regions[1])

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from ..latex import tree
 from ..latex.limits import Budget, LimitExceeded, Undefined, Unreadable
+from ..latex.notation import MULTIPLIERS
 from ..latex.parser import read
 from ..latex.tree import Node
 from ..reading.statement import math_spans
@@ -23,6 +24,9 @@ _TASK = re.compile(
 )
 _PLAIN_FORMULA = re.compile(r"(?:sqrt|√)?[\d(](?:[\d.+*/^()!×÷·√ -]|sqrt){2,200}")
 _ENVIRONMENT = re.compile(r"\\begin\{(?:align|eqnarray|equation)\*?\}(.+?)\\end", re.DOTALL)
+_STANDING = re.compile(r"\\(?:sum|prod|i*int|oint|lim)(?![a-z])|[∑∏∫]")
+_IS_FORMULA = re.compile(r"[=^_]|^\W*[A-Za-z]+\W*$|\\(?!d?frac|text|\W)")
+_ARITHMETIC = ("int", "decimal", "add", "mul", "neg", "inv", "percent")
 _MOST_FORMULAS = 40
 _KINDS = {
     **dict.fromkeys("sin cos tan cot sec csc asin acos atan acot asec acsc".split(), "trigonometry"),
@@ -43,17 +47,8 @@ _ASKED = [
     ),
     (r"(?:smallest|least|smaller|minimum) (?:\w+ )?(?:of|among)|which is (?:the )?(?:small|le)", "min"),
 ]
-# The same, where the numbers must be those of the problem too: 7 * 12 for rows of seats is a closed form.
+# The same, where the numbers must be those of the problem too: 2^10 for ten coins is a closed form.
 _ASKED_OF_NUMBERS = [
-    (
-        rf"(?:sum of|add|difference (?:of|between)|subtract) {_NUMBER}|{_NUMBER} (?:plus|minus) {_NUMBER}",
-        "add",
-    ),
-    (
-        rf"(?:product of|multiply|quotient of|divide) {_NUMBER}|{_NUMBER} (?:times|(?:multiplied"
-        rf"|divided) by) {_NUMBER}|%\$? of {_NUMBER}\?",
-        "mul",
-    ),
     (rf"(?:square|cube) of {_NUMBER}|{_NUMBER} (?:squared|cubed|(?:raised )?to the)", "pow"),
     (rf"root of {_NUMBER}", "root"),
     (rf"factorial of {_NUMBER}|{_NUMBER} factorial", "factorial"),
@@ -164,6 +159,36 @@ def _is_the_operation(answer: Node, gold: Node, wording: str) -> bool:
         for scale in (1, 100)
     }
     return holds_all and any(name in used and re.search(words, wording) for words, name in _ASKED_OF_NUMBERS)
+
+
+def undone_arithmetic(answer: Node, gold: Node, problem: str) -> Mismatch | None:
+    """A story, which has numbers but no formula, is not answered by a sum or a product such as 5 * 13."""
+    while answer.op in ("unit", "neg"):
+        answer = answer.args[0]
+    if not answer.args or not is_plain_number(gold) or any(map(_IS_FORMULA.search, math_spans(problem))):
+        return None
+    parts = list(tree.walk(answer))
+    given = set(re.findall(r"\d+", problem))
+    if not given or any(part.op not in _ARITHMETIC for part in parts):
+        return None
+    numbers = [part.value for part in parts if not part.args]
+    if is_plain_number(answer):  # a quotient of the story's own numbers is no fraction
+        is_number = len(numbers) == 1 or gold.op != "int" or not given.issuperset(map(str, numbers))
+    elif answer.op == "add":  # a mixed number
+        is_number = len(numbers) == 3 and tree.contains(answer, "inv") and gold.op != "int"
+    else:  # 2.5 million
+        is_number = answer.args[0].value in MULTIPLIERS.values() and answer.args[0].value > 100
+    return None if is_number else Mismatch("it leaves the arithmetic to be done", Cause.UNEVALUATED)
+
+
+def left_standing(answer: str, gold: Node) -> Mismatch | None:
+    """A sum, product or integral may be a program for a number, and is not the number, whatever its value."""
+    if not _STANDING.search(answer) or not is_plain_number(gold.args[-1] if gold.op == "relation" else gold):
+        return None
+    result = re.split(r"=|\\approx", re.sub(r"_\s?\{[^{}]*", "", answer))[-1]
+    if not _STANDING.search(result):
+        return None
+    return Mismatch("it leaves a sum, product or integral to be worked out", Cause.UNEVALUATED)
 
 
 def repeated_work(answer: Node, gold: Node, problem: str) -> Mismatch | None:

@@ -55,7 +55,27 @@ def canonical(words: str) -> str | None:
             waiting = _POWERS[word]
         elif word == "per":
             parts.append(word)
-    return " ".join(parts).removesuffix(" per") if known else None
+    above, *below = " ".join(parts).removesuffix(" per").split(" per ")
+    return (
+        " per ".join(
+            [" ".join(sorted(above.split())) if "per" not in above.split() else above, *sorted(below)]
+        )
+        if known
+        else None
+    )
+
+
+def may_be_derived(unit: str, other: str) -> bool:
+    """Whether one could be the other's name, as the watt is that of a joule per second."""
+    simple, compound = sorted((unit, other), key=lambda name: " " in name)
+    is_derived = simple in si.KINDS and KIND_OF[simple] not in ("length", "time", "mass")
+    return is_derived and " " in compound and simple not in compound.split()
+
+
+def changes_value(words: str) -> bool:
+    """Whether the words surely make another answer of the number before them, as "or more" does."""
+    lower = words.lower().split()
+    return lower[0] in QUALIFIERS - {"is", "are", "of", "to", "if"} or any(map(_FRACTION_WORD.search, lower))
 
 
 def currency(text: str) -> str | None:
@@ -138,11 +158,14 @@ def named_in(problem: str) -> set[str]:
 
 
 _ASKED = re.compile(
-    r"\b(?:[Hh]ow many|[Ii]n|number of|nearest) (?:\$?\\(?:text|mathrm)\{ ?)?((?:square "
+    r"\b(?:[Hh]ow many|[Ii]n|number of|nearest|units of) (?:\$?\\(?:text|mathrm)\{ ?)?((?:square "
     r"|cubic )?[A-Za-zµΩ]+)\b(?! per|/)"
 )
-
-
+_SCALES = {"C": "celsius", "F": "fahrenheit", "K": "kelvin"}
+_DEGREES = re.compile(
+    r"(?:degrees? |[$({}^]{0,6}(?:\\circ|°))(?:\\text|\\mathrm|[\\,${} ])*"
+    r"(?i:([CFK])(?:elsius|entigrade|ahrenheit|elvin)?)\b"
+)
 _ASKED_RATE = re.compile(r"\bin +([A-Za-z]+) ?(?:/|per) ?([A-Za-z]+)\b(?! ?\^)")
 _ASKED_OUTRIGHT = re.compile(
     r"\b(?:[Hh]ow many ((?:square |cubic )?[a-z]+)\b(?! per)|[Ii]n ((?:square |cubic )?[a-z]+s|feet)[,.?])"
@@ -179,17 +202,20 @@ def is_asked_in_another(unit: str, problem: str) -> bool:
     )
 
 
+def asked_in(problem: str) -> set[str]:
+    """The units that the problem's last sentence asks for."""
+    question = _DEGREES.sub(lambda match: _SCALES[match[1].upper()], last_sentence(problem))
+    named = (si.SYMBOLS.get(words, words) for words in _ASKED.findall(question) if words != "A")
+    return set(filter(None, map(canonical, named)))
+
+
 def contradicts(unit: str, problem: str) -> bool:
     """Whether the problem asks for, or speaks only of, other units of this unit's kind."""
     base = unit.partition("^")[0]
     kind = KIND_OF.get(base)
     if kind is None or base == "unit":
         return False
-    asked = {
-        asked_unit
-        for words in _ASKED.findall(last_sentence(problem))
-        if (asked_unit := canonical(si.SYMBOLS.get(words, words) if words != "A" else ""))
-    }
+    asked = asked_in(problem)
     named = {asked_unit.partition("^")[0] for asked_unit in asked} or named_in(problem)
     rivals = {other for other in named - {"unit"} if KIND_OF.get(other) == kind}
     if rivals and base not in rivals:

@@ -27,6 +27,10 @@ _BASES = [
 KINDS = {prefix + name: kind for _, name, kind in _BASES for prefix in ("", *_PREFIXES.values())} | {
     "atmosphere": "pressure",
     "decibel": "level",
+    **dict.fromkeys(("angstrom", "parsec", "kiloparsec", "megaparsec"), "length"),
+    **dict.fromkeys(("arcsecond", "arcminute"), "angle"),
+    "erg": "energy",
+    "dyne": "force",
 }
 SYMBOLS = (
     {
@@ -45,21 +49,27 @@ SYMBOLS = (
         "atm": "atmosphere",
     }
     | {"ml": "milliliter", "h": "hour", "min": "minute", "rad": "radian"}
+    | {"Å": "angstrom", "pc": "parsec", "kpc": "kiloparsec", "Mpc": "megaparsec", "erg": "erg", "dyn": "dyne"}
+    | {"arcsec": "arcsecond", "arcmin": "arcminute", "yr": "year", "hr": "hour", "ft": "foot", "lb": "pound"}
 )
 del SYMBOLS["Ms"], SYMBOLS["pm"]  # a title and a time of day far more often
 
 _STYLE = re.compile(r"\\(?:text|mathrm|textrm|operatorname|mbox|rm)\b|[{}$]")
 _SPACING = re.compile(r"\\[,;:! ]|\\cdot|[·⋅*~]")
 _VALUE_END = re.compile(
-    r"(?:\d|\\pi|[})\]⁰¹²³⁴-⁹])(?=[\s~$]|\\[,;: ]|\\(?:text|mathrm|rm|mu|Omega)|[A-Za-zµμΩΩ])"
+    r"(?:\d|\\pi|[})\]⁰¹²³⁴-⁹])(?=[\s~$]|\\[,;: ]|\\(?:text|mathrm|rm|mu|Omega|AA)|[A-Za-zµμΩΩÅ])"
 )
-_FACTOR = re.compile(r"\s*(/)?\s*([A-Za-zµΩ]+)(?:\s?\^\s?(-?\d))?\s*")
+_FRACTION = re.compile(r"\\[dt]?frac\{((?:[^{}]|\{[^{}]*\})*)\}(?=\{)")
+_FACTOR = re.compile(r"\s*(/)?[\s(]*([A-Za-zµΩÅ]+)(?:\s?\^\s?(-?\d))?[\s)]*")
 _SUPERSCRIPTS = str.maketrans({"²": "^2", "³": "^3", "⁻": "^-", "¹": "^1", "μ": "µ", "\u2126": "Ω"})
 _LONGEST = 80  # characters of a unit, with its markup
 
 
 def _spelled(tail: str) -> list[str] | None:
     """The words for the symbols, as "meter per second ^2"; None unless all are units."""
+    if "\\text" in tail or "\\mathrm" in tail:
+        tail = _FRACTION.sub(r"\1/", tail)
+    tail = re.sub(r"\\AA|\\mathring\{A\}|\u212b", "Å", tail)
     plain = (
         re.sub(r"\\mu\s*(?:\\,)?", "µ", _STYLE.sub("", tail)).replace(r"\Omega", "Ω").translate(_SUPERSCRIPTS)
     )
@@ -71,7 +81,7 @@ def _spelled(tail: str) -> list[str] | None:
         factor = _FACTOR.match(plain, at)
         if not factor or factor[2] not in SYMBOLS:
             return None
-        power = int(factor[3] or 1) * (-1 if factor[1] else 1)
+        power = int(factor[3] or 1) * (-1 if "/" in plain[: factor.end()] else 1)  # J/mol K is per kelvin
         word = SYMBOLS[factor[2]]
         if abs(power) != 1:
             word += f"}}^{abs(power)}\\text{{"

@@ -32,7 +32,7 @@ _IRREGULAR = (
 _NOT_VERBS = """the when where while with for after each per besides beside beyond near around past within
     outside inside before until till unlike without but barring excluding beneath against like modulo mod
     off into through since because avoids excludes skips omits precedes follows succeeds beats tops bounds
-    differs""".split()
+    differs odd even prime primes integer integers multiples powers""".split()
 _NOT_VERBS += notation.OPERATION_WORDS
 _NAMES_A_RESULT = frozenset(
     """value total answer result sum product remainder probability length about exactly only just altogether
@@ -58,13 +58,17 @@ _ASIDE = re.compile(
     r"|occurring) (?:at|when|for) .{1,60}\Z"
 )
 _WHERE = re.compile(
-    r"(?<=[a-z])( (?:in|for|after|over|on|from)(?: the)?) (\d+)(?= [a-z ]+\Z)"
+    r"(?<=[a-z])( (?:in|for|after|over|on|from|of)(?: the)?) (\d+)(?= [a-z ]+\Z)"
 )  # a number of the problem
 _DONE_TO = re.compile(r"\b(half|twice|double|square|reciprocal)(?: of)? the\b")
 _OPPOSITES = (
     ("maximum|largest|greatest", "minimum|smallest"),
     (r"profit|\bgain", r"\bloss|\bloses?\b"),
     ("increase", "decrease"),
+)
+_WITHHOLDING = re.compile(
+    r"(?:(?:\b(?:(?:can)?not|never|than|least|most|or|but|besides|twice|half)|n['’]t)(?: [a-z]+){0,2}"
+    r"|[<>≤≥≠]|\\(?:[lgn]eq?|notin)|不是)[ \\$]*\Z"
 )
 _STRESSED = re.compile(r"\*\*([^*]{1,80})\*\*")
 _COPULA_WORD = re.compile(rf"\b(?:{_COPULA}|has|have)\b", re.IGNORECASE)
@@ -98,6 +102,14 @@ def _words(flat: str) -> list[str]:
 def is_doubted(text: str) -> bool:
     """Whether it denies, doubts, or offers something else."""
     return _DOUBT.search(text) is not None
+
+
+def withholds(text: str, value: str) -> bool:
+    """Whether the text has this value, but denies it, makes it a bound, or offers another beside it."""
+    before, stated, after = flattened(text[:LONGEST]).partition(flattened(value) or "\0")
+    if not stated or re.search(r"[\d.]\Z", before) or re.match(r"[.,]?\d", after) or stated in after:
+        return False
+    return bool(_WITHHOLDING.search(before) or re.match(r"\W*or\b", after))
 
 
 def can_lead(text: str) -> bool:
@@ -218,9 +230,9 @@ def conclusions(text: str, problem: str) -> list[str]:
     if (main := _main_clause(flat, problem)) != flat:
         return conclusions(main, problem) + _stressed(text)
     given = set(re.findall(r"\d+", problem))
-    flat = _WHERE.sub(lambda match: match[1] if match[2] in given else match[0], flat)
+    whole, flat = flat, _WHERE.sub(lambda match: match[1] if match[2] in given else match[0], flat)
     starts = _value_starts(flat, problem)[-1:] + [match.end() for match in _COPULA_WORD.finditer(flat)][-1:]
-    values = []
+    values = [_restyled(flat)] if flat != whole else []
     for start in dict.fromkeys(starts):
         lead, value = flat[:start], flat[start:].strip()
         offers_another = _STATES_VALUE.search(lead) and not _INFERENCE.search(lead)

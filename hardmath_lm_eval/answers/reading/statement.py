@@ -17,7 +17,8 @@ ASKS_LIST = _phrases(
 )
 ASKS_ORDER = _phrases(
     r"(?:(?<!necessarily )in (?:\w+ing |alphabetical |that |this )?order\b(?! to| for| that)"
-    r"|from (?:least|smallest|greatest|largest) to)[^.?]*[.?]?\s*$"
+    r"|(?:smallest|largest|least|greatest|smaller|larger) first|from (?:least|smallest|greatest|largest) to)"
+    r"[^.?]*[.?]?\s*$"
     r"|(?:first|next|last|following|missing) (?:\$?\w+\$? )(?:non-?zero )?(?:terms|digits|iterates"
     r"|partial sums|convergents)"
     r"|(?:list|write|give)(?: out| down)? the terms"
@@ -54,7 +55,19 @@ _FORMULA_ASKED = re.compile(
 _IN_TERMS_OF = re.compile(
     r"(?:in terms|as a function) of((?:[\s,$]|\\[()]|\band\b|\\[A-Za-z]+|\b[A-Za-z](?:_\w)?\b)+)"
 )
-_PARTS = re.compile(r"\(a\)[^()]{0,9}[A-Za-z]{3,} .*\(b\)", re.DOTALL)
+_PARTS = re.compile(
+    "|".join(
+        rf"(?<![\w^]){first}(?:[^()]{{0,9}}[A-Za-z]{{3,}} |\s?[\u4e00-\u9fff]).*(?<![\w^]){second}"
+        for first, second in ((r"\(?a\)", r"\(?b\)"), (r"\(i\)", r"\(ii\)"), ("[(（]1[)）]", "[(（]2[)）]"))
+    ),
+    re.DOTALL,
+)
+_BLANK = re.compile(r"\[ANS\]|(?:\\?_){2,}+|\\underline\{(?:\\q?quad|\\hspace\{\w+\}|[\\~ ])*\}|\\square|□")
+_ALIKE_BLANKS = re.compile(r"[\s$]*(?:and|or|和|或)[\s$]*(?:\w ?=[\s$]*)?")  # the roots are __ and __
+_SEVERAL = re.compile(
+    r"(?:\w+ ){1,2}(?:the (?:values of )?)?(?:(?:(?!all|of|between|both|if|for|such|with|when)[\w-]+"
+    r"|\$[^$=<>]+\$),? ){1,5}and "
+)
 _ALIKE = ("max|largest|greatest|highest|larger", "min|smallest|least|lowest|smaller")
 _MATH = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|(?<!\\)\$(.+?)\$", re.DOTALL)
 
@@ -74,12 +87,26 @@ def request(problem: str) -> str:
     return problem[starts[-1] :] if starts else problem
 
 
+@lru_cache(maxsize=64)
 def asks_order(problem: str) -> bool:
     """Whether the members of a list must stand in the gold's order."""
     asked = request(problem)
     if "respectively" in asked and not ASKS_LIST.search(asked):
         return True
-    return bool(ASKS_ORDER.search(problem) or _PARTS.search(problem))
+    if not all(map(_ALIKE_BLANKS.fullmatch, _BLANK.split(problem)[1:-1])):
+        return True
+    # Numbered conditions may come before one request for all solutions.
+    parts = _PARTS.search(problem)
+    has_parts = parts and (parts[0][1] == "a" or not ASKS_LIST.match(problem, len(problem) - len(asked)))
+    return bool(has_parts or ASKS_ORDER.search(problem))
+
+
+def asks_several(problem: str) -> bool:
+    """Whether it seems to ask for different things at once, as "find the amplitude and the period" does."""
+    asked = request(problem)
+    if all(re.search(extreme, asked) for extreme in _ALIKE):  # their sizes tell which is which
+        return False
+    return problem.count("?") > 1 or bool(_ASKING.match(asked) and _SEVERAL.match(asked))
 
 
 def place_asked(name: str, problem: str) -> int | None:
@@ -93,6 +120,7 @@ def place_asked(name: str, problem: str) -> int | None:
             rf"(?<![\w\\'$^])\\?{letter}(?=[ ,.?]|$)(?! ?[-+=*/^<>])",
         ]
     else:
+        asked = asked.lower()
         patterns = [
             next((alike for alike in _ALIKE if re.match(alike, word)), word)
             for word in words

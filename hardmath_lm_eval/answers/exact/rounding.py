@@ -1,0 +1,45 @@
+"""Printed decimals: how far a value may be from one and still be what was printed."""
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+
+from ..latex import tree
+from ..latex.tree import Node
+from ..verdict import Cause
+from .equality import Equality
+from .mismatch import DIFFERS, Mismatch
+
+_PRINTED = re.compile(
+    r"(?<![\d.])(\d{0,40}\.\d{1,40}|\d{1,3}(?=[eE][-+]?\d|\s?\\(?:times|cdot)\s?10\s?\^))([eE][-+]?\d{1,3})?(?!\d)"
+)
+_STORED_FLOAT = Fraction(1, 10**11)  # the last place of a decimal with 12 significant digits
+_FLOAT_NOISE = Fraction(1, 10**15)  # digits past this share say nothing, as in 0.30000000000000004
+_ROUNDS = Mismatch("it rounds to the gold, which may itself be rounded", Cause.ROUNDS_TO_GOLD)
+
+
+def last_place(node: Node, text: str) -> Fraction | None:
+    """A unit in the last printed place of the node's decimal, as a share of it. `text` is its source."""
+    numbers = {part.value for part in tree.walk(node) if part.op in ("int", "decimal")} - {0}
+    shares = [
+        Fraction(1, int(digits.replace(".", "")))
+        for digits, exponent in _PRINTED.findall(text.replace("{,}", ""))
+        if {Fraction(digits), Fraction(digits + exponent)} & numbers
+    ]
+    return min(shares, default=None)
+
+
+def is_within(share: Fraction, value: Node, printed: Node, equality: Equality) -> bool:
+    return replace(equality, tolerance=share).same(value, printed)
+
+
+def near_miss(answer: Node, gold: Node, gold_text: str, equality: Equality) -> Mismatch | None:
+    """Judge a value that is not the gold. A long decimal gold is a float; a short one may be exact."""
+    if not (place := last_place(gold, gold_text)):
+        return DIFFERS
+    is_float = place <= _STORED_FLOAT and not gold_text.endswith(".0")
+    if is_float and is_within(max(place / 2, _FLOAT_NOISE), answer, gold, equality):
+        return None
+    # A float may have been cut short, or have come out of arithmetic that rounds.
+    reach = max(place * Fraction(99, 100), 10 * _FLOAT_NOISE) if is_float else place / 2
+    return _ROUNDS if not tree.contains(gold, "add") and is_within(reach, answer, gold, equality) else DIFFERS

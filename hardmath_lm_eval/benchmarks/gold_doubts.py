@@ -32,7 +32,11 @@ _DATE = rf"""(?:
     | \d\d?(?P<last>/|\.\ ?)\d\d?(?P=last)(?:\d\d){{1,2}} | \d\d?-\d\d?-(?:19|20)\d\d
     | 0\d[-/]\d\d(?:-\d\d)? | \d\d?[-/]0\d(?:-\d\d)? | \d\d?\.\d\d?\.
     )(?:[\ T]\d\d?:[\d:.]+(?:\ ?[AP]M)?)?"""
-_AMOUNT = r"(?:\d+(?:\.\d+)?|\d{1,3}(?:[,.\ ]\d{3})+(?:[.,]\d\d)?)"
+_AMOUNT = r"(?:\d+(?:\.\d+)?|\d+,\d+(?=\ ?[%€]|\)\ ?€)|\d{1,3}(?:[,.\ ]\d{3})+(?:[.,]\d\d)?)"
+_TUPLE = r"\(\d{1,3}(?:,[1-9]\d\d)+\)"  # as (100,101)
+_ASKS_PAIR = r"\b(?:interval|pair|triple|tuple|coordinate|point)s?\b|\([a-z], ?[a-z]"
+_ASKS_LIST = r"\b(?:all|list|commas?|roots|solutions|values|zeros)\b"
+_DECIMAL_COMMA_ONLY = r"-?(?:\d+,\d{1,2}\ ?[%€]|\d,\d+E[-+]\d+|\d{1,3}(?:\.\d{3})+,\d\d|\d+,0\d|0,\d{3,})"
 _A_DATE = "it looks like a date, as a spreadsheet makes of 1/2. If it is meant, put it between $ signs"
 _A_TIME = "it looks like a time, as a spreadsheet makes of 3:4. If it is meant, put it between $ signs"
 
@@ -50,24 +54,20 @@ _DAMAGES = (
     Damage(rf"\d\d?\ {_MONTH}(?:\ \d{{2,4}})?|{_MONTH}\ \d\d", _A_DATE, r"\b(?:date|day|month|birthday)s?\b"),
     Damage(r"\d+:\d\d:\d\d\ ?[^\W\d][^\d]{0,5}|[^\W\d]{2}\ ?\d+:\d\d:\d\d", _A_TIME),
     Damage(
-        r"(?!\d+:00\Z)(?=(?:.*:)?0\d)\d+(?::\d\d){1,2}(?:[.,]\d+)?",
+        r"(?!\d+:00(?!:))(?=(?:.*:)?0\d)\d+(?::\d\d){1,2}(?:[.,]\d+)?(?:\ ?[^\W\d][^\d]{0,5})?",
         _A_TIME,
         r"\A(?!.*\b(?:ratio|odds)\b).*(?:\b(?:time|clock|when|noon|midnight|[ap]\.m)\b|\d:\d\d|hh:mm)",
     ),
     Damage(
-        rf"[$€£¥]?\ ?\(\ ?[$€£¥]?\ ?{_AMOUNT}\ ?[%€]?\ ?\)\ ?€?",
+        rf"(?!{_TUPLE}\Z)[$€£¥]?\ ?\(\ ?[$€£¥]?\ ?{_AMOUNT}\ ?[%€]?\ ?\)\ ?€?",
         "it may be negative, as accountants write -3 as (3). If it is meant, put it between $ signs",
-        r"\(1\).*\(2\)|\b(?:interval|pair|triple|tuple|coordinate)s?\b|\([a-z], ?[a-z]",
+        rf"\(1\).*\(2\)|{_ASKS_PAIR}",
     ),
     Damage(
-        r"-?\d\d?(?:,\d\d)+,\d{3}(?:\.\d+)?",
-        "it may be one number in Indian groups. Remove the commas, or put a space after each",
-        r"\b(?:all|list|commas?)\b",
+        r"(?=.*,0)-?\d\d?(?:,\d\d)+,\d{3}(?:\.\d+)?",  # No item of a list starts with 0.
+        "it seems to be one number in Indian groups. Remove the commas",
     ),
-    Damage(
-        r"-?(?:\d+,\d{1,2}\ ?[%€]|\d,\d+E[-+]\d+|\d{1,3}(?:\.\d{3})+,\d\d|\d+,0\d|0,\d{3,})",
-        "it seems to have a decimal comma. If so, add --decimal-comma",
-    ),
+    Damage(_DECIMAL_COMMA_ONLY, "it seems to have a decimal comma. If so, add --decimal-comma"),
 )
 _ANY_DAMAGE = re.compile("|".join(f"(?:{damage.pattern})" for damage in _DAMAGES), re.I | re.VERBOSE)
 _SHORTENED = re.compile(
@@ -82,28 +82,43 @@ _WITH_DECIMAL_COMMA = re.compile(
         (?P<after>(?:E[-+]?\d+)?(?:[^\d,.()\[\]][^\d,()\[\]]*)?)""",
     re.I | re.VERBOSE,
 )
+# In brackets and subscripts, as in [0,1] and x_{1,2}, a comma parts items.
+_COMMA_IN_FORMULA = re.compile(
+    r"(?:[(\[\]]|\\\{|_\{)[^()\[\]]*?(?:[)\[\]]|\\\}|(?<=\d)\})|(?<![\d,.])(?P<whole>\d+),(?=\d+(?![\d.]|,\d))"
+)
+_BRACED_COMMA = re.compile(r"(?<=\d)\{,\}(?=\d)")  # as LaTeX sets a comma within a number
 _TRUTH_VALUES = dict.fromkeys("WAHR VRAI VERDADERO VERDADEIRO VERO WAAR SANT PRAWDA ИСТИНА".split(), "True")
 _TRUTH_VALUES |= dict.fromkeys("FALSCH FAUX FALSO ONWAAR FALSKT FAŁSZ ЛОЖЬ".split(), "False")
 
 
 def in_english(text: str) -> str:
-    """Undo what has one meaning in every locale: 1'500, 1.500.000 and WAHR."""
+    """Undo what has one meaning in every locale: 1'500, 1.500.000, 0{,}5 and WAHR."""
     if len(text) > _LONGEST:
         return text
     text = re.sub("[\xa0\u202f\u2009]", " ", text).strip()
     if _GROUPED.fullmatch(text):
         return re.sub("['’]", "", text) if "'" in text or "’" in text else text.replace(".", "")
+    text = re.sub(r"(?<=\d)\{,\}(?=\d\d?(?!\d|\{,))|(?<=(?<!\d)0)\{,\}(?=\d)", ".", text)
     return _TRUTH_VALUES.get(text, text)
 
 
-def with_decimal_point(text: str) -> str:
+def shows_decimal_comma(text: str, problem: str) -> bool:
+    """Whether a gold casts doubt on how all of its file's numbers are written."""
+    if re.fullmatch(r"-?0,\d\d?", text):
+        return not re.search(_ASKS_LIST, problem, re.I)
+    return len(text) <= _LONGEST and bool(re.fullmatch(_DECIMAL_COMMA_ONLY, text, re.I))
+
+
+def with_decimal_point(text: str, problem: str) -> str:
     """Read a cell as one of a sheet in which 1.500,5 is 1500.5, and semicolons part the items of a list."""
     if len(text) > _LONGEST:
         return text
-    if re.search(r"(?<!\\);", text) or re.fullmatch(r"\([\d.]+,\d0\)", text):
-        return re.sub(r"(?<=\d),(?=\d)", ".", text)
-    if not (number := _WITH_DECIMAL_COMMA.fullmatch(text)):
-        return text
+    is_bracketed = re.fullmatch(r"\([\d.]+,\d+\)", text) and not re.search(_ASKS_PAIR, problem, re.I)
+    if is_bracketed or re.search(r"(?<!\\);|\d,\d+, ", text):
+        return re.sub(r"(?<=\d)(?:,|\{,\})(?=\d)", ".", text)
+    if not (number := _WITH_DECIMAL_COMMA.fullmatch(_BRACED_COMMA.sub(",", text))):
+        text = _BRACED_COMMA.sub(".", text)
+        return _COMMA_IN_FORMULA.sub(lambda match: f"{match['whole']}." if match["whole"] else match[0], text)
     whole, decimals = number["whole"].replace(".", ""), (number["decimals"] or "").replace(",", ".")
     return number["before"] + whole + decimals + number["after"]
 
@@ -122,11 +137,13 @@ def damage_in(text: str, problem: str, is_exact: bool) -> str | None:
 
 _ROUNDED = re.compile(r"-?\d*\.\d{12,}|-?\d\.\d{3,}E\+\d+")
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d{1,2}|-?0,\d+")
+_MAYBE_GROUPED = re.compile(rf"-?\d\d?(?:,\d\d)+,\d{{3}}|{_TUPLE}")
 # These golds stand, since honest ones look the same.
 GOLD_DOUBTS: dict[str, Callable[[Item], object]] = {
     "Golds that may be rounded; see --tolerance": lambda item: (
         not item.grader.tolerance and _ROUNDED.fullmatch(str(item.gold))
     ),
+    "Golds like 1,23,456 or (1,500), read as lists": lambda item: _MAYBE_GROUPED.fullmatch(str(item.gold)),
     "Golds like 0,5, read as lists without --decimal-comma": lambda item: _DECIMAL_COMMA.fullmatch(
         str(item.gold)
     ),

@@ -15,7 +15,7 @@ from ..util.errors import InputError
 from ..util.tables.finding import AmbiguousColumns, Table, candidates, cell_in, cell_text, last_key, settled
 from ..util.tables.literals import NESTED, parsed
 from ..util.tables.records import Record
-from .gold_doubts import damage_in, in_english, with_decimal_point
+from .gold_doubts import damage_in, in_english, shows_decimal_comma, with_decimal_point
 
 UNREADABLE = (Unreadable, NoAnswer, LimitExceeded)
 LOST_BACKSLASH = re.compile(
@@ -82,6 +82,13 @@ def _as_list(cell: Any, record: Record, notation: GoldNotation) -> list[Any] | N
     return [text if "\\" in text.replace("\\\\", "") else text.replace("\\\\", "\\") for text in texts]
 
 
+def _needs_notation(text: str, problem: str, record: Record) -> bool:
+    """Semicolons are the mark of a locale with a decimal comma. In other tables only a gold can show it."""
+    if record.delimiter == ";":
+        return with_decimal_point(text, problem) != text
+    return bool(record.delimiter) and shows_decimal_comma(text, problem)
+
+
 def _single_gold(cell: Any, problem: str, record: Record, notation: GoldNotation, exact: Grader) -> Any:
     if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
         raise _DamagedGold("it is a date or a time, as a spreadsheet makes of 1/2 or 3:4")
@@ -91,13 +98,14 @@ def _single_gold(cell: Any, problem: str, record: Record, notation: GoldNotation
         raise _DamagedGold("it has a control character, as from a single backslash in JSON")
     text = cell if cell.isdecimal() else in_english(cell)
     if notation.decimal_comma:
-        text = with_decimal_point(text)
-    elif notation.decimal_comma is None and record.delimiter == ";" and with_decimal_point(text) != text:
+        text = with_decimal_point(text, problem)
+    elif notation.decimal_comma is None and _needs_notation(text, problem, record):
         raise InputError(
             f"the gold {text!r} depends on whether the file's numbers have a decimal comma. Say which with "
             "--decimal-comma or --no-decimal-comma"
         )
-    if cause := damage_in(text, problem, not exact.tolerance):
+    is_label = not record.is_flat and re.fullmatch(r"\(\d+\)", text)  # Only a sheet writes -3 so.
+    if not is_label and (cause := damage_in(text, problem, not exact.tolerance)):
         raise _DamagedGold(cause)
     return text
 
@@ -178,8 +186,11 @@ def stated_golds(names: list[str]) -> list[str]:
 
 
 def gold_column(rows: Table, names: Collection[str], given: str | None) -> str | None:
-    """The column of golds in a table of problems."""
-    possible = candidates("gold", names, given)
+    return settled_gold(rows, candidates("gold", names, given))
+
+
+def settled_gold(rows: Table, possible: list[str]) -> str | None:
+    """The column that states the gold, if the others agree with it."""
     stated = stated_golds(possible)
     chosen = settled("gold", stated, rows, same_gold)
     for solution in (name for name in possible if name not in stated):

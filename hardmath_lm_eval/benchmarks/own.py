@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,15 @@ from ..answers.exact.gold import gold_text
 from ..grading import COMPUTED, EXACT, LEADING_TERM, Grader, Item, exact_within, hardmath_family
 from ..util.errors import InputError
 from ..util.files import printable
-from ..util.tables.columns import USUAL_NAMES, column_key, flattened, message_text
-from ..util.tables.finding import NO_COLUMN, Table, candidates, cell_text, column_names, located, settled
+from ..util.tables.columns import USUAL_NAMES, column_key, flattened
+from ..util.tables.finding import NO_COLUMN, column_names, located
 from ..util.tables.reading import Record, read_rows
 from . import catalogue, hub
 from .cache import Row
 from .gold_doubts import GOLD_DOUBTS
-from .golds import LOST_BACKSLASH, UNREADABLE, GoldNotation, gold_column, item_from_cells
+from .golds import LOST_BACKSLASH, UNREADABLE, GoldNotation, item_from_cells
+from .problem_table import ProblemColumns, problem_columns, problem_text
+from .problem_table import problem_column as problem_column
 
 _FILE_SUFFIXES = """.csv .tsv .txt .json .jsonl .ndjson .parquet .arrow .xlsx .xlsm .xlsb .xls .ods .yaml .yml
     .gz .zst .zip""".split()
@@ -38,6 +40,10 @@ class Origin:
     encoding: str | None = None
     gold_lists: str | None = None
 
+    @property
+    def columns(self) -> ProblemColumns:
+        return ProblemColumns(self.problem_column, self.gold_column, self.id_column)
+
 
 @dataclass(frozen=True)
 class OwnProblems:
@@ -47,17 +53,11 @@ class OwnProblems:
     remarks: list[str]
 
     def description(self) -> list[str]:
-        origin, tags = self.origin, dict.fromkeys(tag for item in self.items for tag in item.tags)
-        columns = {"problem": origin.problem_column, "gold": origin.gold_column, "id": origin.id_column}
-        chosen = ", ".join(
-            f"{role} = {name!r}" for role, name in columns.items() if name not in (None, NO_COLUMN)
-        )
+        origin, tags = self.origin, ", ".join(dict.fromkeys(tag for item in self.items for tag in item.tags))
         where = ", ".join(
             filter(None, [origin.source, origin.subset, origin.split and f"split {origin.split}"])
         )
-        lines = [
-            f"{where}: {len(self.items):,} problems. Columns: {chosen}. Tags: {', '.join(tags) or 'none'}."
-        ]
+        lines = [f"{where}: {len(self.items):,} problems. Columns: {origin.columns}. Tags: {tags or 'none'}."]
         lines += [f"  {remark}" for remark in self.remarks]
         if self.faults:
             lines.append(f"  Left out as faulty, {len(self.faults)}:")
@@ -125,25 +125,10 @@ def _tidy(value: Any) -> Any:
 
 
 def _problem_text(cell: Any) -> str:
-    try:
-        if isinstance(cell, list) and sum(turn.get("role") == "user" for turn in cell) > 1:
-            raise InputError("the problem is a chat of several turns. Give each problem as one text")
-        return str(_tidy(message_text(cell, "user")))
-    except (AttributeError, TypeError):
-        raise InputError("the problem is not text. Name another column with --problem-column") from None
-
-
-def _holds_problem(prompt: Any, problem: Any) -> bool:
-    return bool(cell_text(problem)) and cell_text(problem) in cell_text(prompt)
-
-
-def problem_column(rows: Table, names: Collection[str], given: str | None) -> str | None:
-    """The column of problems. Another may repeat it, also within a prompt."""
-    possible = candidates("problem", names, given)
-    if {"problem", "question"} <= set(map(column_key, possible)):  # neither is a prompt around the other
-        possible = [name for name in possible if column_key(name) in ("problem", "question")]
-        return settled("problem", possible, rows, lambda first, second: cell_text(first) == cell_text(second))
-    return settled("problem", possible, rows, _holds_problem)
+    text = problem_text(cell)
+    if isinstance(cell, list) and sum(turn.get("role") == "user" for turn in cell) > 1:
+        raise InputError("the problem is a chat of several turns. Give each problem as one text")
+    return str(_tidy(text))
 
 
 def checked(item: Item) -> Item:
@@ -204,19 +189,10 @@ def _problems(origin: Origin, records: list[Record], split: str | None, remarks:
     rows = [record.fields for record in records]
     if not rows:
         raise InputError("it has no rows. Add problems below the names of the columns")
-    names = column_names(rows)
-    listing = f"Its columns are: {', '.join(names)[:300]}"
-
-    def without(*taken: str | None) -> list[str]:
-        return [name for name in names if name not in taken]
-
-    problem = problem_column(rows, without(origin.gold_column, origin.id_column), origin.problem_column)
+    listing = f"Its columns are: {', '.join(column_names(rows))[:300]}"
+    problem, gold, ids = problem_columns(rows, origin.columns)
     if not problem:
         raise InputError(f"it has no column of problems. Name it with --problem-column. {listing}")
-    gold = gold_column(rows, without(problem, origin.id_column), origin.gold_column)
-    ids = None
-    if origin.id_column != NO_COLUMN:
-        ids = next(iter(candidates("id", without(problem, gold), origin.id_column)), None)
     notation, grader = GoldNotation(origin.decimal_comma, origin.gold_lists), exact_within(origin.tolerance)
     items, faults = [], []
     for item_id, record in zip(_ids(records, ids), records, strict=True):

@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -15,41 +16,47 @@ def judge(
     options: ModelOptions,
     run: Annotated[Path, Argument(metavar="RUN", help="A run, or a file of responses.")],
     output: Annotated[Path | None, Option(help="A folder for the opinions. [default: NAME.judged]")] = None,
-    limit: Annotated[int | None, Option(min=1, help="Only the first responses of each file.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="Only the first responses of each task or file.")] = None,
 ) -> None:
     """Ask a model for a second opinion, and list where it differs. No score changes."""
-    from itertools import islice
-
     from ..evaluation.judge import judge as ask_judge
     from ..importers.inputs import input_files
-    from ..importers.responses import read_files
+    from ..importers.opening import read_files
     from ..models.backends import backend_for
+    from ..runs.attempts import Response
     from ..runs.folder import OPINIONS
     from ..runs.regrade import regrade
+    from ..util.outputs import give_receipt
+    from .default_outputs import default_output, job_for
     from .terminal import print_table, say
 
-    files = input_files(run, tell=say)
-    folder = output or Path(f"{run.resolve().stem}.judged")
-    engine = backend_for(options)
-    graded = regrade(response for file in files for response in islice(read_files([file], tell=say), limit))
-    rows = ask_judge(graded, engine, folder)
+    files = input_files([run], tell=say)
+    job, engine = job_for("judge", [run], files), backend_for(options)
+    folder = output or default_output([run], f".judged/{OPINIONS}", job).parent
+    seen: Counter[object] = Counter()
+
+    def is_wanted(response: Response) -> bool:
+        seen[part := (response.attempt.source, response.attempt.task)] += 1
+        return not limit or seen[part] <= limit
+
+    responses = filter(is_wanted, read_files(files, tell=lambda reading: say(str(reading))))
+    rows = ask_judge(regrade(responses), engine, folder)
     if engine.rank:
         return
+    give_receipt(folder / OPINIONS, job)  # so that the default name knows its source
     differing = [row for row in rows if row["disagrees"]]
     if differing:
-        print_table(
-            ["row", "ours", "judge", "answer", "our reason"],
-            (
-                [
-                    row["id"],
-                    f"{row['score']:.2f}",
-                    f"{row['judge_score']:.2f}",
-                    str(row["answer"])[:60],
-                    row["reason"][:80],
-                ]
-                for row in differing[:_LISTED]
-            ),
+        shown = (
+            [
+                row["id"],
+                f"{row['score']:.2f}",
+                f"{row['judge_score']:.2f}",
+                str(row["answer"])[:60],
+                row["reason"][:80],
+            ]
+            for row in differing[:_LISTED]
         )
+        print_table(["row", "ours", "judge", "answer", "our reason"], shown)
     failed = sum(row["judge_finish_reason"] == "failed" for row in rows)
     silent = sum(row["judge_score"] is None for row in rows) - failed
     print(f"Of {len(rows)} responses, the judge disagrees on {len(differing)} and gave no mark on {silent}.")

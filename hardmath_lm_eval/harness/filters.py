@@ -94,7 +94,8 @@ class Equivalent(Filter):  # type: ignore[misc]
         for doc in docs:
             text = message_text(doc.get(problem or ""), "user")
             tags = tags_of({name: value for name, value in doc.items() if name not in (problem, gold)})
-            items.append(item_from_cells(text, doc[gold], "", tags, Record("", doc), notation, grader))
+            record = Record("", doc, is_flat=True)  # It may have come from a sheet.
+            items.append(item_from_cells(text, doc[gold], "", tags, record, notation, grader))
         return items
 
     def apply(self, resps: Iterable[Any], docs: Sequence[Row]) -> list[list[str]]:

@@ -33,6 +33,13 @@ class Choices:
     trace_opened: bool | None = None
 
     @property
+    def columns(self) -> list[str]:
+        return [name for role in ROLES if (name := getattr(self, role))]
+
+    @property
     def names_columns(self) -> bool:
         """Then even our own logs are read as another tool's are."""
-        return any(getattr(self, role) for role in (*ROLES, "golds"))
+        return bool(self.golds or self.columns)
+
+
+AS_NAMED = Choices()

@@ -4,10 +4,10 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ..benchmarks.golds import is_bare_value, same_gold, stated_golds
+from ..benchmarks.golds import is_bare_value, same_gold, settled_gold
 from ..grading import make_item
 from ..util.errors import InputError
-from ..util.tables.columns import USUAL_NAMES, column_key, flattened
+from ..util.tables.columns import USUAL_NAMES, column_key, flattened, id_cell
 from ..util.tables.finding import (
     MISSING,
     NO_COLUMN,
@@ -32,13 +32,8 @@ _NO_RESPONSE = re.compile(
     r"prompt|system|shot|example|gold|truth|reference|target|label|judge|grade|critique|feedback|reason|think"
     r"|cot|rationale|explanation|extract|^(?!model|generat|pred|llm).*(?:solution|answer)"
 )
-
-
-def header_names(choices: Choices) -> list[str]:
-    usual = [name for role in ("response", "gold", "problem", "id") for name in USUAL_NAMES[role]]
-    given = [name for role in ROLES if (name := getattr(choices, role))]
-    own = ["doc", "resps", "custom_id", "gts", "code", "messages", "conversations"]
-    return [*usual, *own, *given, *(name.partition(".")[0] for name in given)]
+_NO_EXTRACT = re.compile(r"(?i)none|null|nan?|invalid\w*|no_?answer\w*")  # without its punctuation
+_LONGEST_EXTRACT = 100  # characters
 
 
 def _names_in(rows: list[Row]) -> list[str]:
@@ -61,6 +56,14 @@ def _numbered(names: list[str]) -> dict[str, list[str]]:
 
 def _has_box(cell: Any) -> bool:
     return isinstance(cell, str) and bool(re.search(r"boxed\{[^}]", cell))
+
+
+def _is_drawn_from(response: str, cell: str) -> bool:
+    """Whether a cell only repeats a part of the response, or holds what another grader read in it."""
+    if cell in response or len(cell) > _LONGEST_EXTRACT or _has_box(cell):
+        return cell in response
+    signs, all_signs = (re.sub(r"\\[a-z]+|\W", "", text) for text in (cell, response))
+    return signs in all_signs or bool(_NO_EXTRACT.fullmatch(signs)) or same_gold(response, cell)
 
 
 class ChosenColumns:
@@ -120,10 +123,10 @@ class ChosenColumns:
             names = names or self._usual(role, free)
         if role == "score":
             return [name for name in names if self._holds_verdicts(name)][:1]
-        if choices.golds and not given and role == "problem":
-            return choices.golds.problem_columns(self.rows, names, free)
-        if choices.golds and not given and role == "id":
-            return choices.golds.id_columns(self.rows, names, free, bool(self.by_role["problem"]))[:1]
+        if choices.golds and not given and role == "id" and not layout.id:
+            names = choices.golds.id_columns(names, free)
+            if not (self.by_role["problem"] and choices.golds.by_text):  # Otherwise the texts check the ids.
+                settled(role, names, self.rows, lambda first, second: id_cell(first) == id_cell(second))
         is_single = role == "id" or (role == "response" and role not in self.by_usual_name)
         return names[:1] if is_single else names
 
@@ -172,13 +175,13 @@ class ChosenColumns:
         return cell_in(row, first_filled(row, self.by_role[role]))
 
     def responses_in(self, row: Row) -> list[str]:
-        """The column of each sample. Any other candidate must be empty, or stand within the chosen one."""
+        """The column of each sample. Any other candidate must be empty, or drawn from the chosen one."""
         names = self.by_role["response"]
         chosen = names[0]
         if names[1:]:
             chosen = next((name for name in names if cell_at(row, name) is not MISSING), chosen)
             text = cell_text(cell_in(row, chosen))
-            if others := [name for name in names if cell_text(cell_in(row, name)) not in text]:
+            if others := [name for name in names if not _is_drawn_from(text, cell_text(cell_in(row, name)))]:
                 raise AmbiguousColumns.among("response", [chosen, *others])
         if self.layout.is_open and not self.choices.response:
             self._require_no_other_reply(chosen, row)
@@ -199,9 +202,7 @@ class ChosenColumns:
         names = self.by_role["gold"]
         if names and self.layout.gold_in and not self.choices.gold and (name := self.layout.gold_in(row)):
             return name
-        return (
-            settled("gold", stated_golds(names), [row], same_gold) if names[1:] else first_filled(row, names)
-        )
+        return settled_gold([row], names) if names[1:] else first_filled(row, names)
 
     def require_true_gold(self, gold: str, row: Row, response: str) -> None:
         """Refuse an `answer` that repeats the response while another column gainsays it."""

@@ -1,6 +1,7 @@
 """Our verdicts beside those that a file came with."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from ..runs.attempts import Attempt
 
@@ -18,9 +19,11 @@ def flip(attempt: Attempt) -> str | None:
 class Flips:
     """Counted from a stream, over the responses that both sides scored."""
 
-    def __init__(self) -> None:
+    def __init__(self, attempts: Iterable[Attempt] = ()) -> None:
         self.counts: Counter[str] = Counter()
         self.first: dict[str, list[Attempt]] = {"gained": [], "lost": []}
+        for attempt in attempts:
+            self.add(attempt)
 
     def add(self, attempt: Attempt) -> None:
         if "theirs" not in attempt.extras or attempt.verdict.fault:

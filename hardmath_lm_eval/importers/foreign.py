@@ -3,14 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from ..benchmarks.golds import item_from_cells, with_deep_rule
+from ..benchmarks.problem_table import problem_text
 from ..families import UnknownQuestion
 from ..grading import Item, exact_within, make_item
 from ..runs.attempts import Attempt, Response
 from ..util.errors import InputError
-from ..util.tables.columns import column_key, flattened, id_cell, message_text, tags_of
+from ..util.tables.columns import column_key, flattened, id_cell, tags_of
 from ..util.tables.finding import cell_in
 from ..util.tables.literals import NESTED, parsed
 from ..util.tables.records import Record
@@ -20,15 +22,10 @@ from .layouts import LAYOUTS, LM_EVAL, NoResponses, Row
 from .samples import Sample, finish_reason, for_each, is_reply, samples_in, their_score, without_echo
 
 _PLURALS = ("responses", "completions", "generations", "outputs", "predictions", "samples", "keyedvalue")
-_TOTAL = re.compile(r"\s*(?:grand )?(?:total|sum|mean|average)s?:?\s*", re.IGNORECASE)
+_TOTAL = re.compile(r"(?i)\s*(?:grand )?(?:total|(?P<also_a_topic>sum|mean|average))s?:?\s*")
 _PRINTED_LIST = re.compile(r"""\[(?:\[|\{'|array\(|['"].*['"]\]\Z)|\{'""", re.DOTALL)
 _UNREAD_LIST = "is cut off, too long, printed by NumPy or not plain data. Save the rows as JSON lines"
 _FULL_CELL = 32_767  # characters, at which Excel and its writers cut a text
-
-
-def _is_total(row: Row, problem: str) -> bool:
-    """Whether this is a sheet's row of totals. A problem may have the topic "mean"."""
-    return any(_TOTAL.fullmatch(str(cell)) for cell in ([problem] if problem else row.values()))
 
 
 def _is_plural(name: str) -> bool:
@@ -63,7 +60,7 @@ class ForeignRows:
             if isinstance(cell, str) and NESTED.match(cell) and column_key(name) not in self.golds
         }
 
-    def _row(self, record: Record) -> Row:
+    def row(self, record: Record) -> Row:
         row = self._expanded(record)
         row = self.layout.prepared(row) if self.layout.prepared else row
         self.columns.add_late_columns(row)
@@ -110,8 +107,11 @@ class ForeignRows:
             return [sample if sample.text else sample._replace(finish_reason="failed") for sample in samples]
         return samples
 
-    def texts(self, record: Record) -> list[str]:
-        return [sample.text for sample in self._samples(self._row(record), record)]
+    def _is_total(self, row: Row, problem: str) -> bool:
+        """Whether a sheet's label for totals stands in the place of the problem, or of its id or gold."""
+        cells = [problem] if problem else [self.columns.cell(role, row) for role in ("id", "gold")]
+        labels = filter(None, (_TOTAL.fullmatch(str(cell)) for cell in cells))
+        return any(self.columns.by_role["problem"] or not label["also_a_topic"] for label in labels)
 
     def _tags(self, row: Row, gold: str | None) -> Row:
         by_role = self.columns.by_role
@@ -122,9 +122,7 @@ class ForeignRows:
             *by_role["id"],
             *by_role["reasoning"],
         ]
-        keys = set(
-            map(column_key, used + [name for names in self.columns.samples.values() for name in names])
-        )
+        keys = set(map(column_key, chain(used, *self.columns.samples.values())))
         if self.layout.is_open:
             row = flattened(row)
         elif isinstance(more := cell_in(row, self.layout.tags), dict):
@@ -158,19 +156,15 @@ class ForeignRows:
 
     def read(self, record: Record) -> tuple[list[Response], list[Any]]:
         """The row's responses, and the prompts that it holds, its problem first."""
-        row = self._row(record)
-        cell = self.columns.cell("problem", row)
-        try:
-            problem = "" if cell != cell else message_text(cell, "user")
-        except (AttributeError, TypeError):
-            raise InputError("the problem is neither text nor a chat. See --problem-column") from None
+        row = self.row(record)
+        problem = problem_text(self.columns.cell("problem", row))
         samples = self._samples(row, record)
         prompts = [problem, *(cell_in(row, name) for name in self.prompts)]
         if self.layout is not LM_EVAL:  # which logs only what was generated
             trimmed = [sample._replace(reply=without_echo(sample.reply, prompts)) for sample in samples]
             self.has_echoed |= trimmed != samples
             samples = trimmed
-        if record.is_flat and not samples[0].text and _is_total(row, problem):
+        if record.is_flat and not samples[0].text and self._is_total(row, problem):
             item = make_item(problem, "")  # a sheet's row of totals must not count against the model
         else:
             item = self._item(row, record, problem, samples[0].text)

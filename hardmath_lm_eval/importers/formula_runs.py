@@ -14,7 +14,7 @@ from ..runs.run import Run
 from ..util.errors import InputError
 from ..util.tables.reading import read_rows
 from .opening import open_runs, run_files
-from .results import naming_damage, our_pipelines, samples_file
+from .results import model_name, naming_damage, our_pipelines, samples_file
 
 _TASKS = ("formula_nmf", "formula_mfr")
 _GENERATED = "The formulas were generated here, so these scores are not comparable with the MAMUT paper's."
@@ -98,8 +98,7 @@ def _from_lm_eval(path: Path, results: dict[str, Any], task: str) -> FormulaRun:
     notes = [_GENERATED] if settings["data"] == "generated" else []
     if sizes["effective"] < sizes["original"]:
         notes.append("This run is partial: it covers only some pairs of its task.")
-    model = results.get("model_name") or results["config"]["model"]
-    return FormulaRun(f"{model}, {task}", path, settings, notes, [pairs])
+    return FormulaRun(f"{model_name(results)}, {task}", path, settings, notes, [pairs])
 
 
 def _load_file(path: Path) -> tuple[list[Run], list[FormulaRun]]:

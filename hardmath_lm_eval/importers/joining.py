@@ -7,30 +7,12 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from ..benchmarks import catalogue
-from ..benchmarks.golds import gold_column, item_from_cells
-from ..families import UnknownQuestion
-from ..grading import Item, exact_within, make_item
+from ..benchmarks.golds import item_from_cells
+from ..benchmarks.problem_table import ProblemColumns, problem_columns, problem_text
+from ..grading import Item, exact_within, hardmath_family
 from ..util.errors import InputError
-from ..util.tables.columns import (
-    USUAL_NAMES,
-    column_key,
-    counting,
-    flattened,
-    id_cell,
-    message_text,
-    tags_of,
-)
-from ..util.tables.finding import (
-    NO_COLUMN,
-    AmbiguousColumns,
-    Table,
-    candidates,
-    cell_in,
-    cell_text,
-    column_names,
-    first_filled,
-    located,
-)
+from ..util.tables.columns import USUAL_NAMES, column_key, counting, flattened, id_cell, message_text, tags_of
+from ..util.tables.finding import cell_in, column_names, located
 from ..util.tables.reading import read_rows
 from ..util.tables.records import KEYED
 from ..util.tables.shards import shards_of
@@ -39,7 +21,7 @@ from .choices import Choices
 _START = re.compile(r'(?<![^\s>\]:"])\S')  # after a space, a template's token, a label or a quote
 _END = re.compile(r'[ <["]|$|(?<=[.?])[A-Z]')  # an instruction may follow with no space
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:u?u?id|qid|idx|index))$|[a-z]I[dD]$")
-_OF_A_REPLY = re.compile(r"(?i)respon|output|generat|complet|reason|think|solution")
+_ROW_NUMBERS = ("index", "idx")
 _UNCHECKED, _NOT_FOUND = "by id alone", "not found"
 _NUMBER = re.compile(r"\d{1,9}")
 _TYPESET = str.maketrans("‘’“”", "''\"\"")
@@ -50,7 +32,6 @@ _FRAME = re.compile(
 )
 _TOKEN = re.compile(r"<[^<>\s]{1,40}>")
 _ANOTHER_PROBLEM = re.compile(r"\b(?:Problem|Question|Q):|\buser\b")
-_VAGUENESS = {"id": 1, "index": 2, "idx": 2}  # these may only number a file's rows
 _PREFIX = 24  # characters by which a problem is looked up
 
 
@@ -117,56 +98,23 @@ class Golds:
         indexes = [self._index(column), *([] if row_id.isdecimal() else self.indexes.values())]
         return next((index[row_id] for index in indexes if row_id in index), [])
 
-    def problem_columns(self, rows: Table, usual: list[str], free: list[str]) -> list[str]:
-        """The first column that holds one of these problems, or else those with a usual name."""
-        others = [] if usual else [name for name in free if not _OF_A_REPLY.search(name)]
-        for name in usual + others:
-            if any(self._fitting([], _plain(cell_text(cell_in(row, name))))[1] for row in rows):
-                return [name]
-        return usual
-
-    def id_columns(self, rows: Table, usual: list[str], free: list[str], has_problem: bool) -> list[str]:
-        """A column of ids that both sides have, unless it may only number the rows and another fits too."""
-
-        def ids(name: str) -> list[str]:
-            return [id_cell(cell_in(row, name)) for row in rows]
-
-        def is_shared(name: str) -> bool:
-            return column_key(name) in self.indexes
-
-        def fits(name: str) -> bool:
-            matches = [self._with_id(row_id, name) for row_id in ids(name)]
-            is_id = name in usual or all(len(items) < 2 for items in matches)
-            return is_id and (any(matches) or not self.prompts.keys().isdisjoint(ids(name)))
-
-        def vagueness(name: str) -> int:
-            return _VAGUENESS.get(column_key(name), 0)
-
-        fitting = list(filter(fits, dict.fromkeys([*usual, *filter(is_shared, free)])))
-        if not fitting:
-            return usual
-        best = min(fitting, key=lambda name: (not is_shared(name), vagueness(name)))
-        others = [
-            name
-            for name in fitting
-            if vagueness(name) + is_shared(best) <= vagueness(best) and ids(name) != ids(best)
-        ]
-        if others and not (has_problem and self.by_text):
-            raise AmbiguousColumns.among("id", [best, *others], "which --golds is joined by")
-        return [best]
+    def id_columns(self, usual: list[str], free: list[str]) -> list[str]:
+        """One whose own name both sides have, as unique_id. A column of row numbers comes last."""
+        shared = [name for name in free if column_key(name) in self.indexes.keys() - {"id", *_ROW_NUMBERS}]
+        return shared[:1] or [name for name in usual if column_key(name) not in _ROW_NUMBERS] or usual
 
     def _fitting(self, same_id: list[Item], text: str) -> tuple[str, list[Item]]:
         """Ids are often only row numbers, so one counts only if the texts do not gainsay it."""
         if not text or not self.by_text:
             return _UNCHECKED, same_id
-        way, texts = (
-            ("by text", [text]) if text in self.by_text else ("by text within a prompt", self._within(text))
-        )
+        is_exact = text in self.by_text
+        texts = [text] if is_exact else self._within(text)
         if agreed := [item for item in same_id if _plain(item.text) in texts]:
             return "by id and text", agreed
-        return way, [
+        items = [
             item for known in texts if _is_all_that_is_asked(known, text) for item in self.by_text[known]
         ]
+        return "by text" if is_exact else "by text within a prompt", items
 
     def item_for(self, row_id: str, problem: str, column: str) -> Item | None:
         """`column` holds the id."""
@@ -217,39 +165,27 @@ class Golds:
             )
 
 
-def _from_file(path: Path, gold: str | None, choices: Choices) -> tuple[dict[str, str | None], list[Item]]:
-    """The columns that were taken, and the problems."""
-    usual = (name for role in ("gold", "problem", "id") for name in USUAL_NAMES[role])
+def _from_file(path: Path, gold: str | None, choices: Choices) -> tuple[ProblemColumns, list[Item]]:
+    """--id-column and --problem-column name the responses' columns, so here they hold only if they fit."""
+    usual = (name for role in ProblemColumns._fields for name in USUAL_NAMES[role])
     is_header = counting([*usual, *filter(None, [gold, choices.id])])
     records = list(read_rows(path, is_header, choices.part, choices.encoding_of(path)))
     rows = [flattened(record.fields) for record in records]
     names, exact, items = column_names(rows), exact_within(choices.tolerance), []
+    problem, ids = (name if name in names else None for name in (choices.problem, choices.id))
     with located(str(path)):
-        gold = KEYED if KEYED in names else gold_column(rows, names, gold)
-        problems = candidates("problem", [name for name in names if name != gold])
-        has_named_id = choices.id != NO_COLUMN and any(cell_in(row, choices.id) is not None for row in rows)
-        ids = choices.id if has_named_id else next(iter(candidates("id", names)), None)
-        if not problems and not (gold and ids):
+        columns = problem_columns(rows, ProblemColumns(problem, KEYED if KEYED in names else gold, ids))
+        if not columns.problem and not (columns.gold and columns.id):
             raise InputError("--golds needs a column of golds, and one of ids or problems. See --gold-column")
     for record, row in zip(records, rows, strict=True):
-        problem, row_id = first_filled(row, problems), id_cell(cell_in(row, ids))
-        tags = tags_of({name: cell for name, cell in row.items() if name not in (gold, problem, ids)})
+        tags = tags_of({name: cell for name, cell in row.items() if name not in columns})
+        text, cell, row_id = (cell_in(row, name) for name in columns)
         with located(f"{path}, {record.place}"):
-            try:
-                text = message_text(cell_in(row, problem), "user")
-                if gold:
-                    items.append(
-                        item_from_cells(
-                            text, cell_in(row, gold), row_id, tags, record, choices.notation, exact
-                        )
-                    )
-                else:
-                    items.append(make_item(text, None, row_id, tags))
-            except UnknownQuestion:
-                raise InputError("it has no column of golds. Name it with --gold-column") from None
-            except (AttributeError, TypeError):
-                raise InputError("the problem is neither text nor a chat. Mend or remove it") from None
-    return {"gold": gold, "problem": first_filled(rows[0], problems), "id": ids}, items
+            text, row_id = problem_text(text), id_cell(row_id)
+            if not columns.gold and not hardmath_family(text):
+                raise InputError("it has no column of golds. Name it with --gold-column")
+            items.append(item_from_cells(text, cell, row_id, tags, record, choices.notation, exact))
+    return columns, items
 
 
 def _prompts(requests: Path, encoding_of: Callable[[Path], str | None]) -> dict[str, str]:
@@ -279,17 +215,13 @@ def open_golds(source: str, gold: str | None, requests: Path | None, choices: Ch
         if gold:
             raise InputError(f"The task {source} has its own golds. Drop --gold-column.")
         tasks = [source] if source in benchmark.tasks else benchmark.tasks
-        return Golds(
-            f"the task {source}", (item for task in tasks for item in catalogue.items_of(task)), prompts
-        )
+        items = (item for task in tasks for item in catalogue.items_of(task))
+        return Golds(f"the task {source}", items, prompts)
     try:
         files = shards_of(Path(source))
     except InputError as error:
         raise InputError(f"--golds takes a file, or a task from `hardmath tasks`. {error}") from None
     tables = [_from_file(file, gold, choices) for file in files]
-    shown = (
-        ", ".join(f"{role} = {name!r}" for role, name in columns.items() if name) for columns, _ in tables
-    )
-    id_name = next((name for columns, _ in tables if (name := columns["id"])), "id")
-    items = (item for _, items in tables for item in items)
-    return Golds(f"{source} ({'; '.join(dict.fromkeys(shown))})", items, prompts, id_name)
+    shown = "; ".join(dict.fromkeys(str(columns) for columns, _ in tables))
+    id_name = next((columns.id for columns, _ in tables if columns.id), "id")
+    return Golds(f"{source} ({shown})", (item for _, items in tables for item in items), prompts, id_name)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..benchmarks.golds import stated_golds
+from ..grading import make_item
 from ..util.errors import InputError
 from ..util.tables.columns import USUAL_NAMES, column_key
 from ..util.tables.finding import MISSING, Table, candidates, cell_at, cell_text
@@ -90,7 +91,12 @@ def _lm_eval_gold(row: Row) -> str | None:
 
 def _qwen_gold(row: Row) -> str:
     """The scripts strip `gt` of units, signs and brackets, so the data set's own answer comes first."""
-    if cell_text(row.get("answer")) and not row.get("choices"):  # beside choices it may be an index
+    answer, stripped = cell_text(row.get("answer")), cell_text(row.get("gt"))
+    is_choice = row.get("choices") or re.fullmatch("[A-E]+", stripped)  # `answer` may be its index or text
+    has_unit = re.fullmatch(rf"{re.escape(stripped)} \([a-z].*\)", answer)  # as ASDiv's 9 (m)
+    if is_choice or has_unit:
+        return "gt"
+    if isinstance(row.get("answer"), list) or (answer and not make_item("", answer).grade("").fault):
         return "answer"
     return "solution" if isinstance(row.get("solution"), str) and "boxed" in row["solution"] else "gt"
 
@@ -224,3 +230,13 @@ LAYOUTS = (
     HARDMATH_PROBLEMS,
     Layout("table", "", is_open=True),
 )
+
+
+def header_names(given: list[str]) -> list[str]:
+    """The names by which a header is told from a title: the user's, the usual ones and the layouts'."""
+    roles = ("response", "gold", "problem", "id")
+    names = [*given, *(name for role in roles for name in USUAL_NAMES[role])]
+    names += [
+        name for layout in LAYOUTS for role in roles for name in getattr(layout, role).split("|") if name
+    ]
+    return [*names, *(name.partition(".")[0] for name in names)]

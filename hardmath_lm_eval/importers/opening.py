@@ -2,25 +2,31 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..answers import Verdict
 from ..benchmarks import catalogue
 from ..grading import EXACT, Item
-from ..runs.attempts import Attempt
+from ..runs.attempts import Attempt, Response, grouped
 from ..runs.folder import ATTEMPTS, INTERIM, MARKER, SCRATCH, SEARCH, read_marker
 from ..runs.journal import has_responses
 from ..runs.marker import Marker
 from ..runs.records import finished_run, unfinished_run
-from ..runs.regrade import from_row
+from ..runs.regrade import from_row, with_verdicts
 from ..runs.run import Run, keyed
 from ..runs.scores import time_outs
 from ..util.errors import InputError
-from ..util.tables.shards import shards_of
-from .file_runs import runs_in_files
-from .responses import STAMP
-from .results import from_results, naming_damage
+from ..util.tables.shards import shards_of, source_name
+from .choices import AS_NAMED, Choices
+from .flips import Flips
+from .inputs import input_files, is_records
+from .responses import LOG, MALFORMED, STAMP, Reading, read_responses, restated
+from .results import from_results, model_name, naming_damage
 
 _GROWING = "This run is being extended. These are its earlier results."
 
@@ -112,6 +118,72 @@ def _unfinished(path: Path, marker: Marker) -> Run:
     return replace(run, notes=[note], finished=False)
 
 
+def _logged_model(file: Path) -> str:
+    """The model that the results beside one of lm-eval's logs name."""
+    with suppress(OSError, *MALFORMED):
+        if log := LOG.fullmatch(file.name):
+            return model_name(json.loads(file.with_name(f"results_{log[2]}.json").read_bytes()))
+    return ""
+
+
+def read_files(
+    files: Sequence[Path], choices: Choices = AS_NAMED, tell: Callable[[Reading], None] | None = None
+) -> Iterator[Response]:
+    """The responses of one file after another, each with its run's name."""
+    for file in files:
+        if is_records(file):
+            if choices.names_columns:
+                raise InputError(f"{file} has no columns to name. Grade it first, and give its verdicts.")
+            with naming_damage(file):
+                (run,) = _runs_in_file(file)
+            if tell:
+                tell(Reading(str(file), " ".join([f"Layout: our run of {run.name}.", *run.notes]), "", False))
+            name, responses = run.name, (restated(response, choices) for response in run.responses())
+        else:
+            name = _logged_model(file)
+            responses = read_responses(file, choices, chosen=tell, is_shard=len(files) > 1)
+        for attempt, text in responses:
+            yield Response(replace(attempt, run=name) if name else attempt, text)
+
+
+def _origin(attempt: Attempt) -> tuple[str, str, str]:
+    """The name, folder and time of its run, where they are known. A task's `model` is its problem's tag."""
+    if not attempt.task:
+        return str(attempt.item.tags.get("model") or ""), "", ""
+    source = Path(attempt.source)
+    return attempt.run, str(source.parent), log[2] if (log := LOG.fullmatch(source.name)) else ""
+
+
+def _texts_from(files: Sequence[Path], origin: tuple[str, str, str]) -> Iterator[str]:
+    return (text for attempt, text in read_files(files) if _origin(attempt) == origin)
+
+
+def _runs_in_rows(path: Path) -> list[Run]:
+    """The runs in files of verdicts or of responses."""
+    files, readings = input_files([path]), list[Reading]()
+    try:
+        attempts = list(with_verdicts(read_files(files, tell=readings.append)))
+    except InputError as error:
+        advice = "Where a file needs flags, give them to `hardmath grade`, and its output here."
+        error.args = (f"{error} {advice}",)
+        raise
+    stem = source_name(files[0] if len(files) == 1 and not path.is_dir() else path).removesuffix(".graded")
+    notes = list(dict.fromkeys(reading.layout for reading in readings if reading.is_foreign))
+    origins, runs = grouped(attempts, _origin), []
+    namesakes = Counter(origin[:length] for origin in origins for length in (1, 2))
+    for origin, members in origins.items():
+        name, folder, time = origin
+        if folder and namesakes[name,] > 1:
+            place = f"{folder}, {time}" if namesakes[name, folder] > 1 else folder
+            name = f"{name} ({place})" if name else place
+        count = len({attempt.source for attempt in members})
+        joined = [f"{count} files are read as one run."] if count > 1 and not folder else []
+        texts = partial(_texts_from, files, origin)
+        own_notes = [*notes, *joined, *Flips(members).summary()]
+        runs.append(Run(name or stem, path, keyed(members), texts, notes=own_notes))
+    return runs
+
+
 def _runs_in_file(path: Path) -> list[Run]:
     marker = read_marker(path.parent) if path.name in (ATTEMPTS, INTERIM) else None
     if marker and path.name == INTERIM:
@@ -119,7 +191,7 @@ def _runs_in_file(path: Path) -> list[Run]:
     if path.name == SEARCH:
         return [_from_search(path)]
     if not marker and not re.fullmatch(rf".*_{STAMP}\.json", path.name):
-        return runs_in_files(path)
+        return _runs_in_rows(path)
     run = finished_run(path) if marker else from_results(path)
     growing = [_GROWING] if path.with_name(INTERIM).exists() else []
     return [replace(run, notes=[*run.notes, *time_outs(run.attempts), *growing])]
@@ -132,7 +204,7 @@ def open_runs(path: Path) -> list[Run]:
     if path.is_dir() and (any(path.rglob("samples_*T*.jsonl")) or not shards_of(path)):
         raise InputError(f"{path} has no results_*.json, so it holds no finished run.")
     if not path.is_file():
-        return list(map(_without_faults, runs_in_files(path)))
+        return list(map(_without_faults, _runs_in_rows(path)))
     with naming_damage(path):
         return list(map(_without_faults, _runs_in_file(path)))
 

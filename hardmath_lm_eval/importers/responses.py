@@ -5,72 +5,59 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, groupby
-from operator import attrgetter
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..answers.reading import traces
 from ..answers.verdict import Cause
 from ..grading import COMPUTED, exact_within
 from ..runs import regrade
-from ..runs.attempts import UNGRADED, Attempt, Response
+from ..runs.attempts import UNGRADED, Response
 from ..runs.logged import filtered_attempts
 from ..util.errors import InputError
 from ..util.tables.columns import counting
 from ..util.tables.finding import cell_at, located
 from ..util.tables.reading import Record, read_rows
 from ..util.tables.shards import name_of, plain_name
-from .choices import Choices
-from .chosen_columns import header_names
+from .choices import AS_NAMED, Choices
 from .foreign import ForeignRows
-from .layouts import LM_EVAL, VERDICTS
+from .layouts import LM_EVAL, VERDICTS, header_names
 from .samples import samples_in
 
 STAMP = r"\d{4}-\d\d-\d\dT[\d.-]+"  # in the names of lm-eval's files
-LOG = re.compile(rf"samples_(.+)_{STAMP}\.jsonl")
+LOG = re.compile(rf"samples_(.+)_({STAMP})\.jsonl")
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError)  # what data of another shape raises
 _ENDING = ("finish_reason", "prompt_tokens", "completion_tokens")
 _VERDICT_MARKS = set(VERDICTS.marks.split())
 _HEAD_ROWS, _HEAD_SIZE = 100, 10_000_000  # the most that is held while the columns are chosen
 _SHOWN = 70  # characters
 
-Tell = Callable[[str], None]
 
+class Reading(NamedTuple):
+    """How a file is read, for the user to check."""
 
-def quiet(_line: str) -> None:
-    pass
+    source: str
+    layout: str
+    first_row: str
+    is_foreign: bool
+
+    def __str__(self) -> str:
+        return f"{self.source}\n  {self.layout}\n{self.first_row}".rstrip()
 
 
 def _is_log(record: Record) -> bool:
     return "resps" in record.fields and isinstance(record.fields.get("doc"), dict)
 
 
-def _stored_prompts(record: Record, first: Attempt) -> list[Any]:
-    return [
-        first.item.text,
-        cell_at(record.fields, "arguments.gen_args_0.arg_0") if _is_log(record) else None,
-    ]
-
-
-def _texts(prompts: Iterable[Any]) -> list[str]:
-    return [prompt for prompt in prompts if isinstance(prompt, str)]
-
-
-def _opening(prompts: Iterable[Any]) -> str:
-    return next(filter(None, map(traces.opened_by, _texts(prompts))), "")
-
-
-def _whole_text(attempt: Attempt, text: str, opening: str) -> str:
-    was_open = attempt.verdict.cause is Cause.TRACE_OPEN
-    return traces.reopened(text, opening or (traces.THINK if was_open else "")) if text or was_open else ""
-
-
 class Reader:
     """One file's rows. The first settles which of lm-eval's filters is read."""
 
-    def __init__(self, path: Path, choices: Choices, pipeline: str | None) -> None:
+    def __init__(self, path: Path, choices: Choices, pipeline: str | None = None) -> None:
         self.choices, self.pipeline = choices, pipeline
-        rows = read_rows(path, counting(header_names(choices)), choices.part, choices.encoding_of(path))
+        rows = read_rows(
+            path, counting(header_names(choices.columns)), choices.part, choices.encoding_of(path)
+        )
         self.rest = filter(self._is_wanted, rows)
         self.head: list[Record] = []
         size = 0
@@ -93,7 +80,7 @@ class Reader:
     def is_ours(self, record: Record) -> bool:
         try:
             return bool(self._stored(record))
-        except (InputError, ValueError, LookupError, TypeError, AttributeError):  # reading names the damage
+        except (InputError, *MALFORMED):  # reading names the damage
             return True
 
     def _stored(self, record: Record) -> list[Response]:
@@ -118,13 +105,13 @@ class Reader:
     def read(self, record: Record) -> tuple[list[Response], list[Any]]:
         """With the row's prompts, its problem first."""
         if responses := self._stored(record):
-            prompts = _stored_prompts(record, responses[0].attempt)
+            prompts = [responses[0].attempt.item.text, cell_at(record.fields, "arguments.gen_args_0.arg_0")]
         else:
             try:
                 responses, prompts = self.foreign.read(record)
             except InputError:
                 raise
-            except (ValueError, LookupError, TypeError, AttributeError) as error:
+            except MALFORMED as error:
                 raise InputError(
                     f"it is laid out in no way that we know ({str(error)[:80]}). Name the text itself with "
                     "--response-column, as a.b if it is nested"
@@ -174,26 +161,36 @@ def _naming(source: str, place: str) -> Iterator[None]:
             yield
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except MALFORMED as error:
         raise InputError(
             f"{source} is damaged: {place} was edited ({str(error)[:80]}). Restore it."
         ) from None
 
 
+def restated(response: Response, choices: Choices, prompts: Iterable[Any] = ()) -> Response:
+    """With the user's tolerance, and with the trace that the prompts or the user say was opened."""
+    (attempt, text), texts = response, [prompt for prompt in prompts if isinstance(prompt, str)]
+    if attempt.verdict is UNGRADED and attempt.cut_off:
+        is_known = choices.trace_opened is not None or any(map(traces.is_rendered, texts))
+        attempt = replace(attempt, maybe_draft=not is_known)
+    if choices.tolerance is not None and not attempt.item.family and attempt.item.gold != "":
+        attempt = replace(attempt, item=replace(attempt.item, grader=exact_within(choices.tolerance)))
+    opening = traces.THINK if choices.trace_opened else next(filter(None, map(traces.opened_by, texts)), "")
+    if attempt.verdict.cause is Cause.TRACE_OPEN:
+        return Response(attempt, traces.reopened(text, opening or traces.THINK))
+    return Response(attempt, text and traces.reopened(text, opening))
+
+
 def read_responses(
     path: Path,
-    choices: Choices | None = None,
+    choices: Choices = AS_NAMED,
     pipeline: str | None = None,
     *,
-    chosen: Callable[[str, str, bool], None] | None = None,
+    chosen: Callable[[Reading], None] | None = None,
     is_shard: bool = False,
 ) -> Iterator[Response]:
-    """With the verdicts that the file holds, if they are ours. `pipeline` names one of a log's filters.
-
-    `chosen` is given the layout and columns, the first row as read, and whether the rows are another tool's.
-    """
-    choices, source = choices or Choices(), name_of(path)
-    reader, exact = Reader(path, choices, pipeline), exact_within(choices.tolerance)
+    """With the verdicts that the file holds, if they are ours. `pipeline` names one of a log's filters."""
+    reader, source = Reader(path, choices, pipeline), name_of(path)
     if not reader.head:
         raise InputError(f"{source} has no rows.")
     task = match[1] if (match := LOG.fullmatch(plain_name(path).name)) else None
@@ -201,52 +198,15 @@ def read_responses(
         with _naming(source, record.place):
             responses, prompts = reader.read(record)
         if chosen and record is reader.head[0]:
-            chosen(reader.description(), _first_row(responses, prompts[0]), not reader.is_ours(record))
+            first_row = _first_row(responses, prompts[0])
+            chosen(Reading(source, reader.description(), first_row, not reader.is_ours(record)))
         # A row without an id is known by its place, which each shard has anew.
         place = f"{source}, {record.place}" if is_shard and not task else record.place
-        opening = traces.THINK if choices.trace_opened else _opening(prompts)
-        is_known = choices.trace_opened is not None or any(map(traces.is_rendered, _texts(prompts)))
         for attempt, text in responses:
-            item = attempt.item
-            if attempt.verdict is UNGRADED:
-                attempt = replace(attempt, maybe_draft=bool(attempt.cut_off) and not is_known)
-            if choices.tolerance is not None and not item.family and item.gold != "":
-                item = replace(item, grader=exact)
-            where: dict[str, Any] = {"source": attempt.source or source, "place": attempt.place or place}
-            yield Response(
-                replace(attempt, item=item, task=attempt.task or task, **where),
-                _whole_text(attempt, text, opening),
+            attempt = replace(
+                attempt,
+                task=attempt.task or task,
+                source=attempt.source or source,
+                place=attempt.place or place,
             )
-
-
-def log_texts(path: Path, pipeline: str, attempts: Iterable[Attempt]) -> Iterator[str]:
-    """The texts of a log whose attempts were read before. It is far quicker than making those again."""
-    reader = Reader(path, Choices(), pipeline)
-    if not (reader.head and reader.is_ours(reader.head[0])):
-        yield from (text for _, text in read_responses(path, pipeline=pipeline))
-        return
-    rows = (list(row) for _, row in groupby(attempts, attrgetter("place")))
-    for record, row in zip(chain(reader.head, reader.rest), rows, strict=True):
-        opening = _opening(_stored_prompts(record, row[0]))
-        for attempt, sample in zip(row, samples_in(record.fields["resps"], True), strict=False):
-            yield _whole_text(attempt, sample.text, opening)
-
-
-def read_files(
-    files: Iterable[Path], choices: Choices | None = None, tell: Tell = quiet, note: Tell = quiet
-) -> Iterator[Response]:
-    """The responses of one file after another.
-
-    For each new layout, `tell` is given the file, its columns and its first row, and `note` the columns.
-    """
-    files, told = list(files), set()
-    for file in files:
-
-        def chosen(description: str, first_row: str, has_columns: bool, file: Path = file) -> None:
-            if description not in told:
-                told.add(description)
-                if has_columns:
-                    note(description)
-                tell(f"{name_of(file)}\n  {description}\n{first_row}")
-
-        yield from read_responses(file, choices, chosen=chosen, is_shard=len(files) > 1)
+            yield restated(Response(attempt, text), choices, prompts)

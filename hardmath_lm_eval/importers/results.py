@@ -18,7 +18,7 @@ from ..runs.settings import generator_version, model_arguments, prompt_name, run
 from ..util.errors import InputError
 from ..util.redaction import secrets_in
 from ..util.tables.reading import read_rows
-from .responses import log_texts, read_responses
+from .responses import MALFORMED, read_responses
 
 _OUR_FILTERS = "hardmath_lm_eval.harness."
 
@@ -39,7 +39,7 @@ def naming_damage(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except MALFORMED as error:
         raise _damaged(path, f"it is cut off or edited ({type(error).__name__}: {str(error)[:80]})") from None
 
 
@@ -103,6 +103,10 @@ def _version(results: dict[str, Any], task: str) -> str:
     return "1" if is_first else str(results["versions"][task])
 
 
+def model_name(results: dict[str, Any]) -> str:
+    return str(results.get("model_name") or results["config"]["model"])
+
+
 def from_results(path: Path) -> Run:
     results = json.loads(path.read_bytes())
     logs = [
@@ -125,13 +129,13 @@ def from_results(path: Path) -> Run:
             prompt_name(first["arguments"]["gen_args_0"]["arg_0"], attempts[0].item, results, shots)
         )
     return Run(
-        str(results.get("model_name") or results["config"]["model"]),
+        model_name(results),
         path,
         [attempt for attempts in by_log.values() for attempt in attempts],
         lambda: (
             text
-            for log, attempts in by_log.items()
-            for text in log_texts(samples_file(path, log.task), log.pipeline, attempts)
+            for log in logs
+            for _, text in read_responses(samples_file(path, log.task), pipeline=log.pipeline)
         ),
         run_settings(results, [results["configs"][log.task] for log in logs], prompts),
         {log.task: _version(results, log.task) for log in logs},

@@ -8,6 +8,7 @@ from huggingface_hub import EvalResult, ModelCardData
 
 from ..benchmarks import catalogue
 from ..runs.attempts import by_problem, by_task
+from ..runs.folder import ATTEMPTS, INTERIM
 from ..runs.run import Run
 from ..runs.scores import Figures, figures_of
 from ..util import outputs
@@ -78,8 +79,9 @@ def model_card(run: Run, figures: Figures | None = None, namespace: str = DEFAUL
 
 
 def _card_file(run: Run, folder: Path) -> tuple[Path, str]:
-    """The path and its job, which names the model because lab/b and lab_b have one file name."""
-    return folder / f"{file_name(run.name)}.md", f"report {run.name} --cards"
+    """The path and its job, which names the run: a model may have several, and lab/b becomes lab_b."""
+    source = run.source.parent if run.source.name in (ATTEMPTS, INTERIM) else run.source
+    return folder / f"{file_name(run.name)}.md", f"report {source.resolve()} {run.name} --cards"
 
 
 def require_writable(runs: Sequence[Run], folder: Path) -> None:
@@ -87,8 +89,11 @@ def require_writable(runs: Sequence[Run], folder: Path) -> None:
         raise InputError("Formula retrieval has no model cards. Leave out --cards.")
     if len({file_name(run.name).lower() for run in runs}) < len(runs):
         raise InputError("Two runs' cards would have one name. Give each run its own folder of --cards.")
-    for run in runs:
-        outputs.require_writable(*_card_file(run, folder))
+    for path, job in (_card_file(run, folder) for run in runs):
+        if path.exists() and not outputs.is_ours(path, job):
+            raise InputError(
+                f"{path} exists, and is edited or not this run's card. Give --cards another folder."
+            )
 
 
 def write(runs: Sequence[Run], folder: Path) -> None:

@@ -33,6 +33,7 @@ class Attempt:
     place: str = ""
     maybe_draft: bool = False  # It was cut off, and nothing shows whether its prompt opened a trace.
     key: str = ""  # the same for the same problem in any run; set when the run is opened
+    run: str = ""  # the name of its run, where it is read apart from that
 
     @property
     def benchmark(self) -> Benchmark | None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ..util.errors import InputError
 from ..util.statistics import SIGNIFICANCE, Change, Estimate, Leading
 from .attempts import Attempt, by_part, by_problem
 from .run import Run
-from .scores import problem_value, problem_values
+from .scores import counted, problem_value, problem_values
 
 
 class Difference(NamedTuple):
@@ -48,9 +48,11 @@ class Changes(NamedTuple):
 
 def shared_tasks(first: Run, second: Run) -> dict[str, tuple[list[Attempt], list[Attempt]]]:
     """For each set of the first run, both runs' attempts at the problems that they share."""
-    shared = {}
+    shared, anywhere = {}, dict[str, list[Attempt]]()
+    for attempts in second.sets.values():  # Of two sets with one problem, the first stands for it.
+        anywhere = by_problem(attempts) | anywhere
     for name, ours in first.sets.items():
-        theirs = second.sets.get(name, second.attempts)
+        theirs = second.sets.get(name) or list(chain(*anywhere.values()))
         if keys := {attempt.key for attempt in ours} & {attempt.key for attempt in theirs}:
             shared[name] = (
                 [attempt for attempt in ours if attempt.key in keys],
@@ -71,7 +73,7 @@ def _paired(before: Mapping[str, float], after: Mapping[str, float]) -> tuple[li
 
 def _is_sampled(run: Run) -> bool:
     """Whether asking again could have given other scores."""
-    problems = by_problem(run.attempts).values()
+    problems = [samples for attempts in run.sets.values() for samples in by_problem(attempts).values()]
     if all(len(samples) == 1 for samples in problems):
         return bool(run.settings.get("temperature"))
     return any(len({attempt.verdict.score for attempt in samples}) > 1 for samples in problems)
@@ -102,7 +104,8 @@ def changes(first: Run, second: Run) -> Changes:
 
 
 def _unadjusted(baseline: Run, run: Run) -> Iterator[Difference]:
-    moves = {flip.first.key: flip.after > flip.before for flip in changes(baseline, run).flips}
+    flips = changes(baseline, run).flips
+    moves = {(flip.first.task, flip.first.key): flip.after > flip.before for flip in flips}
     for task, (ours, theirs) in shared_tasks(baseline, run).items():
         after, parts = problem_values(theirs), by_part(ours)
         if len(parts) == 1:
@@ -110,7 +113,7 @@ def _unadjusted(baseline: Run, run: Run) -> Iterator[Difference]:
         for part, members in [(None, ours), *(parts.items() if len(parts) > 1 else ())]:
             before = problem_values(members)
             old, new = _paired(before, after)
-            moved = Counter(moves.get(key) for key in before)
+            moved = Counter(map(moves.get, {(attempt.task, attempt.key) for attempt in counted(members)}))
             tests = stats.paired_difference(old, new), stats.paired_p_value(old, new)
             yield Difference(
                 run, task, part, fmean(old), fmean(new), *tests, up=moved[True], down=moved[False]

@@ -20,6 +20,7 @@ from ..util.parallel import ordered_map, usable_cores
 from .attempts import UNGRADED, Attempt, Response
 
 FORMAT_VERSION = 1
+_TOKENS = ("prompt_tokens", "completion_tokens")
 COLUMNS: dict[str, type] = {
     "id": str,
     "sample": int,
@@ -32,7 +33,8 @@ COLUMNS: dict[str, type] = {
     "parts": dict,
     "math_verify": bool,
     "theirs": float,
-    **dict.fromkeys(("gold", "problem", "response", "task", "family", "source", "place"), str),
+    **dict.fromkeys(("gold", "problem", "response", "task", "family", "source", "place", "run"), str),
+    **dict.fromkeys(_TOKENS, int),
     "other": dict,
     "format_version": int,
 }
@@ -107,6 +109,8 @@ def as_row(response: Response) -> dict[str, Any]:
         "family": item.family,
         "source": attempt.source,
         "place": attempt.place,
+        "run": attempt.run or None,
+        **{name: getattr(attempt, name) for name in _TOKENS},
         "other": other | ({"finish_reason": attempt.finish_reason} if attempt.finish_reason else {}),
         "format_version": FORMAT_VERSION,
     }
@@ -126,26 +130,26 @@ def from_row(stored: Mapping[str, Any]) -> Response:
         )
     row[GAVE_DECOY] = row["other"].pop(GAVE_DECOY, False)
     row_id, problem = (str(row[name] or "") for name in ("id", "problem"))
-    if is_deep(row["other"]):
-        item = make_item(problem, row["gold"], row_id, row["other"] | {"family": row["family"]})
+    tags = row["other"] | {"family": row["family"]}
+    if is_deep(tags):
+        item = make_item(problem, row["gold"], row_id, tags)
     elif row["family"]:
-        item = Item(row_id, problem, None, COMPUTED, row["other"] | {"family": row["family"]})
+        item = Item(row_id, problem, None, COMPUTED, tags)
     else:
-        item = Item(
-            row_id,
-            problem,
-            "" if row["gold"] is None else row["gold"],
-            exact_within(row["other"].pop(_TOLERANCE, None)),
-            row["other"],
-        )
+        grader = exact_within(row["other"].pop(_TOLERANCE, None))
+        item = Item(row_id, problem, "" if row["gold"] is None else row["gold"], grader, row["other"])
+    asked, written = (None if row.get(name) in (None, "") else int(float(row[name])) for name in _TOKENS)
     attempt = Attempt(
         item,
         Verdict.from_dict(row),
         row["task"] or None,
         int(float(row["sample"])),
         row["other"].get("finish_reason"),
+        asked,
+        written,
         extras={} if row.get("theirs") in (None, "") else {"theirs": float(row["theirs"])},
         source=row["source"],
         place=row["place"],
+        run=str(row.get("run") or ""),
     )
     return Response(attempt, row["response"] or "")

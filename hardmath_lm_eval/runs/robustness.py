@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import combinations
+from itertools import chain, combinations
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from ..util.statistics import (
 )
 from .attempts import Attempt, by_family, by_tag, grouped
 from .run import Run
-from .scores import decoy_measure, measure, problem_value
+from .scores import measure, problem_value
 
 _VERSIONS = ("original", "simple", "hard")
 _Versions = Mapping[str, Mapping[Any, list[Attempt]]]  # the attempts at each, by what pairs them
@@ -100,7 +100,7 @@ def paired_twins(run: Run) -> dict[str, dict[str, Estimate]]:
     parts = {"all": shared} | dict(sorted(depths.items())) | by_family(shared)
     slices = {label: by_tag(members, "pair") for label, members in parts.items()}
     return {
-        label: figures | decoy_measure([attempt for key in slices[label] for attempt in problems[key]])
+        label: figures | {"decoy": measure(chain(*(problems[key] for key in slices[label])), "decoy")}
         for label, figures in _paired({"twin": twins, "problem": problems}, slices).items()
     }
 

@@ -1,6 +1,8 @@
 """A model's attempts, with the settings that they were made under."""
 
 import datetime
+import os
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -74,10 +76,18 @@ class Run:
 
     @cached_property
     def sets(self) -> dict[str, list[Attempt]]:
-        """By benchmark, and then by the name of any other task."""
-        sets = grouped(
-            self.attempts, lambda attempt: known.name if (known := attempt.benchmark) else attempt.task
-        )
+        """By benchmark, and then by the name of any other task. No set has a problem from two tasks."""
+        askers = Counter(key for key, _ in {(attempt.key, attempt.task) for attempt in self.attempts})
+        repeating = {attempt.task for attempt in self.attempts if askers[attempt.key] > 1}
+
+        def set_of(attempt: Attempt) -> str | None:
+            if (known := attempt.benchmark) and (
+                attempt.task in known.tasks or attempt.task not in repeating
+            ):
+                return known.name
+            return attempt.task
+
+        sets = grouped(self.attempts, set_of)
         return {name: sets[name] for name in (*catalogue.BENCHMARKS, *sets) if name in sets}
 
     @cached_property
@@ -103,22 +113,62 @@ class Run:
         return {name: measure(attempts) for name, attempts in (self.sets | by_task(self.attempts)).items()}
 
 
-def keyed(attempts: Iterable[Attempt]) -> list[Attempt]:
-    """Ready for a run: each with its task, and with a key that finds its problem in other runs.
+def identity(attempt: Attempt) -> tuple[str, str]:
+    """What names a problem, and what tells it from another of that name.
 
-    Our ids are stable. Other problems are known by their text. Where that stands twice, a task's are told
-    apart by their ids, and a file's by their golds.
+    Our ids are stable. Other problems are known by their text, or else by their id. Where that stands twice,
+    a task's are told apart by their ids, and a file's by their golds.
     """
+    if attempt.benchmark:
+        return attempt.label, ""
+    item = attempt.item
+    name = text_digest(item.text) if item.text else attempt.label
+    return name, item.id if attempt.task and item.text else str(item.gold)
+
+
+class Numberings:
+    """Ids beside no text often count from 0 in each file. Files share problems only if all golds agree."""
+
+    def __init__(self) -> None:
+        self._golds: dict[str, dict[str, str]] = defaultdict(dict)
+
+    def add(self, attempt: Attempt) -> None:
+        if attempt.item.id and not attempt.item.text and not attempt.verdict.fault:
+            self._golds[attempt.source].setdefault(attempt.item.id, str(attempt.item.gold))
+
+    def scopes(self) -> dict[str, str]:
+        """For each file, the first file of its numbering. It is empty if all have one numbering."""
+        known: dict[str, dict[str, str]] = {}
+        scopes = {}
+        for source, golds in self._golds.items():
+            agreeing = (
+                first
+                for first, theirs in known.items()
+                if all(theirs.get(row_id, gold) == gold for row_id, gold in golds.items())
+            )
+            scopes[source] = next(agreeing, source)
+            known.setdefault(scopes[source], {}).update(golds)
+        folder = os.path.commonprefix([os.path.dirname(source) + os.sep for source in known])
+        return {source: first.removeprefix(folder) for source, first in scopes.items() if len(known) > 1}
+
+
+def keyed(attempts: Iterable[Attempt]) -> list[Attempt]:
+    """Ready for a run: each with its task, and with a key that finds its problem in other runs."""
+    attempts, numberings = list(attempts), Numberings()
+    for attempt in attempts:
+        numberings.add(attempt)
+    scopes = numberings.scopes()
     first_marks: dict[tuple[str | None, str], str] = {}
     with_keys = []
     for attempt in attempts:
-        key = attempt.label
-        if attempt.item.text and not attempt.benchmark:
-            key = text_digest(attempt.item.text)
-            mark = attempt.item.id if attempt.task else str(attempt.item.gold)
-            if first_marks.setdefault((attempt.task, key), mark) != mark:
-                key += mark
-        with_keys.append(
-            replace(attempt, key=key, task=attempt.task or str(attempt.item.tags.get("task") or "responses"))
-        )
+        key, mark = identity(attempt)
+        if attempt.source in scopes and not attempt.item.text:
+            key = f"{scopes[attempt.source]}/{key}"
+        if first_marks.setdefault((attempt.task, key), mark) != mark:
+            key += f"/{mark}"
+        with_keys.append(replace(attempt, key=key, task=task_of(attempt)))
     return with_keys
+
+
+def task_of(attempt: Attempt) -> str:
+    return attempt.task or str(attempt.item.tags.get("task") or "responses")

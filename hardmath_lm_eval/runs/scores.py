@@ -1,23 +1,23 @@
 """The one set of metrics: for lm-eval, reports, bundles and regraded files alike."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from math import fsum
-from operator import attrgetter
+from operator import add, attrgetter
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..families import FAMILIES, read_unsolved
 from ..grading import Item
 from ..util.statistics import Estimate, mean_interval, pass_at_k
-from .attempts import Attempt, by_problem, grouped, part_of
+from .attempts import Attempt, by_problem, part_of
 
 Figures = dict[str, dict[str, Any]]
 MANY_CUT_OFF = 0.05  # the share of responses above which a score is said to be too low
 
-# What one response counts for, under lm-eval's name; None where it does not count.
+# What one response counts for, under lm-eval's name; None where it does not count. A new row shows in
+# `every_measure` and in the table of `hardmath grade`.
 METRICS: dict[str, Callable[[Attempt], float | None]] = {
     "score": attrgetter("verdict.score"),
     "acc": attrgetter("verdict.correct"),
@@ -31,7 +31,7 @@ METRICS: dict[str, Callable[[Attempt], float | None]] = {
 }
 _OF_TWINS = "twin_"  # before a metric's name
 TWIN_ACC = _OF_TWINS + "acc"
-_ENDINGS = ("cut_off", "failed")  # of every response; no other metric mixes twins with problems
+ENDINGS = ("cut_off", "failed")  # of every response; no other metric mixes twins with problems
 
 
 def sample_sizes(samples: int) -> list[int]:
@@ -59,7 +59,7 @@ def _vote_is_right(samples: Sequence[Attempt]) -> bool:
 def problem_value(samples: Sequence[Attempt], metric: str = "score") -> float:
     """One problem's figure: a metric above, one of its attempts' extras, pass@k or maj@K."""
     if value := METRICS.get(metric.removeprefix(_OF_TWINS)):
-        return fsum(filter(None, map(value, samples))) / len(samples)
+        return fmean([figure for figure in map(value, samples) if figure is not None] or [0])
     kind, _, size = metric.partition("@")
     if kind == "pass":
         return pass_at_k(len(samples), [attempt.verdict.score for attempt in samples].count(1), int(size))
@@ -89,11 +89,12 @@ def time_outs(attempts: Iterable[Attempt]) -> list[str]:
     return [f"Math-Verify timed out on {count:,} responses, which its figure leaves out."] if count else []
 
 
-def counted(attempts: Iterable[Attempt], metric: str = "score") -> Iterable[Attempt]:
+def counted(attempts: Iterable[Attempt], metric: str = "score") -> list[Attempt]:
     """The twins of deep problems have metrics of their own, unless there is nothing else."""
-    if metric in _ENDINGS:
-        return attempts
-    given, of_twins = [attempt for attempt in attempts if has_value(attempt, metric)], metric == TWIN_ACC
+    value = METRICS.get(metric, lambda attempt: attempt.extras.get(metric, 0))
+    given, of_twins = [attempt for attempt in attempts if value(attempt) is not None], metric == TWIN_ACC
+    if metric in ENDINGS:
+        return given
     return [attempt for attempt in given if attempt.item.is_twin == of_twins] or given
 
 
@@ -120,39 +121,60 @@ def figures_of(entries: Mapping[str, list[Attempt]]) -> Figures:
 
 def possible_rises(sets: Mapping[str, Sequence[Attempt]]) -> dict[str, float]:
     """How far each set's score would rise if its undecided answers were right, where it has any."""
-    undecided = {
-        name: attempts for name, attempts in sets.items() if any(map(METRICS["undecided"], attempts))
-    }
-    return {name: rise for name in undecided if (rise := measure(sets[name], "undecided").value)}
+    return {name: rise for name, attempts in sets.items() if (rise := measure(attempts, "undecided").value)}
+
+
+class _Sums(NamedTuple):
+    is_twin: bool
+    totals: tuple[float, ...]  # in the order of METRICS
+    counts: tuple[int, ...]
 
 
 class Shares:
-    """Each metric's mean over responses, taken from a stream. Faulty problems are counted apart."""
+    """The values that `measure` gives, from a stream. It keeps each problem's sums, and no attempt."""
 
     def __init__(self, attempts: Iterable[Attempt] = ()) -> None:
         self.faults: Counter[str] = Counter()
-        self.counts: Counter[str] = Counter()
-        self._sums: dict[str, float] = defaultdict(float)
-        self.add(*attempts)
+        self._problems: dict[Hashable, _Sums] = {}
+        self._alike: dict[_Sums, _Sums] = {}  # Most problems have the same sums, which are held once.
+        for attempt in attempts:
+            self.add(attempt, (attempt.task, attempt.key))
 
-    def add(self, *attempts: Attempt) -> None:
-        if len(sound := [attempt for attempt in attempts if not attempt.verdict.fault]) < len(attempts):
-            self.faults.update(attempt.verdict.fault for attempt in attempts if attempt.verdict.fault)
-        for are_twins, members in grouped(sound, attrgetter("item.is_twin")).items():
-            for name, metric in METRICS.items():
-                if values := [value for value in map(metric, members) if value is not None]:
-                    key = _OF_TWINS + name if are_twins and name not in _ENDINGS else name
-                    self.counts[key] += len(values)
-                    self._sums[key] += sum(values)
+    def _add(self, problem: Hashable, sums: _Sums) -> None:
+        if old := self._problems.get(problem):
+            totals, counts = map(add, old.totals, sums.totals), map(add, old.counts, sums.counts)
+            sums = _Sums(sums.is_twin, tuple(totals), tuple(counts))
+        self._problems[problem] = self._alike.setdefault(sums, sums)
 
-    def _key(self, metric: str) -> str:
-        return metric if self.counts[metric] else _OF_TWINS + metric
+    def add(self, attempt: Attempt, problem: Hashable) -> None:
+        if attempt.verdict.fault:
+            self.faults[attempt.verdict.fault] += 1
+            return
+        values = [metric(attempt) for metric in METRICS.values()]
+        totals, counts = [value or 0 for value in values], [value is not None for value in values]
+        self._add(problem, _Sums(attempt.item.is_twin, tuple(totals), tuple(counts)))
+
+    def absorb(self, other: "Shares", scope: str) -> None:
+        """Problems of different scopes stay apart."""
+        self.faults += other.faults
+        for problem, sums in other._problems.items():
+            self._add(hash((scope, problem)), sums)
+
+    def _counted(self, metric: str) -> tuple[int, list[_Sums]]:
+        """The metric's place in the sums, and the problems that count for it, as in `counted`."""
+        place, of_twins = list(METRICS).index(metric.removeprefix(_OF_TWINS)), metric.startswith(_OF_TWINS)
+        given = [sums for sums in self._problems.values() if sums.counts[place]]
+        if metric not in ENDINGS:
+            given = [sums for sums in given if sums.is_twin == of_twins] or ([] if of_twins else given)
+        return place, given
 
     def count(self, metric: str) -> int:
-        return self.counts[self._key(metric)]
+        place, problems = self._counted(metric)
+        return sum(sums.counts[place] for sums in problems)
 
     def __getitem__(self, metric: str) -> float | None:
-        return self._sums[self._key(metric)] / count if (count := self.count(metric)) else None
+        place, problems = self._counted(metric)
+        return fmean(sums.totals[place] / sums.counts[place] for sums in problems) if problems else None
 
 
 def pass_curve(attempts: Sequence[Attempt]) -> dict[int, Estimate]:
@@ -167,30 +189,13 @@ def fewest_samples(attempts: Iterable[Attempt]) -> int:
 
 def every_measure(attempts: Sequence[Attempt]) -> dict[str, Estimate]:
     """Under lm-eval's names, all that the attempts record."""
-    extras = [
-        name
-        for name in attempts[0].extras
-        if all(name in attempt.extras for attempt in attempts) and counted(attempts, name)
-    ]
-    endings = _ENDINGS if any(attempt.finish_reason for attempt in attempts) else ()
-    twins = [TWIN_ACC] if any(attempt.item.is_twin for attempt in attempts) else []
-    names = [
-        "acc",
-        "score",
-        "no_answer",
-        "undecided",
-        *endings,
-        *vote_metrics(fewest_samples(attempts)),
-        *extras,
-        *twins,
-    ]
-    return {name: measure(attempts, name) for name in names} | decoy_measure(attempts)
-
-
-def decoy_measure(attempts: Sequence[Attempt]) -> dict[str, Estimate]:
-    """Over the problems that have a decoy; empty if none has."""
-    lured = [attempt for attempt in attempts if attempt.item.has_decoy]
-    return {"decoy": measure(lured, "decoy")} if lured else {}
+    has_endings = any(attempt.finish_reason for attempt in attempts)
+    names = [name for name in METRICS if has_endings or name not in ENDINGS]
+    names += vote_metrics(fewest_samples(attempts))
+    names += [name for name in attempts[0].extras if all(name in attempt.extras for attempt in attempts)]
+    if any(attempt.item.is_twin for attempt in attempts):
+        names.append(TWIN_ACC)
+    return {name: measure(attempts, name) for name in names if counted(attempts, name)}
 
 
 def guessing_floor(attempts: Sequence[Attempt], settings: Mapping[str, Any]) -> float | None:

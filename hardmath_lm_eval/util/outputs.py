@@ -48,17 +48,17 @@ def require_writable(path: Path, job: str) -> None:
         )
 
 
-def _give_receipt(path: Path, job: str, content: Path) -> None:
+def give_receipt(path: Path, job: str, content: Path | None = None) -> None:
     """Record that `job` wrote the file, whose bytes may still lie in a scratch file."""
     with path.with_name(RECEIPTS).open("ab") as receipts:
-        receipts.write(b"\n" + _receipt(content, path.name, job))
+        receipts.write(b"\n" + _receipt(content or path, path.name, job))
 
 
 def adopt(path: Path, job: str) -> None:
     """Give a receipt to a file that is ours by other proof. One that had a receipt gets no new one."""
     receipts = path.with_name(RECEIPTS)
     if path.is_file() and not (receipts.is_file() and json.dumps(path.name) in receipts.read_text("ascii")):
-        _give_receipt(path, job, path)
+        give_receipt(path, job)
 
 
 def cannot_write(path: Path, error: OSError) -> InputError:
@@ -77,7 +77,7 @@ def writing(path: Path, job: str) -> Iterator[Path]:
             yield scratch
             require_writable(path, job)  # Writing may have taken hours.
             # The receipt comes first, so that a kill never leaves a file of ours without one.
-            _give_receipt(path, job, scratch)
+            give_receipt(path, job, scratch)
     except OSError as error:
         raise cannot_write(path, error) from None
     remove_scratch_files(path.parent, glob.escape(path.name))

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,7 @@ from helpers import boxed, hardmath, json_lines, write_json_lines
 
 from hardmath_lm_eval import generate
 from hardmath_lm_eval.benchmarks.benchmark import item_of
+from hardmath_lm_eval.benchmarks.gold_doubts import damage_in, in_english
 from hardmath_lm_eval.benchmarks.own import Origin, own_rows, read_problems
 from hardmath_lm_eval.families.deep import DEEP_FAMILIES
 from hardmath_lm_eval.harness.filters import Equivalent
@@ -62,9 +64,9 @@ DAMAGED = [
     *"02. Jan|04. Mrz|2-ene|02-janv|2-févr.|02.sty|02/jan|2.tammi|02.янв|2-Ιαν|1月2日|01월 02일".split("|"),
     *"Jan 50|2 Jan|ene-50|02.I|01.02.2024|1/2/24|2024/1/2|2024. 01. 02.|01/02".split("|"),
     *"2024-01-02 00:00:00|1/2/2024 12:00:00 AM".split("|"),
-    *"03:04|3:04|3:04:00 AM|3:04:00 a. m.|上午 3:04:00|25:30:00".split("|"),
+    *"03:04|03:04 Uhr|3:04 a. m.|3:04 AM|3:04|3:04:00 AM|3:04:00 a. m.|上午 3:04:00|25:30:00".split("|"),
     *"NaN|nan|#NV|#WERT!|#ЗНАЧ!|#¡VALOR!|Err:502|####".split("|"),
-    *"(3)|(1,500.00)|$(3.50)|(12%)|1,23,456|1.23457E+11".split("|"),
+    *"(3)|(1,500.00)|$(3.50)|(12%)|(12,50 €)|(12,5%)|(1.234,50 €)|(1,000)|1,00,000|1.23457E+11".split("|"),
 ]
 
 
@@ -86,6 +88,10 @@ def test_an_honest_gold_stands():
         row("May 12", "May 12", "On which day does it end?"),
         row("(3)", "3", "Which holds: (1) a, (2) b or (3) c?"),
         row("10,20,100", "100, 20, 10", "Find all values."),
+        row("0,5", "5, 0", "Find all roots."),
+        row("12,24,144", "144, 24, 12"),
+        row("(100,101)", "(100, 101)"),
+        row("(2,251,252)", "(2, 251, 252)"),
         row("NaN", "NaN", "Answer NaN if it is undefined."),
         row("$(3)$", "3"),
         row("$3:04$", "3:04"),
@@ -94,6 +100,25 @@ def test_an_honest_gold_stands():
         row("WAHR", "True"),
     ]
     assert statuses(rows, save(rows)) == ["right"] * len(rows)
+
+
+def test_no_gold_of_a_real_set_is_damaged_even_without_its_problem(sources_folder):
+    golds = set()
+    for name in (
+        "math500",
+        "olympiadbench",
+        "amc23",
+        "hmmt_feb25",
+        "hmmt_nov25",
+        "aime26",
+        "minerva",
+        "math",
+    ):
+        for source in (line for file in (sources_folder / name).glob("*.jsonl") for line in json_lines(file)):
+            golds |= {str(source.get("answer")), *source.get("final_answer", ())}
+            golds |= set(re.findall(r"boxed\{([^{}]*)\}", str(source.get("solution"))))
+    assert len(golds) > 1500
+    assert [gold for gold in golds if damage_in(in_english(gold.strip("$")), "", True)] == []
 
 
 GERMAN = {
@@ -106,12 +131,26 @@ GERMAN = {
     "12,50 €": "12.5",
     "x = 0,5": "1/2",
     "(0,5; 1,5)": "(1/2, 3/2)",
+    "(0,5, 1,5)": "(1/2, 3/2)",
+    r"\frac{1,5}{2}": "3/4",
+    r"1,5\cdot 10^{3}": "1500",
+    "0,5x+2,5": "(x+5)/2",
+    "1{,}500": "3/2",
 }
 
 
 def test_numbers_with_a_decimal_comma():
-    rows = [row(gold, answer) for gold, answer in (GERMAN | {"0.25": "1/4", "(1,2)": "(1, 2)"}).items()]
-    assert statuses(rows, save(rows, delimiter=";"), decimal_comma=True) == ["right"] * len(rows)
+    either_way = {
+        "0.25": "1/4",
+        "0{,}5": "1/2",
+        "[0,1]": "[0, 1]",
+        r"\{1,2\}": r"\{2, 1\}",
+        "1,2,3": "3, 2, 1",
+    }
+    rows = [row(gold, answer) for gold, answer in (GERMAN | either_way).items()]
+    rows += [row("(1,2)", "(1, 2)", "Find the pair."), row("(3,5)", "-3.5")]
+    *sound, bracketed = statuses(rows, save(rows, delimiter=";"), decimal_comma=True)
+    assert sound == ["right"] * len(sound) and bracketed == "bad_gold"
 
 
 @pytest.mark.parametrize("gold", GERMAN)
@@ -120,9 +159,16 @@ def test_a_semicolon_file_must_say_how_it_writes_numbers(gold):
         graded(save([row(gold)], delimiter=";"))
 
 
-def test_a_decimal_comma_in_another_file_is_named():
-    rows = [SOUND, *map(row, ["12,5%", "1,5E-05", "1.234,56", "0,125"])]
-    assert statuses(rows, save(rows, delimiter="\t")) == ["right", *["bad_gold"] * 4]
+@pytest.mark.parametrize("gold", ["0,5", "12,5%", "1,5E-05", "1.234,56", "0,125"])
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_one_decimal_comma_casts_doubt_on_any_table(gold, delimiter):
+    with pytest.raises(InputError, match="line 3.*--decimal-comma"):
+        graded(save([row("1.500"), row(gold)], delimiter=delimiter))
+
+
+def test_json_has_no_accountants_and_names_a_decimal_comma():
+    rows = [row("(3)", "(3)"), row("0{,}5", "1/2"), row("12,5%")]
+    assert graded(write_json_lines(Path("in.jsonl"), rows)) == ["right", "right", "bad_gold"]
 
 
 def test_a_workbooks_own_kinds_of_cells():

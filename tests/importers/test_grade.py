@@ -111,7 +111,7 @@ def test_several_samples_chats_and_a_faulty_gold(grade):
     ]
     graded = grade("samples.json", json.dumps(rows))
     assert [(row["sample"], row["score"]) for row in graded] == [(0, 1), (1, 0), (0, 1), (0, None)]
-    assert "0.6667" in grade.printed
+    assert "0.7500" in grade.printed
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".json"])

@@ -284,6 +284,10 @@ def test_arrays_that_numpy_printed_are_refused(layout):
         ({"gt": "[0,1)\\cup", "answer": "[0, 1)"}, "[0, 1)"),
         ({"gt": "3", "answer": None, "solution": "So " + boxed("3 g")}, "So " + boxed("3 g")),
         ({"gt": "3", "solution": ["It is 3."]}, "3"),
+        ({"gt": "9", "answer": "9 (apples)"}, "9"),
+        ({"gt": "9", "answer": "9 (m)"}, "9"),
+        ({"gt": "9", "answer": "It is 9, I think."}, "9"),
+        ({"gt": "B", "answer": "5"}, "B"),
         ({"gt": "C", "answer": 2, "choices": ["1", "2", "3"]}, "C"),
     ],
 )
@@ -385,9 +389,6 @@ def test_a_folder_may_hold_other_files():
     pd.DataFrame([row]).to_parquet("in/details_choice.parquet")
     graded = grade("in")
     assert column(graded) == STATUSES and graded[0].count("Passed over") == 3
-    put("in/part-2.jsonl", lines(GOLDS))
-    with pytest.raises(InputError, match="part-2.jsonl.*no column of responses"):
-        grade("in")
 
 
 def test_an_answer_comes_before_a_solution():
@@ -410,7 +411,14 @@ def test_flags_take_dotted_names():
     rows = per_problem(
         lambda i, p, g, t, r: {"a": {"key": g, "runs": [{"said": x, "end": "MAX_TOKENS"} for x in t]}}
     )
-    flags = ["--gold-column", "a.key", "--finish-column", "a.runs.end", "--response-column"]
+    flags = [
+        "--no-trace-opened",
+        "--gold-column",
+        "a.key",
+        "--finish-column",
+        "a.runs.end",
+        "--response-column",
+    ]
     graded = grade(rows, *flags, "a.runs[].said")
     assert column(graded) == STATUSES and "cut_off" in graded[0]
     assert column(grade(rows, *flags, "a.runs[1].said")) == STATUSES[1::2]
@@ -432,6 +440,8 @@ def test_missing_values_in_a_csv():
 def test_a_sheets_totals_and_its_longest_cell():
     put("in.csv", "id,problem,topic,gold,response\n1,Add.,sum,4,\nTotal,,,4,\n")
     assert column(grade("in.csv")) == ["no_answer", "bad_gold"]
+    put("in.csv", "topic,id,gold,response\nmean,1,4,\nsum,sum,4,\n,Total,8,\n")
+    assert column(grade("in.csv")) == ["no_answer", "no_answer", "bad_gold"]
     pd.DataFrame([{"gold": 1, "response": f"{boxed(1)} or not".ljust(32_767, ".")}]).to_excel("in.xlsx")
     with pytest.raises(InputError, match="row 2.*a spreadsheet cuts"):
         grade("in.xlsx")

@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 
 import openpyxl
-import pandas as pd
 import pytest
 from helpers import boxed, hardmath, json_lines, write_json_lines
 from openai.types.chat import ChatCompletion
@@ -69,8 +68,7 @@ def test_a_problem_within_a_prompt_must_be_all_that_is_asked(prompt, status):
 
 def test_files_that_are_left_out_are_named():
     Path("in").mkdir()
-    for name in ("a.jsonl", "a.graded.jsonl"):
-        write_json_lines(Path("in", name), [ROW])
+    hardmath("grade", write_json_lines(Path("in/a.jsonl"), [ROW]), "--output", "in/a.graded.jsonl")
     printed, statuses = grade("in")
     assert "Passed over in/a.graded.jsonl" in printed and statuses == ["right"]
     write_json_lines(Path("in/samples_t_2026-01-02T03-04-05.6.jsonl"), [log_line(boxed(7), None)])
@@ -156,8 +154,6 @@ WITH_GOLDS = {
 JOINED = {
     "an empty input": lambda i, p, g, a: {"id": 2 - i, "instruction": p, "input": "", "output": said(a)},
     "a query": lambda i, p, g, a: {"id": 2 - i, "query": p, "response": said(a)},
-    "a problem of any name": lambda i, p, g, a: {"id": 2 - i, "asked": p, "response": said(a)},
-    "a problem in a chat": lambda i, p, g, a: {"id": 2 - i, "turns": chat(p, "")[:1], "response": said(a)},
     "a shared id": lambda i, p, g, a: {"id": 2 - i, "index": 2 - i, "qid": i + 1, "response": said(a)},
     "an id and a row number": lambda i, p, g, a: {"index": 2 - i, "question_id": i, "response": said(a)},
     "an id by another name": lambda i, p, g, a: {"id": f"u{i}", "response": said(a)},
@@ -222,6 +218,21 @@ def test_how_often_a_column_is_right_does_not_choose_it(other):
     with pytest.raises(AmbiguousColumns, match=f"{other}.*--response-column"):
         grade(rows)
     assert grade(rows, "--response-column", "response")[1].count("right") == 19
+
+
+def test_another_graders_extract_is_no_second_response():
+    extracts = {r"\dfrac{1}{2}": "0.5", "1,000": "1000.0", "[0, 1)": "[0,1", "7": "[invalid]", "8": None}
+    rows = [{"answer": gold, "response": said(gold), "prediction": cell} for gold, cell in extracts.items()]
+    assert grade(rows)[1] == ["right"] * 5
+    with pytest.raises(AmbiguousColumns, match="'response' or 'prediction'"):
+        grade([rows[0] | {"prediction": "3"}])
+
+
+@pytest.mark.parametrize("encoding", ["utf-32", "utf-32-le", "utf-32-be"])
+def test_utf_32_is_not_taken_for_utf_16(encoding):
+    mark = "" if encoding == "utf-32" else "\ufeff"
+    Path("in.csv").write_text(f"{mark}gold,response\n\\pi,{boxed('π')}\n", encoding)
+    assert grade("in.csv", "--encoding", encoding)[1] == ["right"]
 
 
 def test_a_join_by_id_alone_says_so(golds):
@@ -295,13 +306,11 @@ def test_what_a_spreadsheet_does_to_a_table():
 def test_no_response_counts_twice():
     Path("in").mkdir()
     source = write_json_lines(Path("in/a.jsonl"), [ROW, ROW])
-    Path("in/a.jsonl.gz").write_bytes(gzip.compress(source.read_bytes()))
-    pd.DataFrame([ROW, ROW]).to_csv("in/a.csv")
     hardmath("grade", source, "--output", "in/verdicts.parquet")
     assert grade(*Path("in").iterdir())[1] == ["right"] * 2
-    Path("in/config.json").write_text(json.dumps({"output": "out/x", "prompt": "cot"}))
+    Path("in/config.json").write_text(json.dumps({"model": "m", "prompt": "cot"}))
     printed, statuses = grade("in")
-    assert statuses == ["right"] * 2 and printed.count("Passed over") == 4
-    write_json_lines(source, [ROW] * 3)
-    with pytest.raises(InputError, match="start with the same responses"):
+    assert statuses == ["right"] * 2 and printed.count("Passed over") == 2
+    Path("in/a.jsonl.gz").write_bytes(gzip.compress(source.read_bytes()))
+    with pytest.raises(InputError, match="a.jsonl and in/a.jsonl.gz may be one file in two formats"):
         grade("in")

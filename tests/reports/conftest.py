@@ -11,7 +11,7 @@ TASKS = ["hardmath_fresh_nondim_numeric", "hardmath_fresh_roots"]
 
 
 def good(row):
-    """Numeric: 40 right, 5 cut off, 5 wrong. Roots: the small regime alone."""
+    """Numeric: 40 right, 5 cut off, 5 unreadable. Roots: the small regime alone."""
     if row["family"] == "roots":
         return boxed(row["answer"].split(r", \text{large")[0])
     place = list(load("hardmath", "fresh", "nondim_numeric")["id"]).index(row["id"])

@@ -23,13 +23,8 @@ def figures(path, title):
 
 def test_shares_floors_and_regimes(good_run):
     numeric = figures(good_run, "Scores")["nondim_numeric"]
-    assert [numeric[name] for name in ("right", "partial", "wrong", "no answer", "cut off")] == [
-        0.8,
-        0,
-        0.1,
-        0.1,
-        0.1,
-    ]
+    shares = {"right": 0.8, "partial": 0, "wrong": 0, "undecided": 0.1, "no answer": 0.1, "cut off": 0.1}
+    assert shares.items() <= numeric.items()
     assert numeric["score"].low < 0.8 < numeric["score"].high and 0 < numeric["guessing"] < 0.25
     roots = figures(good_run, "By regime")["hardmath_fresh"]
     assert (roots["small"].value, roots["large"].value) == (1, 0)
@@ -45,7 +40,7 @@ def test_a_regraded_file_reports_as_its_run_does(good_run, tmp_path, suffix):
 def test_an_edited_verdict_is_named(good_run, tmp_path):
     hardmath("grade", good_run, "--output", "again.csv")
     path = tmp_path / "again.csv"
-    path.write_text(path.read_text().replace('"wrong"', '"right"', 1))
+    path.write_text(path.read_text().replace('"no_answer"', '"right"', 1))
     with pytest.raises(InputError, match="damaged.*has the status 'right' beside the score 0"):
         hardmath("report", path)
 
@@ -113,7 +108,7 @@ def test_compare_gives_changes_flips_and_warnings(good_run, poor_run):
 
 
 def test_compare_warns_of_another_prompt_or_version(good_run, tmp_path):
-    shutil.copytree(good_run, "edited", ignore=shutil.ignore_patterns("attempts.jsonl"))
+    shutil.copytree(good_run, "edited")
     path = tmp_path / "edited" / ATTEMPTS
     first, *attempts = path.read_text().splitlines(keepends=True)
     heading = json.loads(first)
@@ -173,8 +168,9 @@ def test_a_report_replaces_only_what_it_wrote(tmp_path):
     assert not (tmp_path / "chart.svg").exists()
     for _ in range(2):
         hardmath("report", responses("lab/b"), "--output", "r.md", "--cards", "cards")
-    with pytest.raises(InputError, match="lab_b.md exists"):
-        hardmath("report", responses("lab_b"), "--output", "r.md", "--cards", "cards")
+    for other in (shutil.copy("in.jsonl", "sampled.jsonl"), responses("lab_b")):
+        with pytest.raises(InputError, match="lab_b.md exists"):
+            hardmath("report", other, "--output", "r.md", "--cards", "cards")
     (tmp_path / "r.md").write_text("edited")
     with pytest.raises(InputError, match="r.md exists"):
         hardmath("report", "in.jsonl", "--output", "r.md")

@@ -22,7 +22,9 @@ def _codec(encoding: str, start: bytes) -> str:
     try:
         named = webencodings.lookup(encoding) or webencodings.lookup(codecs.lookup(encoding).name)
         named = named or webencodings.Encoding(encoding, codecs.lookup(encoding))
-        codec: str = webencodings.decode(start, named, "ignore")[1].codec_info.name
+        if not named.codec_info.name.startswith("utf-32"):  # Its mark starts as UTF-16's does.
+            named = webencodings.decode(start, named, "ignore")[1]
+        codec: str = named.codec_info.name
         "".encode(codec)  # Some of Python's codecs, such as hex, are not for text.
     except (LookupError, ValueError, TypeError, AssertionError):
         raise InputError(f"{encoding!r} is not a known encoding. Give --encoding one {_EXAMPLES}") from None

@@ -29,6 +29,11 @@ def plain_name(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _PACKED else path
 
 
+def source_name(path: Path) -> str:
+    """A folder's name has no suffix, though it may have a dot, as qwen2.5-7b has."""
+    return path.resolve().name if path.is_dir() else plain_name(path).stem
+
+
 def _copied(stream: IO[bytes], name: str) -> Path:
     """A pipe can be read only once, and Parquet is read from its end."""
     folder = tempfile.mkdtemp()

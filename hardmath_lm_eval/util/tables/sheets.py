@@ -36,18 +36,17 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, Cells]:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        if wanted and wanted not in book.sheet_names:
-            raise InputError(
-                f"it has no sheet {wanted!r}. Give --sheet one of: {', '.join(book.sheet_names)}"
-            )
-        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    except CalamineError:
+        raise InputError("it is an archive or a damaged workbook. Unpack it, or save it again") from None
+    if wanted and wanted not in book.sheet_names:
+        raise InputError(f"it has no sheet {wanted!r}. Give --sheet one of: {', '.join(book.sheet_names)}")
+    visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    try:
         return {name: _cells(book.get_sheet_by_name(name)) for name in ([wanted] if wanted else visible)}
     except CalamineError as error:
-        if "limit" in str(error):
-            raise InputError(
-                f"a sheet is too large ({error}). Delete any cell far outside its table"
-            ) from None
-        raise InputError("it is an archive or a damaged workbook. Unpack it, or save it again") from None
+        raise InputError(
+            f"a sheet cannot be read ({error}). Delete any cell far outside its table, and save it again"
+        ) from None
 
 
 def _header(rows: Cells, is_header: IsHeader) -> tuple[int, int]:

@@ -68,11 +68,16 @@ def csv_rows(text: TextIO, is_header: IsHeader) -> Iterator[Record]:
     head = list(islice(lines, HEADER_WITHIN))
     skipped, delimiter = _header(head, is_header)
     is_spaced = f"{delimiter} " in head[skipped]
-    reader = csv.reader(
-        chain(head[skipped:], lines), delimiter=delimiter, strict=True, skipinitialspace=is_spaced
-    )
     names: list[str] = []
-    place = f"line {skipped + 1}"
+    place, row_size = f"line {skipped + 1}", 0
+
+    def limited(line: str) -> str:
+        nonlocal row_size
+        limits.check_size(row_size := row_size + len(line), f"the row at {place}")
+        return line
+
+    rest = map(limited, chain(head[skipped:], lines))
+    reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=is_spaced)
     try:
         for cells in reader:
             if not any(names):
@@ -82,10 +87,8 @@ def csv_rows(text: TextIO, is_header: IsHeader) -> Iterator[Record]:
                 values = (cell[1:] if _ESCAPED.match(cell) else cell for cell in cells)
                 fields = {name: value for name, value in zip(names, values, strict=False) if name}
                 yield Record(place, fields, delimiter, is_flat=True)
-            place = f"line {skipped + reader.line_num + 1}"
+            place, row_size = f"line {skipped + reader.line_num + 1}", 0
     except csv.Error as error:
-        if "field limit" in str(error):  # csv has one class for all its errors.
-            limits.check_size(limits.ROW + 1, f"the row at {place}")
         raise InputError(
             f"the row at {place} is cut off or badly quoted ({error}). Mend or remove it"
         ) from None

@@ -63,6 +63,7 @@ _DAMAGES = (
         "it may be negative, as accountants write -3 as (3). If it is meant, put it between $ signs",
         rf"\(1\).*\(2\)|{_ASKS_PAIR}",
     ),
+    Damage(rf"{_AMOUNT}-", "it may be negative, as some ledgers write -3 as 3-. Put the sign first"),
     Damage(
         r"(?=.*,0)-?\d\d?(?:,\d\d)+,\d{3}(?:\.\d+)?",  # No item of a list starts with 0.
         "it seems to be one number in Indian groups. Remove the commas",

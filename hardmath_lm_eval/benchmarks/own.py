@@ -213,7 +213,7 @@ def _problems(origin: Origin, records: list[Record], split: str | None, remarks:
     if not items:
         raise InputError(
             f"none of its rows can be scored ({faults[0]}). "
-            "Mend them, or name another column with --gold-column"
+            "Mend them, or see --problem-column and --gold-column"
         )
     origin = replace(
         origin, problem_column=problem, gold_column=gold, id_column=ids or NO_COLUMN, split=split

@@ -130,6 +130,7 @@ def read_files(
     files: Sequence[Path], choices: Choices = AS_NAMED, tell: Callable[[Reading], None] | None = None
 ) -> Iterator[Response]:
     """The responses of one file after another, each with its run's name."""
+    responses: Iterator[Response]
     for file in files:
         if is_records(file):
             if choices.names_columns:

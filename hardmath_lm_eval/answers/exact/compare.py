@@ -101,7 +101,9 @@ class Comparison:
         if answer.op in SET_OPERATIONS or gold.op in SET_OPERATIONS:
             if (same := linear.same_sets(answer, gold)) is not None:
                 return None if same else Mismatch("it is another set than the gold")
-        are_separate = _joins_with(gold, ",", "and") and self.has_order(len(gold.args))
+        are_separate = _joins_with(gold, ",", "and") and (
+            self.has_order(len(gold.args)) or statement.asks_several(self.problem)
+        )
         if not are_separate and (is_set(gold) or is_set(answer)):
             with suppress(realsets.NotASet):
                 return self.real_sets(answer, gold)
@@ -257,6 +259,8 @@ class Comparison:
             return None if agree else Mismatch("its exact value and its decimal disagree", Cause.UNPROVEN)
         if self.named_value(answer.args[-1], gold):
             return flaw
+        if exact.value.op == "decimal" and printed.value.args:  # the decimal stands first
+            return self.item(answer._replace(args=answer.args[:-3:-1], value=answer.value[-1:]), gold)
         if place := rounding.last_place(printed.value, self.answer_text):
             if self.is_within(place / 2, exact.value, printed.value) and "." in self.gold_text:
                 return None
@@ -415,7 +419,7 @@ class Comparison:
         own, gold_own = sorted(ours - theirs), theirs - ours
         if not 0 < len(own) <= 3 or (gold_own or set(own)) & in_mathematics(self.problem):
             return False
-        if not theirs and answer.op == "mul":
+        if not theirs and answer.op == "mul" and not tree.variables(answer.args[0]):
             return self.equality.same(tree.substitute(answer, dict.fromkeys(own, tree.number(1))), gold)
         return len(own) == len(gold_own) and any(
             self.equality.same(tree.substitute(answer, dict(zip(own, letters, strict=True))), gold)

@@ -25,7 +25,9 @@ _LONGEST = 200  # characters of a description
 _WIDEST = 15_000  # of the window, on each side of 0
 _MOST_POINTS = 30_000  # at which one formula is evaluated
 _HIGHEST_POWER = 20
-_KIND = re.compile(r"(?i)\b(?:odd|even|prime|composite|power|multiple|divisible|square|cube)|mod|mid|\|")
+_KIND = re.compile(
+    r"(?i)\b(?:odd|even|prime|composite|power|multiple|divisible|square|cube|coprime)|gcd|mod|mid|\|"
+)
 _WHOLE = re.compile(r"(?i:integer|natural|numbers of)|[ℤℕ]|\\(?:math\w+|in)\W*[ZN]")
 _ASKED = re.compile(
     r"(?i:(?:find|determine|characteri[sz]e) (?:all|every)|for (?:which|what))(?: the| possible| values of)* "
@@ -33,6 +35,11 @@ _ASKED = re.compile(
 )
 _SET = r"(?:\\(?:mathbb|mathbf|Bbb) ?\{? ?|(?<=\\in)\W*|^)"
 _SPELLINGS = {
+    r"^[a-z ]*?(?:if and only if|iff\b|(?:exactly|precisely) when)": "",
+    r"\\mathbb ?\{?P\b\}?": " prime ",
+    r"(\d+) ?\\mathbb ?\{?Z\b\}?": r" multiples of \1 ",
+    r"\\gcd ?\( ?([a-z]) ?, ?(\d+) ?\) ?= ?1\b": r"\1 coprime to \2",
+    r"\\bmod ?(\d+) ?\\neq? ?(\d+)": r" not \2 mod \1",
     rf"{_SET}[ZN] ?\}}? ?[_^] ?\{{? ?(?:\+|\*|> ?0) ?\}}?": " positive integers ",
     rf"{_SET}[ZN] ?\}}? ?_ ?\{{? ?(?:\\geq? ?)?(\d+) ?\}}?": r" integers >=\1 ",
     rf"{_SET}N\b ?\}}?": " natural ",
@@ -53,7 +60,7 @@ _SPELLINGS = {
     r"\\[lc]?dots": "...",
     r" ?(?:\\cdot|\\times) ?": "*",
     r" ?([+^/]) ?|(?<=\b\w) ?(-) ?(?=\w\b|\d)|(?<=\d) (?=[b-z]\b)": r"\1\2",
-    r"\ban? (?=[a-z]{3})": "",
+    r"(?<![\^{])\ban? (?=[a-z]{3})": "",
 }
 _LETTER = re.compile(r"(?<![A-Za-z\\])[A-Za-z](?![A-Za-z])")
 _FORMULA = re.compile(rf"(?:\d+|{_LETTER.pattern}|[-+*/^{{}}]|\([^() =,<>]+\)|\\frac)+")
@@ -77,11 +84,15 @@ def _is_power(n: int, base: int, first: int) -> bool:
 
 
 def _is_in_run(n: int, head: str, last: str | None) -> bool:
+    """Whether n is in a list with dots, whose terms have equal steps or equal ratios."""
     start, second, *rest = _numbers(head)
     step = second - start
-    if step <= 0 or any(term != second + step * k for k, term in enumerate(rest, 1)):
-        raise Unreadable("the steps of the list are not equal")
-    return start <= n <= int(last or n) and (n - start) % step == 0
+    if step > 0 and all(term == second + step * k for k, term in enumerate(rest, 1)):
+        return start <= n <= int(last or n) and (n - start) % step == 0
+    ratio = second // start if start > 0 else 0
+    if ratio > 1 and all(term == start * ratio**k for k, term in enumerate((second, *rest), 1)):
+        return n <= int(last or n) and n % start == 0 and _is_power(n // start, ratio, 0)
+    raise Unreadable("the list has no plain rule")
 
 
 # Each property with its test, which takes the number, where an open count starts (0 or 1), and the groups.
@@ -91,6 +102,7 @@ _PROPERTIES: dict[str, Callable[..., bool]] = {
     rf"(?:multiples? of|divisible by) ([1-9]\d*(?: or [2-9]\d*)*){_ALONE}": (
         lambda n, _, divisors: any(n % divisor == 0 for divisor in _numbers(divisors))
     ),
+    rf"(?:coprime|relatively prime) to ([1-9]\d*){_ALONE}": lambda n, _, other: math.gcd(n, int(other)) == 1,
     r"prime powers?|powers? of primes?": lambda n, _: _is_power(n, _least_factor(n), 1),
     rf"powers? of (\d+){_ALONE}": lambda n, first, base: _is_power(n, int(base), first),
     r"primes?": lambda n, _: n > 1 and _least_factor(n) == n,

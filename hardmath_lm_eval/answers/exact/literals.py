@@ -45,13 +45,25 @@ _FILLER = frozenset(["a", "an", "the", "it", "is"])
 _ENDING = re.compile(r"(?<=verg)(?:es?|ent|ence)$|(?<=creas)(?:es|ing)$")
 _QUOTED = re.compile(r"(?:\\text\{)?['‘«「]([^'‘’]+)['’»」]\}?")
 _RATE = re.compile(r"(?<=[\d ,;])\\[dt]?frac\{\\text\{ ?([a-z]{4,})\}\}\{\\text\{ ?([a-z]{3,})\}\}\Z")
+_ROUGHLY = re.compile(r"(?:\A\\text\{|,?\s?\\text\{,? ?or )(?:approximately|about) ?\}")
+_APPROXIMATE_ASIDE = re.compile(r"\((\\approx ?[\d.]+)\)")
+# These close an answer in words, and add nothing to it.
+_FLOURISH = re.compile(
+    r"(?i) (?:(?:always )?wins|has (?:a|the) winning strategy|function|by the [\w -]+ test)$"
+    r"|(?<=diverges) to (?:\+?\\infty|infinity)$|(?<=saddle) point$"
+)
 _CIRCLED = re.compile(r"\\textcircled\{(\d)\}|([①-⑨])")
 _PERMUTED = re.compile(
     r"[ ,(]*(?:(?:and|with|or|up to|all|any|its|their|the|\w+ing|in) )*(?P<cyclic>cyclic )?"
-    r"(?:permutations?|rearrangements?|(?<=any )order)(?: thereof| of these)?\)?(?P<after> of)?",
+    r"(?:permutations?|rearrangements?|(?<=any )order|(?<=up to )(?:(?:re)?order(?:ing)?|symmetry))"
+    r"(?: thereof| of these)?\)?(?P<after> of)?",
     re.IGNORECASE,
 )
-NO_VALUE = re.compile(r"(?i)undefined|insufficient information|.*can(?:not|'t) be determined|impossible")
+NO_VALUE = re.compile(
+    r"(?i)undefined|impossible|none of the above|I do(?: not|n't) know|.*can(?:not|'t) be determined"
+    r"|(?:insufficient|not enough|additional|more) (?:information|data|constraints)(?: is)?(?: [a-z]+ed)?"
+    r"|the [a-z ]+ (?:is|are):?"  # a sentence that breaks off
+)
 
 # Phrases that are mathematics, as the mathematics.
 _PHRASES = {
@@ -77,9 +89,13 @@ def plain_text(text: str) -> str:
 
 
 def unwrapped(text: str) -> str:
-    """The text without quotes round it, with a rate in words, and with circled numbers as a list."""
+    """The text without quotes round it, and with usual signs for "about", a rate and circled numbers."""
     if quoted := _QUOTED.fullmatch(text):
         text = quoted[1]
+    if "pprox" in text or "about" in text:
+        text = _ROUGHLY.sub(r"\\approx ", _APPROXIMATE_ASIDE.sub(r"\1", text))
+    if "mapsto" in text:
+        text = re.sub(r"(?:\b[fgP] ?(?::|\\colon) ?)?\b([a-z]) ?\\mapsto", r"f(\1)=", text)
     if "}}{" in text:
         text = _RATE.sub(r"\\text{ \1 per \2}", text)
     if text.isascii() and "circled" not in text:
@@ -130,7 +146,8 @@ def as_mathematics(text: str, plain: str) -> str:
     if phrase := _PHRASE.fullmatch(plain):
         return _MEANINGS[(phrase.lastindex or 1) - 1]
     if len(text) < 300 and _PERMUTED.search(plain):
-        flat = re.sub(r"\\left|\\right|\\[{},]|\\q?quad", " ", flattened(text))
+        flat = re.sub(r"\\left|\\right|\\,|\\q?quad", " ", flattened(text))
+        flat = re.sub(r"\\[{}]", " ", re.sub(r"\\\{([^(){}]+)\\\}", r"(\1)", flat))
         return _with_permutations(re.sub(r"\((?: ?[a-z] ?,)+ ?[a-z] ?\) ?(?:=|\\in|is|are)", "", flat))
     if (start := _EXCEPT.match(plain)) and "\\" not in plain:
         return rf"\reals \setminus \{{{plain[start.end() :]}\}}"
@@ -144,7 +161,9 @@ def _letters(plain: str) -> list[str] | None:
 
 
 def _choice_mismatch(plain: str, letters: list[str], problem: str) -> Mismatch | None:
-    offered = list(plain) if len(letters) > 1 and re.fullmatch("[A-H]+", plain) else _letters(plain)
+    offered = _letters(plain)
+    if len(letters) > 1 and re.fullmatch(r"[A-H() ]+", plain):
+        offered = re.findall("[A-H]", plain)
     if offered is None and (choice := _CHOICE.fullmatch(plain)) and not _ANOTHER_CHOICE.search(choice[3]):
         offered = [choice[1] or choice[2]]
     arranged = list if statement.asks_order(problem) and not options.listed(problem) else set
@@ -207,8 +226,10 @@ def _phrases(plain: str) -> list[list[str]]:
 def _words_mismatch(offered: str, gold: str, problem: str) -> Mismatch | None:
     """Other words refute only where they put one word for another, as Monday for Tuesday."""
     subject = re.match(r"(?i)the (\w+) (?=\w+s\b)", offered)  # the series converges
-    if subject and subject[1] in problem and subject[1] not in gold.lower():
+    if subject and subject[1] in f"{problem} series sequence integral" and subject[1] not in gold.lower():
         offered = offered[subject.end() :]
+    offered, gold = (_FLOURISH.sub("", text) for text in (offered, gold))
+    offered = re.sub(r"(?i)does(?: not|n't) converge$", "diverges", offered)
     order = list if statement.asks_order(problem) else sorted
     ours, theirs = order(_phrases(offered)), order(_phrases(gold))
     if ours == theirs:
@@ -217,7 +238,7 @@ def _words_mismatch(offered: str, gold: str, problem: str) -> Mismatch | None:
     is_swap = len(words - gold_words) == len(gold_words - words) == 1
     are_names = all(len(phrase) == 1 for phrase in ours + theirs) and (words != gold_words or len(words) > 1)
     is_other = len(words) == 1 and len(gold_words) == 2 and not words & gold_words
-    return OTHER_WORDS if is_swap or are_names or is_other else UNREAD_WORDS
+    return OTHER_WORDS if (is_swap or are_names or is_other) and "=" not in offered else UNREAD_WORDS
 
 
 def _yes_or_no_mismatch(offered: str, word: str) -> Mismatch | None:
@@ -225,6 +246,7 @@ def _yes_or_no_mismatch(offered: str, word: str) -> Mismatch | None:
     first, _, rest = re.sub(r"[,.:;!] | [-—–(] ?", ",", offered, count=1).partition(",")
     if re.search(r"\b(?:yes|or|maybe|perhaps|but|unless|if|true|false)\b|\bno\W*$|\?", rest):
         return OTHER_WORDS
+    first = "no" if re.fullmatch(r"no such \w+ exists?", first) else first
     said = _YES_OR_NO.get(" ".join(_phrases(first)[0]))
     if said is None:
         return OTHER_WORDS if " or " in first else UNREAD_WORDS

@@ -15,6 +15,7 @@ from .compare import Comparison
 from .context import dialect_of, read_gold, read_like
 from .equality import Equality
 from .gold import parts_in
+from .letters import in_mathematics
 from .mismatch import DIFFERS, Mismatch
 
 EXACTLY = 0  # as a Fraction, it would be slow to hash and to test
@@ -37,6 +38,7 @@ _PROSE = re.compile(
     r"(?<![\\A-Za-z])(?:[Aa]ll|any|for|if|is|are|of|not?|odd|even|where|with|when|some|the)\b"
 )
 _SEVERAL_LETTERS = re.compile(r"(?:\(?[A-H]\)?(?:[, ]|and)*){2,}")
+_CLOSING_WORD = re.compile(r"(?<=[\d)}]) \(?([A-Za-z-]{3,})\)? ?(?=[,;]|\Z)")
 _BROKEN = re.compile(r"(?<![\^_])[+*/^_=({]\s*\Z")
 
 
@@ -102,13 +104,25 @@ def _mismatch_in_sentence(answer: str, gold: str, problem: str, tolerance: Fract
     if flaw and (
         flaw.cause in (Cause.UNREADABLE, Cause.OTHER_WORDS)
         or " is " in answer
-        or (flaw.cause is Cause.SEVERAL_ANSWERS and ("\\\\" in answer or sentences.is_sentence(answer)))
+        or ("\\\\" in answer and "matrix" not in answer)
+        or (flaw.cause is Cause.SEVERAL_ANSWERS and sentences.is_sentence(answer))
     ):
+        if _ends_in_two_answers(answer, gold, problem, tolerance):
+            return flaw
         for value in sentences.conclusions(answer, problem):
             if not (closer := _mismatch_of_choice(value, gold, problem, tolerance)):
                 return None
             flaw = flaw if closer.cause is Cause.UNREADABLE else closer
     return flaw
+
+
+def _ends_in_two_answers(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> bool:
+    """Whether the line before the last gives the same thing another value, and is no step towards it."""
+    if not (rows := sentences.last_rows(answer)) or not sentences.are_parallel(*rows):
+        return False
+    value = rows[0].partition("=")[2] or rows[0]
+    is_formula = in_mathematics(f"${value}$") - in_mathematics(f"${gold}$ ${rows[1]}$")
+    return not (is_formula and "=" in rows[0]) and bool(mismatch(rows[0], gold, problem, tolerance))
 
 
 def _mismatch_of_choice(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> Mismatch | None:
@@ -216,6 +230,8 @@ def _mismatch_of_members(
     if "," not in gold or len(answer) > MAX_LENGTH:
         return unread
     ours, theirs = (literals.split_list(sentences.flattened(text)) for text in (answer, gold))
+    if len(ours) < len(theirs):  # -3 (stable)
+        ours = literals.split_list(_CLOSING_WORD.sub(r", \1", sentences.flattened(answer)))
     if not 1 < len(ours) == len(theirs) <= _MOST_MEMBERS or not all(theirs):
         return unread
     try:

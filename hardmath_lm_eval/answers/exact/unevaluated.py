@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ..latex import tree
 from ..latex.limits import Budget, LimitExceeded, Undefined, Unreadable
-from ..latex.notation import MULTIPLIERS
+from ..latex.notation import MULTIPLIERS, NUMBER_WORDS
 from ..latex.parser import read
 from ..latex.tree import Node
 from ..reading.statement import math_spans
@@ -161,6 +161,13 @@ def _is_the_operation(answer: Node, gold: Node, wording: str) -> bool:
     return holds_all and any(name in used and re.search(words, wording) for words, name in _ASKED_OF_NUMBERS)
 
 
+def _is_dressing(node: Node) -> bool:
+    """Whether it only wraps a story's arithmetic. Higher powers and factorials make a closed form."""
+    if node.op == "pow":
+        return node.args[1].op == "int" and node.args[1].value <= 2
+    return node.op == "root" or (node.op == "call" and node.value in ("abs", "floor", "ceil", "max", "min"))
+
+
 def undone_arithmetic(answer: Node, gold: Node, problem: str) -> Mismatch | None:
     """A story, which has numbers but no formula, is not answered by a sum or a product such as 5 * 13."""
     while answer.op in ("unit", "neg"):
@@ -168,11 +175,13 @@ def undone_arithmetic(answer: Node, gold: Node, problem: str) -> Mismatch | None
     if not answer.args or not is_plain_number(gold) or any(map(_IS_FORMULA.search, math_spans(problem))):
         return None
     parts = list(tree.walk(answer))
-    given = set(re.findall(r"\d+", problem))
-    if not given or any(part.op not in _ARITHMETIC for part in parts):
+    given = {str(NUMBER_WORDS.get(word, word)) for word in re.findall(r"\d+|[a-z]+", problem.lower())}
+    if not any(map(str.isdigit, given)) or not all(p.op in _ARITHMETIC or _is_dressing(p) for p in parts):
         return None
     numbers = [part.value for part in parts if not part.args]
-    if is_plain_number(answer):  # a quotient of the story's own numbers is no fraction
+    if any(map(_is_dressing, parts)):  # a lone power or root is a way to write a number
+        is_number = not tree.contains(answer, "add", "mul") or sum(str(n) in given for n in numbers) < 2
+    elif is_plain_number(answer):  # a quotient of the story's own numbers is no fraction
         is_number = len(numbers) == 1 or gold.op != "int" or not given.issuperset(map(str, numbers))
     elif answer.op == "add":  # a mixed number
         is_number = len(numbers) == 3 and tree.contains(answer, "inv") and gold.op != "int"

@@ -43,6 +43,7 @@ def canonical(words: str) -> str | None:
     parts: list[str] = []
     waiting = ""
     known = False
+    words = re.sub(r"solar mass(?:es)?", "solarmass", words)
     for word in re.sub(r"\bin (?!per\b|\^)", "at ", words).split():
         if word in ("every", "each", "at", "for", "on", "after", "during"):
             break  # what follows says when or where, and is no part of the unit
@@ -75,7 +76,9 @@ def may_be_derived(unit: str, other: str) -> bool:
 def changes_value(words: str) -> bool:
     """Whether the words surely make another answer of the number before them, as "or more" does."""
     lower = words.lower().split()
-    return lower[0] in QUALIFIERS - {"is", "are", "of", "to", "if"} or any(map(_FRACTION_WORD.search, lower))
+    return lower[0] in QUALIFIERS - {"is", "are", "of", "to", "if", "by", "from"} or any(
+        map(_FRACTION_WORD.search, lower)
+    )
 
 
 def currency(text: str) -> str | None:
@@ -113,7 +116,7 @@ def _ends_a_sentence(words: list[str], context: str) -> bool:
 def is_harmless(words: str, context: str) -> bool:
     """Whether the words only say what is counted or measured."""
     lower = words.lower().split()
-    if lower in (["times"], ["roots"]) or f"many {' '.join(lower)} " in context.lower():
+    if lower in (["times"], ["roots"], ["exactly"]) or f"many {' '.join(lower)} " in context.lower():
         return True
     if (
         "each" in lower
@@ -166,7 +169,7 @@ _DEGREES = re.compile(
     r"(?:degrees? |[$({}^]{0,6}(?:\\circ|°))(?:\\text|\\mathrm|[\\,${} ])*"
     r"(?i:([CFK])(?:elsius|entigrade|ahrenheit|elvin)?)\b"
 )
-_ASKED_RATE = re.compile(r"\bin +([A-Za-z]+) ?(?:/|per) ?([A-Za-z]+)\b(?! ?\^)")
+_ASKED_RATE = re.compile(r"\bin +([A-Za-z]+) ?(?:/|per) ?([A-Za-z]+)\b(?! ?[\^²³/]| (?:per|squared))")
 _ASKED_OUTRIGHT = re.compile(
     r"\b(?:[Hh]ow many ((?:square |cubic )?[a-z]+)\b(?! per)|[Ii]n ((?:square |cubic )?[a-z]+s|feet)[,.?])"
 )
@@ -193,7 +196,7 @@ def is_asked_in_another(unit: str, problem: str) -> bool:
     if " per " in unit:
         rate = _ASKED_RATE.search(re.sub(r"\\(?:mathrm|text)|[${}~]", "", question))
         asked = rate and canonical(" per ".join(si.SYMBOLS.get(word, word) for word in rate.groups()))
-        return bool(asked) and asked != unit and " per " in (asked or "") and "^" not in unit
+        return bool(asked) and asked != unit and " per " in (asked or "")
     asked_units = {canonical(many or within) for many, within in _ASKED_OUTRIGHT.findall(question)} - {None}
     return (
         len(asked_units) == 1
@@ -205,6 +208,7 @@ def is_asked_in_another(unit: str, problem: str) -> bool:
 def asked_in(problem: str) -> set[str]:
     """The units that the problem's last sentence asks for."""
     question = _DEGREES.sub(lambda match: _SCALES[match[1].upper()], last_sentence(problem))
+    question = re.sub(r"solar mass(?:es)?", "Msun", question)
     named = (si.SYMBOLS.get(words, words) for words in _ASKED.findall(question) if words != "A")
     return set(filter(None, map(canonical, named)))
 

@@ -29,6 +29,11 @@ KINDS = {prefix + name: kind for _, name, kind in _BASES for prefix in ("", *_PR
     "decibel": "level",
     **dict.fromkeys(("angstrom", "parsec", "kiloparsec", "megaparsec"), "length"),
     **dict.fromkeys(("arcsecond", "arcminute"), "angle"),
+    **dict.fromkeys(("astronomicalunit", "lightyear", "solarradius"), "length"),
+    **dict.fromkeys(("megayear", "gigayear"), "time"),
+    **dict.fromkeys(("dalton", "solarmass"), "mass"),
+    **dict.fromkeys(("torr", "psi"), "pressure"),
+    "solarluminosity": "power",
     "erg": "energy",
     "dyne": "force",
 }
@@ -51,6 +56,8 @@ SYMBOLS = (
     | {"ml": "milliliter", "h": "hour", "min": "minute", "rad": "radian"}
     | {"Å": "angstrom", "pc": "parsec", "kpc": "kiloparsec", "Mpc": "megaparsec", "erg": "erg", "dyn": "dyne"}
     | {"arcsec": "arcsecond", "arcmin": "arcminute", "yr": "year", "hr": "hour", "ft": "foot", "lb": "pound"}
+    | {"AU": "astronomicalunit", "ly": "lightyear", "Myr": "megayear", "Gyr": "gigayear", "amu": "dalton"}
+    | {"Msun": "solarmass", "Rsun": "solarradius", "Lsun": "solarluminosity", "Torr": "torr"}
 )
 del SYMBOLS["Ms"], SYMBOLS["pm"]  # a title and a time of day far more often
 
@@ -73,6 +80,8 @@ def _spelled(tail: str) -> list[str] | None:
     plain = (
         re.sub(r"\\mu\s*(?:\\,)?", "µ", _STYLE.sub("", tail)).replace(r"\Omega", "Ω").translate(_SUPERSCRIPTS)
     )
+    plain = re.sub(r"(?<=[MRL])_ ?(?:\\odot|⊙|sun)", "sun", plain)
+    plain = re.sub("light[- ]years?", "ly", plain).replace("ft-lb", "ft lb").replace("lb-ft", "ft lb")
     plain = re.sub("µ +", "µ", re.sub(r"([kMm])(?:\\,| )+Ω", r"\1Ω", plain))
     plain, at = _SPACING.sub(" ", plain).replace("^-^", "^-").strip(" ."), 0
     above: list[str] = []

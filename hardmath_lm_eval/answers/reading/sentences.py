@@ -3,6 +3,7 @@
 import re
 
 from ..latex import notation
+from ..latex.limits import MAX_LENGTH
 from . import statement
 
 _STYLED = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|mbox|emph)\s?\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
@@ -87,6 +88,10 @@ _INFERENCE = re.compile(
 _CLOSING_WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2}[A-Za-z'’ ,/-]*\Z")
 _NOT_IN_A_CALCULATION = re.compile(r"[<>;]|\\[lg]eq?(?![a-z])|\\pm|,(?!\d{3}|[^()]*\))|\band\b")
 _VARIABLE = re.compile(r"(?<![\\A-Za-z])[A-Za-z](?![A-Za-z])")
+_TABLE = re.compile(r"\A\s*\\begin\{array\}\s?\{[lcr]+\}(.*)\\end\{array\}\s*\Z", re.DOTALL)
+_ROW_END = re.compile(r"\\\\(?! ?(?:=|\\approx))")  # a chain may go on in the next row
+_JOINS_ROWS = re.compile(r"(?i)\b(?:or|either|alternatively|otherwise|also)\b|\\vee|\\lor")
+_OPENS_ROW = re.compile(r"\A(?:\d\. |\\(?:therefore|implies|Rightarrow|Longrightarrow|q?quad)\b ?)+")
 LONGEST = 600  # characters
 
 
@@ -166,17 +171,39 @@ def is_of_another_quantity(text: str, problem: str) -> bool:
 
 
 def _row_asked(flat: str, problem: str) -> str | None:
-    """Where each row gives another quantity, take the row that is asked for, or else the last."""
-    rows = [row.strip() for row in flat.split("\\\\") if row.strip()]
+    """Where each row gives another quantity, the one that is asked for. Empty if the last is only a part."""
+    rows = [row.strip(" ,;") for row in flat.split("\\\\") if row.strip()]
     names = [row.partition("=")[0].replace(" ", "") for row in rows if "=" in row]
     if not len(names) == len(rows) > 1 or is_doubted(flat):
         return None
     asked = statement.formula_asked(problem)
-    place = names.index(asked) if asked and asked in names else -1
-    stems = [name.partition("_")[0] for name in names]
-    if not names[place] or stems.count(stems[place]) > 1:
+    words = re.findall(r"[a-z]{4,}", statement.request(problem).lower())[1:2]  # find the area
+    wanted = [
+        row
+        for row, name in zip(rows, names, strict=True)
+        if name and (name == asked or [name.lower()] == words)
+    ]
+    if len(wanted) == 1:
+        return wanted[0]
+    return "" if names[-1] and names[-1] != asked and names[-1] in asked else None  # y is not x + y
+
+
+def last_rows(text: str) -> tuple[str, str] | None:
+    """The last two lines of a whole solution. None for one line, and for lines that only list values."""
+    if "\\\\" not in text or len(text) > MAX_LENGTH:
         return None
-    return "" if names[place] != asked and names[place] in asked else rows[place]  # y is not x + y
+    rows = [row.strip(" ,;.") for row in _ROW_END.split(flattened(_TABLE.sub(r"\1", text)))]
+    rows = [_OPENS_ROW.sub("", row).replace("\\\\", " ") for row in rows if row]
+    if len(rows) < 2 or "\\end" in rows[-1] or not any("=" in row or _words(row) for row in rows[:-1]):
+        return None
+    is_joined = _JOINS_ROWS.search(f"{rows[-2].rpartition(' ')[2]} {rows[-1].partition(' ')[0]}")
+    return None if is_joined else (rows[-2], rows[-1])
+
+
+def are_parallel(row: str, other: str) -> bool:
+    """Whether two lines give a value to one thing, as x_1 = 2 and x_2 = 3 do."""
+    first, second = (re.sub(r"[-\d\s]", "", line.partition("=")[0]) for line in (row, other))
+    return first == second or not ("=" in other or _words(other))
 
 
 def _is_lead(lead: re.Match[str], problem: str) -> bool:
@@ -219,14 +246,17 @@ def _main_clause(flat: str, problem: str) -> str:
 
 def conclusions(text: str, problem: str) -> list[str]:
     """What a sentence or a calculation ends in, if nothing in it takes that back: as a value, or as words."""
+    flat = flattened(text[:MAX_LENGTH])
+    if (row := _row_asked(flat, problem)) is not None:
+        return [_restyled(row)] if row else []
+    if rows := last_rows(text):
+        clause = re.sub(r"(?i)\A(?:since|as|because|with|using|by) .*, ", "", rows[1])
+        return [_restyled(clause), *conclusions(clause, problem)]
     if len(text) > LONGEST or is_of_another_quantity(text, problem):
         return []
-    flat = flattened(text)
     if (aside := _ASIDE.search(flat)) and not is_doubted(aside[0]):
         shorter = flat[: aside.start()]
         return [_restyled(shorter), *conclusions(shorter, problem)]
-    if (row := _row_asked(flat, problem)) is not None:
-        return [_restyled(row)] if row else []
     if (main := _main_clause(flat, problem)) != flat:
         return conclusions(main, problem) + _stressed(text)
     given = set(re.findall(r"\d+", problem))

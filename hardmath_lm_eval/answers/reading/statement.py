@@ -58,14 +58,24 @@ _IN_TERMS_OF = re.compile(
 _PARTS = re.compile(
     "|".join(
         rf"(?<![\w^]){first}(?:[^()]{{0,9}}[A-Za-z]{{3,}} |\s?[\u4e00-\u9fff]).*(?<![\w^]){second}"
-        for first, second in ((r"\(?a\)", r"\(?b\)"), (r"\(i\)", r"\(ii\)"), ("[(（]1[)）]", "[(（]2[)）]"))
+        for first, second in (
+            (r"\(?a\)", r"\(?b\)"),
+            (r"\(i\)", r"\(ii\)"),
+            ("[(（]1[)）]", "[(（]2[)）]"),
+            (r"[1a]\.(?= [A-Z])", r"[2b]\.(?= [A-Z])"),
+            (r"Part [1Aa]\b", r"Part [2Bb]\b"),
+        )
     ),
     re.DOTALL,
 )
-_BLANK = re.compile(r"\[ANS\]|(?:\\?_){2,}+|\\underline\{(?:\\q?quad|\\hspace\{\w+\}|[\\~ ])*\}|\\square|□")
+_BLANK = re.compile(
+    r"\[ANS\]|(?:\\?_){2,}+|\\underline\{(?:\\q?quad|\\hspace\{\w+\}|[\\~ ])*\}|\\square|□"
+    r"|[(（](?:\s|\\q?quad)+[)）]|= ?\?"
+)
 _ALIKE_BLANKS = re.compile(r"[\s$]*(?:and|or|和|或)[\s$]*(?:\w ?=[\s$]*)?")  # the roots are __ and __
 _SEVERAL = re.compile(
-    r"(?:\w+ ){1,2}(?:the (?:values of )?)?(?:(?:(?!all|of|between|both|if|for|such|with|when)[\w-]+"
+    r"(?i)(?:(?:\A(?:find|determine|compute|calculate|evaluate|solve|what)|\b(?:give|state|identify)) )"
+    r"(?:\w+ )?(?:the (?:values of )?)?(?:(?:(?!all|of|between|both|if|for|such|with|when)[\w-]+"
     r"|\$[^$=<>]+\$),? ){1,5}and "
 )
 _ALIKE = ("max|largest|greatest|highest|larger", "min|smallest|least|lowest|smaller")
@@ -106,7 +116,9 @@ def asks_several(problem: str) -> bool:
     asked = request(problem)
     if all(re.search(extreme, asked) for extreme in _ALIKE):  # their sizes tell which is which
         return False
-    return problem.count("?") > 1 or bool(_ASKING.match(asked) and _SEVERAL.match(asked))
+    if not ASKS_LIST.search(problem) and max(problem.count("?"), len(_ASKING.findall(problem))) > 1:
+        return True
+    return bool(_SEVERAL.search(asked) or re.search(r"\band (?:where|when|how|what)\b", asked))
 
 
 def place_asked(name: str, problem: str) -> int | None:

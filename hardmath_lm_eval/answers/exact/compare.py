@@ -141,6 +141,10 @@ class Comparison:
     def lists(self, offered: list[Node], wanted: list[Node]) -> Mismatch | None:
         if len(offered) == len(wanted) == 1:
             return self.item(offered[0], wanted[0])
+        for listed, formulas in ((offered, wanted), (wanted, offered)):
+            if tree.ELLIPSIS in listed and tree.ELLIPSIS not in formulas:
+                if any(tree.variables(split_name(item, self.problem)[1]) for item in formulas):
+                    return Mismatch("a list with dots may be a formula's values", Cause.UNPROVEN)
         if arranged := self.by_name(offered, wanted):
             return (
                 None
@@ -170,6 +174,7 @@ class Comparison:
         extra = sum(not any(self.matches(answer, gold) for gold in wanted) for answer in spare)
         if not missing and not extra:
             may_be_swapped = len(wanted) > 1 and not keys_of(offered) and statement.asks_several(self.problem)
+            may_be_swapped &= not (self.asks(statement.ASKS_LIST) and as_array(wanted[0]))
             if is_ordered or (may_be_swapped and not all(map(self.matches, offered, wanted))):
                 return Mismatch("it has the gold's values in an order that may matter", Cause.UNPROVEN)
             return None
@@ -250,8 +255,6 @@ class Comparison:
         is_number = not tree.variables(answer._replace(args=answer.args[-2:]))
         if not is_number or tree.contains(exact.value, "label", "apply") or as_array(exact.value):
             return flaw
-        if tree.contains(exact.value, "sum", "prod", "integral") and unevaluated.is_plain_number(gold):
-            return self.named_value(answer.args[-1], gold)  # only the decimal was worked out
         if not flaw:
             is_comparable = exact.unit in (None, printed.unit) and printed.unit not in ("degree", "percent")
             place = rounding.last_place(printed.value, self.answer_text) or Fraction(1, 2)

@@ -17,6 +17,7 @@ from ..latex.parser import read
 from ..latex.tokens import Dialect, normalise
 from ..latex.tree import Node
 from ..reading.sentences import flattened
+from ..reading.statement import last_sentence
 from ..verdict import Cause
 from .letters import in_mathematics
 from .mismatch import Mismatch
@@ -35,7 +36,6 @@ _ASKED = re.compile(
 )
 _SET = r"(?:\\(?:mathbb|mathbf|Bbb) ?\{? ?|(?<=\\in)\W*|^)"
 _SPELLINGS = {
-    r"^[a-z ]*?(?:if and only if|iff\b|(?:exactly|precisely) when)": "",
     r"\\mathbb ?\{?P\b\}?": " prime ",
     r"(\d+) ?\\mathbb ?\{?Z\b\}?": r" multiples of \1 ",
     r"\\gcd ?\( ?([a-z]) ?, ?(\d+) ?\) ?= ?1\b": r"\1 coprime to \2",
@@ -48,12 +48,15 @@ _SPELLINGS = {
     r"\\(?:geq?|geqslant)(?![a-z])|at least|greater than or equal to": ">=",
     r"\\(?:leq?|leqslant)(?![a-z])|at most|less than or equal to": "<=",
     r"from (\d+) (?:to|through) (\d+)": r">=\1 <=\2",
-    r"(?:greater|larger|more) than": ">",
-    r"(?:less|smaller) than": "<",
+    r"(?:greater|larger|more) than(?= ?-?\d)": ">",
+    r"(?:less|smaller) than(?= ?-?\d)": "<",
     r"\\neq?(?![a-z])|\\notin|\\not|\bnon-? ?": " not ",
-    r"\\setminus|\\backslash|excluding|other than|apart from|\bbut(?: not)?": " except ",
+    r"\\setminus|\\backslash|(?<=integers) +-(?= )|excluding|other than|apart from|\bbut(?: not)?": " except ",
     r"\\cup|including|together with|as well as": " or ",
     r"\(? ?(?:\\[pb]?mod|\bmod(?:ulo)?) ?\{?(\d+)\}?\)?": r" mod \1 ",
+    r"(\d+) ?\\mid ?\(?([a-z]) ?\+ ?(\d+)\)?": r"\2 = -\3 mod \1",
+    r"(\d+) ?\\mid ?\(?([a-z]) ?- ?(\d+)\)?": r"\2 = \3 mod \1",
+    r"(?:leaves |has )?(?:a )?remainder (?:of )?(\d+) when divided by": r"= \1 mod",
     r"(\d+) ?\\nmid ?([a-z])\b": r"\2 not divisible by \1",
     r"(?<![\w^+-])(\d+) ?(?:\\mid|\||divides) ?([a-z])\b": r"\2 divisible by \1",
     r"\\pm ?(\d+)": r"\1, -\1",
@@ -239,6 +242,14 @@ def _is_formula(text: str) -> bool:
     return len(text.strip("(){}")) > 1 and bool(_LETTER.search(text))
 
 
+def _without_claim(text: str, problem: str) -> str:
+    """What follows "if and only if", where the words before it only repeat the question."""
+    *claims, condition = re.split(r"if and only if|\biff\b|(?:exactly|precisely) when", text)
+    words = set(re.findall(r"[a-z]+|\S", " ".join(claims))) - {"it", "this", "is", "the", "possible", "holds"}
+    question = last_sentence(problem).lower()
+    return condition.strip() if all(word.removesuffix("s") in question for word in words) else text
+
+
 def _is_list(text: str) -> bool:
     return not re.search(r"[<>^]|\.\.\.|\d[a-z]|(?!or|and)\b[a-z]{2}", text)
 
@@ -251,7 +262,7 @@ def same_set(answer: str, gold: str, problem: str) -> Mismatch | None:
     is_whole = [bool(asked or _KIND.search(text) or _WHOLE.search(text)) for text in (answer, gold)]
     if not any(is_whole) or max(len(answer), len(gold)) > _LONGEST:
         raise Unreadable("it is no set of whole numbers")
-    texts = [_plain(answer), _plain(gold)]
+    texts = [_without_claim(_plain(text), problem) for text in (answer, gold)]
     may_be_real = any(
         not whole and re.search("[<>]|not", text) and ("real" in problem or not re.search(r"\bn\b", text))
         for whole, text in zip(is_whole, texts, strict=True)

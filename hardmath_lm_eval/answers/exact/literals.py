@@ -68,7 +68,7 @@ NO_VALUE = re.compile(
 # Phrases that are mathematics, as the mathematics.
 _PHRASES = {
     r"(?:there (?:is|are) )?no (?:(?:real |integer )?(?:solutions?|roots?)|such \w+|positive integers)"
-    r"(?: exists?)?(?:\W+\\emptyset)?|(?:the )?empty set|none|dne|(?:it )?(?:do(?:es)? ?)?n[o']t exist"
+    r"(?: exists?)?(?:\W+\\emptyset)?|(?:the )?empty set|none|dne|(?:it |the limit )?(?:do(?:es)? ?)?n[o']t exist"
     r"|不存在|无解": r"\emptyset",
     r"(?:the set of )?(?:all|any|every) reals?(?: numbers?)?(?: [a-z])?": r"\reals",
     r"(?:the set of )?(?:all|any|every) positive reals?(?: numbers?)?(?: [a-z])?": r"(0,\infty)",
@@ -166,7 +166,8 @@ def _choice_mismatch(plain: str, letters: list[str], problem: str) -> Mismatch |
         offered = re.findall("[A-H]", plain)
     if offered is None and (choice := _CHOICE.fullmatch(plain)) and not _ANOTHER_CHOICE.search(choice[3]):
         offered = [choice[1] or choice[2]]
-    arranged = list if statement.asks_order(problem) and not options.listed(problem) else set
+    is_ordered = statement.asks_order(problem) and not options.listed(problem)
+    arranged = list if is_ordered or len(set(letters)) < len(letters) else set
     if arranged(map(str.upper, offered or ())) == arranged(map(str.upper, letters)):
         return None
     return OTHER_WORDS if offered or re.search(r"\b[A-H]+\b", plain) else UNREAD_WORDS
@@ -230,10 +231,15 @@ def _words_mismatch(offered: str, gold: str, problem: str) -> Mismatch | None:
         offered = offered[subject.end() :]
     offered, gold = (_FLOURISH.sub("", text) for text in (offered, gold))
     offered = re.sub(r"(?i)does(?: not|n't) converge$", "diverges", offered)
-    order = list if statement.asks_order(problem) else sorted
+    members = _JOINERS.split(gold.lower())
+    if are_truths := _YES_OR_NO.keys() >= set(members):
+        offered = re.sub(r"\bF\b", "false", re.sub(r"\bT\b", "true", offered))
+    is_ordered = are_truths or len(set(members)) < len(members) or statement.asks_order(problem)
+    order = list if is_ordered else sorted
     ours, theirs = order(_phrases(offered)), order(_phrases(gold))
     if ours == theirs:
-        return None
+        swapped = _phrases(offered) != _phrases(gold) and statement.asks_several(problem)
+        return Mismatch("its words are in an order that may matter", Cause.UNPROVEN) if swapped else None
     words, gold_words = ({word[:4] for phrase in side for word in phrase} for side in (ours, theirs))
     is_swap = len(words - gold_words) == len(gold_words - words) == 1
     are_names = all(len(phrase) == 1 for phrase in ours + theirs) and (words != gold_words or len(words) > 1)

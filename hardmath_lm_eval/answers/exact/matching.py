@@ -104,7 +104,7 @@ def _mismatch_in_sentence(answer: str, gold: str, problem: str, tolerance: Fract
     if flaw and (
         flaw.cause in (Cause.UNREADABLE, Cause.OTHER_WORDS)
         or " is " in answer
-        or ("\\\\" in answer and "matrix" not in answer)
+        or sentences.ROW_END.search(answer)
         or (flaw.cause is Cause.SEVERAL_ANSWERS and sentences.is_sentence(answer))
     ):
         if _ends_in_two_answers(answer, gold, problem, tolerance):

@@ -15,6 +15,7 @@ from .equality import Equality
 from .mismatch import Mismatch
 
 _REPEATS = Mismatch("it only repeats the problem's own expression", Cause.UNEVALUATED)
+_LEFT_STANDING = Mismatch("it leaves a sum, product or integral to be worked out", Cause.UNEVALUATED)
 _TASK = re.compile(
     r"\b(?:factor(?:i[sz]e)?|expand|simplify|compute|evaluate|calculate|rationali[sz]e|express|write"
     r"|convert|reduce|find|determine|what is|multiply|solve)"
@@ -197,11 +198,13 @@ def left_standing(answer: str, gold: Node) -> Mismatch | None:
     result = re.split(r"=|\\approx", re.sub(r"_\s?\{[^{}]*", "", answer))[-1]
     if not _STANDING.search(result):
         return None
-    return Mismatch("it leaves a sum, product or integral to be worked out", Cause.UNEVALUATED)
+    return _LEFT_STANDING
 
 
 def repeated_work(answer: Node, gold: Node, problem: str) -> Mismatch | None:
     """Why an answer that equals the gold earns nothing; None if it does."""
+    if answer.args and is_plain_number(gold) and tree.contains(answer, "sum", "prod", "integral"):
+        return _LEFT_STANDING
     if (
         not problem
         or answer == gold

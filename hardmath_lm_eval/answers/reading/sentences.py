@@ -55,7 +55,7 @@ _DESCRIBING_DENIAL = re.compile(
     r"|\w+n['’]t) (?=\w+ \w)(?!be\b|equal|true|the case)"
 )
 _ASIDE = re.compile(
-    r" \((?=[^()]*(?<![\\a-z])[a-z]{2,} )[^()]{1,80}\)\Z| ?,? (?:attained|achieved|which occurs"
+    r" \((?=[^()]*(?<![\\a-z])[a-z]{2,} |\\approx ?[\d.]+(?: |\\,)+[A-Za-z])[^()]{1,80}\)\Z| ?,? (?:attained|achieved|which occurs"
     r"|occurring) (?:at|when|for) .{1,60}\Z"
 )
 _WHERE = re.compile(
@@ -89,9 +89,14 @@ _CLOSING_WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2}[A-Za-z'’ ,/-]*\Z")
 _NOT_IN_A_CALCULATION = re.compile(r"[<>;]|\\[lg]eq?(?![a-z])|\\pm|,(?!\d{3}|[^()]*\))|\band\b")
 _VARIABLE = re.compile(r"(?<![\\A-Za-z])[A-Za-z](?![A-Za-z])")
 _TABLE = re.compile(r"\A\s*\\begin\{array\}\s?\{[lcr]+\}(.*)\\end\{array\}\s*\Z", re.DOTALL)
-_ROW_END = re.compile(r"\\\\(?! ?(?:=|\\approx))")  # a chain may go on in the next row
+ROW_END = re.compile(r"\\\\|\\(?:implies|Rightarrow|Longrightarrow)\b")
+# A chain, or a sentence that is about to give its value, goes on in the next row.
+_RUNS_ON = re.compile(r"\\\\(?= ?(?:=|\\approx))|(?:(?<=\bis )|(?<=[=:] )|(?<=[=:]))\\\\(?!.*(?:=|\\\\))")
 _JOINS_ROWS = re.compile(r"(?i)\b(?:or|either|alternatively|otherwise|also)\b|\\vee|\\lor")
-_OPENS_ROW = re.compile(r"\A(?:\d\. |\\(?:therefore|implies|Rightarrow|Longrightarrow|q?quad)\b ?)+")
+_ROW_TRIM = re.compile(
+    r"(?i)\A(?:\d\. |(?:so|thus|hence|therefore)\b|\\(?:therefore|q?quad)|[ ,])+"
+    r"|(?:\\(?:checkmark|blacksquare|square|qed|q?quad)|[ ,;.]){1,9}\Z"
+)
 LONGEST = 600  # characters
 
 
@@ -170,11 +175,19 @@ def is_of_another_quantity(text: str, problem: str) -> bool:
     )
 
 
-def _row_asked(flat: str, problem: str) -> str | None:
+def _rows(text: str) -> list[str]:
+    """The lines of a solution, where an arrow also starts a line."""
+    if len(text) > MAX_LENGTH or not ROW_END.search(text):
+        return []
+    flat = _RUNS_ON.sub(" ", flattened(_TABLE.sub(r"\1", text)))
+    return [trimmed for row in ROW_END.split(flat) if (trimmed := _ROW_TRIM.sub("", row))]
+
+
+def _row_asked(text: str, problem: str) -> str | None:
     """Where each row gives another quantity, the one that is asked for. Empty if the last is only a part."""
-    rows = [row.strip(" ,;") for row in flat.split("\\\\") if row.strip()]
+    rows = _rows(text)
     names = [row.partition("=")[0].replace(" ", "") for row in rows if "=" in row]
-    if not len(names) == len(rows) > 1 or is_doubted(flat):
+    if not len(names) == len(rows) > 1 or is_doubted(text):
         return None
     asked = statement.formula_asked(problem)
     words = re.findall(r"[a-z]{4,}", statement.request(problem).lower())[1:2]  # find the area
@@ -190,10 +203,7 @@ def _row_asked(flat: str, problem: str) -> str | None:
 
 def last_rows(text: str) -> tuple[str, str] | None:
     """The last two lines of a whole solution. None for one line, and for lines that only list values."""
-    if "\\\\" not in text or len(text) > MAX_LENGTH:
-        return None
-    rows = [row.strip(" ,;.") for row in _ROW_END.split(flattened(_TABLE.sub(r"\1", text)))]
-    rows = [_OPENS_ROW.sub("", row).replace("\\\\", " ") for row in rows if row]
+    rows = _rows(text)
     if len(rows) < 2 or "\\end" in rows[-1] or not any("=" in row or _words(row) for row in rows[:-1]):
         return None
     is_joined = _JOINS_ROWS.search(f"{rows[-2].rpartition(' ')[2]} {rows[-1].partition(' ')[0]}")
@@ -246,14 +256,14 @@ def _main_clause(flat: str, problem: str) -> str:
 
 def conclusions(text: str, problem: str) -> list[str]:
     """What a sentence or a calculation ends in, if nothing in it takes that back: as a value, or as words."""
-    flat = flattened(text[:MAX_LENGTH])
-    if (row := _row_asked(flat, problem)) is not None:
+    if (row := _row_asked(text, problem)) is not None:
         return [_restyled(row)] if row else []
     if rows := last_rows(text):
         clause = re.sub(r"(?i)\A(?:since|as|because|with|using|by) .*, ", "", rows[1])
         return [_restyled(clause), *conclusions(clause, problem)]
     if len(text) > LONGEST or is_of_another_quantity(text, problem):
         return []
+    flat = flattened(text)
     if (aside := _ASIDE.search(flat)) and not is_doubted(aside[0]):
         shorter = flat[: aside.start()]
         return [_restyled(shorter), *conclusions(shorter, problem)]

@@ -19,7 +19,8 @@ ASKS_ORDER = _phrases(
     r"(?:(?<!necessarily )in (?:\w+ing |alphabetical |that |this )?order\b(?! to| for| that)"
     r"|(?:smallest|largest|least|greatest|smaller|larger) first|from (?:least|smallest|greatest|largest) to)"
     r"[^.?]*[.?]?\s*$"
-    r"|(?:first|next|last|following|missing) (?:\$?\w+\$? )(?:non-?zero )?(?:terms|digits|iterates"
+    r"|(?:find|determine|compute|calculate|list|write|give|state|enter|what)[^.?]{0,80}"
+    r"(?:first|next|last|following|missing) (?:\$?\w+\$? )(?:non-?zero )?(?:terms|digits|iterates"
     r"|partial sums|convergents)"
     r"|(?:list|write|give)(?: out| down)? the terms"
 )

@@ -15,61 +15,17 @@ from ..latex.sets import SET_OPERATIONS, is_set
 from ..latex.tree import Node
 from ..reading import statement
 from ..verdict import Cause
-from . import bound, forms, linear, measures, realsets, rounding, unevaluated
+from . import bound, equations, forms, linear, measures, realsets, rounding, unevaluated
+from .arranging import by_name, in_tuples, joins_with
 from .containers import Array, as_array, in_components, members
 from .equality import Equality
 from .letters import in_mathematics
 from .measures import has_sign, without
 from .mismatch import DIFFERS, Mismatch
-from .naming import as_tuples, is_chain, keys_of, names_of, split_name
+from .naming import is_chain, keys_of, names_of, split_name
 
-_FLIPPED = {">": "<", ">=": "<="}
 _PLANCK = {"h": tree.times(tree.number(2), tree.PI, tree.symbol("hbar"))}
 _SLIP = Fraction(1, 20)  # by which the decimal after an exact answer may be off
-
-
-def _joins_with(node: Node, *joiners: str) -> bool:
-    return node.op == "list" and node.value in joiners
-
-
-def _is_solved(node: Node) -> bool:
-    """Whether a variable stands alone, as in x = 3 or 3 < x, but not in 2x = 6."""
-    return any(
-        side.op == "symbol" and sum(side.value in tree.variables(other) for other in node.args) == 1
-        for side in node.args
-    )
-
-
-def _same_subject(name: Node, gold_name: Node) -> bool:
-    """Whether two names can stand for one quantity, as f(x) and y can."""
-    ops = {name.op, gold_name.op}
-    if "label" in ops or "unit" in ops or tree.alike(name, gold_name):
-        return True
-    if ops == {"apply"}:
-        is_derived = any(re.search(r"(?:'|(?<!_)1)$", side.value) for side in (name, gold_name))
-        if is_derived and name.value != gold_name.value and name.value[0] == gold_name.value[0]:
-            return False  # a derivative or an inverse
-        return name.args == gold_name.args or all(arg.op == "symbol" for arg in (*name.args, *gold_name.args))
-    return ops == {"apply", "symbol"}
-
-
-def _with_fixed_parameters(side: Node, gold_side: Node) -> tuple[Node, Node]:
-    """A differential equation may be divided by a parameter, such as a mass."""
-    names = tree.variables(side) | tree.variables(gold_side)
-    if not (unknowns := {name.rstrip("'") for name in names if name[-1] == "'"}):
-        return side, gold_side
-    parameters = sorted(name for name in names if name.rstrip("'") not in unknowns | {"x", "t"})
-    values = {name: tree.number(Fraction(1009 + 97 * place**2, 613)) for place, name in enumerate(parameters)}
-    return tree.substitute(side, values), tree.substitute(gold_side, values)
-
-
-def _inequalities(node: Node) -> list[tuple[str, Node]]:
-    """Each link of a chain as a sign and a side that is compared with 0."""
-    links = [
-        (_FLIPPED[sign], tree.minus(right, left)) if sign in _FLIPPED else (sign, tree.minus(left, right))
-        for sign, left, right in zip(node.value, node.args, node.args[1:], strict=False)
-    ]
-    return links[::-1] if node.value[0] in _FLIPPED else links
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +57,7 @@ class Comparison:
         if answer.op in SET_OPERATIONS or gold.op in SET_OPERATIONS:
             if (same := linear.same_sets(answer, gold)) is not None:
                 return None if same else Mismatch("it is another set than the gold")
-        are_separate = _joins_with(gold, ",", "and") and (
+        are_separate = joins_with(gold, ",", "and") and (
             self.has_order(len(gold.args)) or statement.asks_several(self.problem)
         )
         if not are_separate and (is_set(gold) or is_set(answer)):
@@ -115,11 +71,14 @@ class Comparison:
         offered, wanted = members(answer), members(gold)
         if len(offered) > 1 or len(wanted) > 1:
             all_at_once = len(set(names_of(wanted))) > 1 or (len(wanted) > 1 and self.has_order(len(wanted)))
-            if all_at_once and _joins_with(answer, "or") and not _joins_with(gold, "or"):
+            if all_at_once and joins_with(answer, "or") and not joins_with(gold, "or"):
                 return Mismatch(
                     "it offers a choice where the gold has all of its values at once", Cause.SEVERAL_ANSWERS
                 )
-            offered, wanted = self.as_tuples(answer, offered, wanted), self.as_tuples(gold, wanted, offered)
+            offered, wanted = (
+                in_tuples(answer, offered, wanted, self.problem),
+                in_tuples(gold, wanted, offered, self.problem),
+            )
         return self.lists(offered, wanted)
 
     def real_sets(self, answer: Node, gold: Node) -> Mismatch | None:
@@ -145,7 +104,10 @@ class Comparison:
             if tree.ELLIPSIS in listed and tree.ELLIPSIS not in formulas:
                 if any(tree.variables(split_name(item, self.problem)[1]) for item in formulas):
                     return Mismatch("a list with dots may be a formula's values", Cause.UNPROVEN)
-        if arranged := self.by_name(offered, wanted):
+        is_choice = len(wanted) == 1 and "or" in self.answer_text
+        if not is_choice and (
+            arranged := by_name(offered, wanted, self.problem, self.has_order(len(offered)))
+        ):
             return (
                 None
                 if all(map(self.matches, arranged, wanted))
@@ -188,45 +150,6 @@ class Comparison:
             or statement.asks_order(self.problem)
             or len(statement.asked_letters(self.problem)) == count
         )
-
-    def by_name(self, offered: list[Node], wanted: list[Node]) -> list[Node] | None:
-        """The named values in the gold's order, if its names or the problem's request tell that."""
-        ours, theirs = keys_of(offered), keys_of(wanted)
-        if len(ours) > 1 and len(wanted) == 1:  # x = 3, y = 4, where y alone is asked for
-            asked = statement.only_variable_asked(self.problem)
-            return [offered[ours.index(asked)]] if asked in ours and "or" not in self.answer_text else None
-        if (
-            len(ours) != len(wanted)
-            or len({key.partition("_")[0] for key in ours if key[-1].isdigit()}) == 1
-            and not self.has_order(len(ours))
-            and "(" not in ours[0]
-        ):
-            return None  # x_1 and x_2 only number the roots
-        if set(ours) == set(theirs):
-            return [offered[ours.index(key)] for key in theirs]
-        if all(key.startswith("part ") for key in ours):
-            return [offered[ours.index(key)] for key in sorted(ours)]
-        places, gold_places = (
-            [statement.place_asked(key, self.problem) for key in keys] for keys in (ours, theirs)
-        )
-        if None in places or len(set(places)) < len(places):
-            return None
-        order = (
-            gold_places if set(gold_places) == set(places) else sorted(places, key=lambda place: place or 0)
-        )
-        return [offered[places.index(place)] for place in order]
-
-    def as_tuples(self, node: Node, items: list[Node], others: list[Node]) -> list[Node]:
-        """The node's items, with x = 4, y = -1 read as a tuple if the other side has tuples."""
-        if not others or not all(as_array(split_name(other, self.problem)[1]) for other in others):
-            return items
-        tuples = as_tuples(items, self.problem)
-        if tuples and (len(tuples) > 1 or not _joins_with(node, "or")):
-            return tuples
-        bare = _joins_with(node, ",") and not any(as_array(item) or is_chain(item) for item in items)
-        if bare and len(others) == 1 and len(items) == len(node.args) and self.asks(statement.ASKS_TUPLE):
-            return [Node("bracket", tuple(items), "()")]
-        return items
 
     def matches(self, answer: Node, gold: Node) -> bool:
         self.equality.budget.spend(20 + tree.size(answer))
@@ -281,25 +204,29 @@ class Comparison:
         name, value = split_name(answer, self.problem)
         gold_name, gold_value = split_name(gold, self.problem)
         if answer.op == gold.op == "relation":
-            if self.same_relation(answer, gold):
-                if self.asks(statement.ASKS_SOLUTION) and _is_solved(gold) and not _is_solved(answer):
+            if equations.same_relation(answer, gold, self.equality):
+                if (
+                    self.asks(statement.ASKS_SOLUTION)
+                    and equations.is_solved(gold)
+                    and not equations.is_solved(answer)
+                ):
                     return Mismatch("it is not solved for the variable", Cause.OTHER_FORM)
                 return None
             if "relation" in (value.op, gold_value.op):
                 if any(
-                    self.same_relation(renamed, gold)
+                    equations.same_relation(renamed, gold, self.equality)
                     for renamed in bound.renamings(answer, gold, self.problem)
                 ):
                     return None
                 return Mismatch("it is not the gold's equation or inequality")
-            if name and gold_name and not _same_subject(name, gold_name):
+            if name and gold_name and not equations.same_subject(name, gold_name):
                 return Mismatch("it gives the value of another quantity than the gold does")
             is_unread = name and name.op == "label" and gold_name and gold_name.op != "symbol"
-            if is_unread and gold_name and self.needs_both_sides(gold_name, gold_value):
+            if is_unread and gold_name and equations.needs_both_sides(gold_name, gold_value, self.problem):
                 return Mismatch(
                     "its left side cannot be read, and an equation is asked for", Cause.UNREADABLE
                 )
-        elif gold_name and self.needs_both_sides(gold_name, gold_value):
+        elif gold_name and equations.needs_both_sides(gold_name, gold_value, self.problem):
             return Mismatch("an equation is asked for", Cause.OTHER_FORM)
         if is_chain(value) and self.is_identity(value):
             value = value.args[-1]
@@ -334,13 +261,6 @@ class Comparison:
             self.quantity(renamed, gold) is None for renamed in bound.renamings(answer, gold, self.problem)
         )
 
-    def needs_both_sides(self, name: Node, value: Node) -> bool:
-        """Whether the gold is a curve's equation, so that its right side alone is no answer."""
-        if name.op in ("apply", "label") or tree.contains(name, "apply"):
-            return False
-        marks = [name.op != "symbol", bool(tree.variables(value)), self.asks(statement.ASKS_EQUATION)]
-        return sum(marks) >= 2
-
     def is_identity(self, chain: Node) -> bool:
         try:
             return self.equality.same(chain.args[0], chain.args[-1])
@@ -350,23 +270,6 @@ class Comparison:
     def is_the_modulus(self, modulus: Node) -> bool:
         pattern = rf"(?:mod(?:ulo)?|divided by)[\s${{~]*{modulus.value}(?!\d)"
         return modulus.op == "int" and re.search(pattern, self.problem) is not None
-
-    def same_relation(self, answer: Node, gold: Node) -> bool:
-        ours, theirs = _inequalities(answer), _inequalities(gold)
-        if [sign for sign, _ in ours] != [sign for sign, _ in theirs]:
-            return False
-        try:
-            for (sign, side), (_, gold_side) in zip(ours, theirs, strict=True):
-                if not tree.variables(gold_side):  # f(2) < f(1) is no multiple of f(4) < f(1)
-                    if not tree.contains(gold_side, "apply") or not self.equality.same(side, gold_side):
-                        return False
-                    continue
-                factor = self.equality.factor_sign(*_with_fixed_parameters(side, gold_side))
-                if factor == 0 or (factor < 0 and sign[0] == "<"):
-                    return False
-        except Undefined:
-            return False
-        return True
 
     def quantity(self, answer: Node, gold: Node) -> Mismatch | None:
         ours, theirs = measures.measure(answer, self.answer_text), measures.measure(gold, self.gold_text)

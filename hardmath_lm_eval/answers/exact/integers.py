@@ -51,7 +51,8 @@ _SPELLINGS = {
     r"(?:greater|larger|more) than(?= ?-?\d)": ">",
     r"(?:less|smaller) than(?= ?-?\d)": "<",
     r"\\neq?(?![a-z])|\\notin|\\not|\bnon-? ?": " not ",
-    r"\\setminus|\\backslash|(?<=integers) +-(?= )|excluding|other than|apart from|\bbut(?: not)?": " except ",
+    r"\\setminus|\\backslash|(?<=integers) +-(?= )": " except ",
+    r"excluding|other than|apart from|\bbut(?: not)?": " except ",
     r"\\cup|including|together with|as well as": " or ",
     r"\(? ?(?:\\[pb]?mod|\bmod(?:ulo)?) ?\{?(\d+)\}?\)?": r" mod \1 ",
     r"(\d+) ?\\mid ?\(?([a-z]) ?\+ ?(\d+)\)?": r"\2 = -\3 mod \1",
@@ -277,7 +278,7 @@ def same_set(answer: str, gold: str, problem: str) -> Mismatch | None:
     inside = set(range(-width // 2, width // 2))
 
     def readings(text: str) -> Iterable[set[int]]:
-        has_signs = re.search(r"integer|negative|<|(?<!\w)-", text) or (
+        has_signs = re.search(r"integer|negative|<|(?<!\w)-(?!\d+ mod)", text) or (
             "integer" in problem and "positive" not in problem
         )
         for first in (0, 1):

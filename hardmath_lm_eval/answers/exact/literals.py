@@ -68,8 +68,8 @@ NO_VALUE = re.compile(
 # Phrases that are mathematics, as the mathematics.
 _PHRASES = {
     r"(?:there (?:is|are) )?no (?:(?:real |integer )?(?:solutions?|roots?)|such \w+|positive integers)"
-    r"(?: exists?)?(?:\W+\\emptyset)?|(?:the )?empty set|none|dne|(?:it |the limit )?(?:do(?:es)? ?)?n[o']t exist"
-    r"|不存在|无解": r"\emptyset",
+    r"(?: exists?)?(?:\W+\\emptyset)?|(?:the )?empty set|none|dne"
+    r"|(?:it |the limit )?(?:do(?:es)? ?)?n[o']t exist|不存在|无解": r"\emptyset",
     r"(?:the set of )?(?:all|any|every) reals?(?: numbers?)?(?: [a-z])?": r"\reals",
     r"(?:the set of )?(?:all|any|every) positive reals?(?: numbers?)?(?: [a-z])?": r"(0,\infty)",
     r"(?:positive )?infinity|infinite(?:ly many)?": r"\infty",

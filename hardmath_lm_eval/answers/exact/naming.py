@@ -19,7 +19,7 @@ from .units import QUALIFIERS
 _EQUALS = frozenset(["=", r"\approx", r"\equiv"])
 _IMPLIES = frozenset([r"\implies"])
 _NOT_IN_A_LABEL = (RELATIONS - _EQUALS) | JOINERS.keys() | {"+", "-", r"\pm", r"\not"}
-_DOUBTS = (QUALIFIERS - {"of", "roots", "root"}) | {"when", "at", "for", "where", "with"}
+_DOUBTS = (QUALIFIERS - {"of", "roots", "root"}) | {"when", "iff", "at", "for", "where", "with"}
 # A subscript that only says what kind of solution the answer is.
 _DESCRIPTIVE = re.compile(r"(?i)_(?:uni|comp|app|asym|wkb|lead)\w*\Z")
 _LEAD_IN = re.compile(

@@ -8,7 +8,8 @@ from ..latex.limits import Unreadable
 from ..latex.tree import Node
 from ..reading.sentences import LONGEST, flattened
 
-_LETTERS = r"(?P<letter>[A-Za-z])(?:_\{?\w\}?)?(?:\s?(?:,|and)\s?[A-Za-z](?:_\{?\w\}?)?){0,3}"
+_LETTER = r"(?:[A-Za-z]|\\(?:alpha|beta|gamma|lambda|mu))"
+_LETTERS = rf"(?P<letter>{_LETTER})(?:_\{{?\w\}}?)?(?:\s?(?:,|and)\s?{_LETTER}(?:_\{{?\w\}}?)?){{0,3}}"
 _SET = (
     r"(?:\\(?:mathbb|mathbf|Bbb)\s?\{?\s?"
     r"|\\)?(?P<set>[RZNQCℝℤℕ])\s?\}?(?P<positive>\s?[_^]\{?\s?(?:\+|>\s?0|\\geq?\s?[01]|0|\*)\s?\}?)?"

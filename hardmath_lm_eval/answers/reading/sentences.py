@@ -33,7 +33,7 @@ _IRREGULAR = (
 _NOT_VERBS = """the when where while with for after each per besides beside beyond near around past within
     outside inside before until till unlike without but barring excluding beneath against like modulo mod
     off into through since because avoids excludes skips omits precedes follows succeeds beats tops bounds
-    differs odd even prime primes integer integers multiples powers""".split()
+    differs iff odd even prime primes integer integers multiples powers""".split()
 _NOT_VERBS += notation.OPERATION_WORDS
 _NAMES_A_RESULT = frozenset(
     """value total answer result sum product remainder probability length about exactly only just altogether
@@ -55,8 +55,8 @@ _DESCRIBING_DENIAL = re.compile(
     r"|\w+n['’]t) (?=\w+ \w)(?!be\b|equal|true|the case)"
 )
 _ASIDE = re.compile(
-    r" \((?=[^()]*(?<![\\a-z])[a-z]{2,} |\\approx ?[\d.]+(?: |\\,)+[A-Za-z])[^()]{1,80}\)\Z| ?,? (?:attained|achieved|which occurs"
-    r"|occurring) (?:at|when|for) .{1,60}\Z"
+    r" \((?=[^()]*(?<![\\a-z])[a-z]{2,} |\\approx ?[\d.]+(?: |\\,)+[A-Za-z])[^()]{1,80}\)\Z"
+    r"| ?,? (?:attained|achieved|which occurs|occurring) (?:at|when|for) .{1,60}\Z"
 )
 _WHERE = re.compile(
     r"(?<=[a-z])( (?:in|for|after|over|on|from|of)(?: the)?) (\d+)(?= [a-z ]+\Z)"
@@ -197,7 +197,7 @@ def _row_asked(text: str, problem: str) -> str | None:
         if name and (name == asked or [name.lower()] == words)
     ]
     if len(wanted) == 1:
-        return wanted[0]
+        return wanted[0] if asked else wanted[0].partition("=")[2].strip()
     return "" if names[-1] and names[-1] != asked and names[-1] in asked else None  # y is not x + y
 
 

@@ -45,7 +45,7 @@ _ASKS_ONLY_VARIABLE = re.compile(
 
 _ASKING = _phrases(r"(?:find|determine|compute|calculate|evaluate|solve for|what (?:is|are))\b")
 _LETTERS_ASKED = re.compile(
-    r"(?:\w+ ){1,2}(?:the )?(?:values? of |constants "
+    r"(?!Let|Suppose|If|Given)(?:\w+ ){1,2}(?:the )?(?:values? of |constants "
     r"|numbers )?(?:\$\\?[A-Za-z]+,?\$,? )+and \$\\?[A-Za-z]+[.?]?\$"
 )
 _FORMULA_ASKED = re.compile(

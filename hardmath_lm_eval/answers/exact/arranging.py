@@ -1,0 +1,47 @@
+"""Putting the named values of an answer into the gold's order, or into its tuples."""
+
+from ..latex.tree import Node
+from ..reading import statement
+from .containers import as_array
+from .naming import as_tuples, is_chain, keys_of, split_name
+
+
+def joins_with(node: Node, *joiners: str) -> bool:
+    return node.op == "list" and node.value in joiners
+
+
+def by_name(offered: list[Node], wanted: list[Node], problem: str, has_order: bool) -> list[Node] | None:
+    """The named values in the gold's order, if its names or the problem's request tell that."""
+    ours, theirs = keys_of(offered), keys_of(wanted)
+    if len(ours) > 1 and len(wanted) == 1:  # x = 3, y = 4, where y alone is asked for
+        asked = statement.only_variable_asked(problem)
+        return [offered[ours.index(asked)]] if asked in ours else None
+    if (
+        len(ours) != len(wanted)
+        or len({key.partition("_")[0] for key in ours if key[-1].isdigit()}) == 1
+        and not has_order
+        and "(" not in ours[0]
+    ):
+        return None  # x_1 and x_2 only number the roots
+    if set(ours) == set(theirs):
+        return [offered[ours.index(key)] for key in theirs]
+    if all(key.startswith("part ") for key in ours):
+        return [offered[ours.index(key)] for key in sorted(ours)]
+    places, gold_places = ([statement.place_asked(key, problem) for key in keys] for keys in (ours, theirs))
+    if None in places or len(set(places)) < len(places):
+        return None
+    order = gold_places if set(gold_places) == set(places) else sorted(places, key=lambda place: place or 0)
+    return [offered[places.index(place)] for place in order]
+
+
+def in_tuples(node: Node, items: list[Node], others: list[Node], problem: str) -> list[Node]:
+    """The node's items, with x = 4, y = -1 read as a tuple if the other side has tuples."""
+    if not others or not all(as_array(split_name(other, problem)[1]) for other in others):
+        return items
+    tuples = as_tuples(items, problem)
+    if tuples and (len(tuples) > 1 or not joins_with(node, "or")):
+        return tuples
+    bare = joins_with(node, ",") and not any(as_array(item) or is_chain(item) for item in items)
+    if bare and len(others) == 1 and len(items) == len(node.args) and statement.ASKS_TUPLE.search(problem):
+        return [Node("bracket", tuple(items), "()")]
+    return items

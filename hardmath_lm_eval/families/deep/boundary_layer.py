@@ -44,11 +44,15 @@ class BoundaryLayer(DeepProblem):
         return rf"the equation \[\epsilon y'' + ({a}) y' + ({b}) y = 0\] with {left} and {right}."
 
     def likeness(self) -> object:
-        """The values at the ends are left out, since they only scale the answer."""
-        return self.asks_slope, min(
-            (*_mirrored(self.a, self.b, sign), sorted(sign * end for end in self.ends), sign * self.point)
-            for sign in (1, -1)
-        )
+        """With the range's length and a's last coefficient as units. The end values only scale the answer."""
+
+        def rescaled(length: int) -> tuple[list[F], ...]:
+            unit = abs(self.a[-1] * length ** len(self.a))
+            a = [F(value * length ** (j + 1), unit) for j, value in enumerate(self.a)]
+            b = [F(value * length ** (j + 2), unit) for j, value in enumerate(self.b)]
+            return a, b, sorted(F(end, length) for end in self.ends), [F(self.point, length)]
+
+        return self.asks_slope, min(rescaled(sign * (self.ends[1] - self.ends[0])) for sign in (1, -1))
 
     def sizes(self, term: Leading) -> list[float]:
         rate = abs(float(term.order.rate))

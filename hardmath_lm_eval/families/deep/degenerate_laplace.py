@@ -32,6 +32,7 @@ class DegenerateLaplace(DeepProblem):
     amplitude: str
     exponent: str
     digits: int = field(compare=False)  # of the x at which it is checked
+    shape: object = field(compare=False)  # of the exponent: what no rescaling of t or x changes
 
     family = "degenerate_laplace"
     rule = LeadingTerm("i", Limit("x", is_large=True), "I(x)")
@@ -41,10 +42,7 @@ class DegenerateLaplace(DeepProblem):
         return rf"the integral \[I(x) = \int_{{{self.low}}}^{{{self.high}}} {integrand} \, dt.\]"
 
     def likeness(self) -> object:
-        """The exponent at t and at -t."""
-        mp = context(320)
-        height = compiled(read_formula(self.exponent), ("x", "t"), mp)
-        return sorted(mp.nstr(height((mp.one, mp.mpf(sign) / 7)), 20) for sign in (1, -1))
+        return self.shape
 
     def sizes(self, term: Leading) -> list[int]:
         return [10**self.digits]
@@ -161,7 +159,8 @@ def skewed(amplitude: _Product, phase: _Product) -> Pair | None:
     mu = F(k + 2, m)
     if m not in (4, 6) or k % 2 == 0 or a < 0 or not (h1 and g1 and g1 - mu * h1):
         return None
-    problem = DegenerateLaplace("-1/4", "1/4", g, f"x {h}", 5 * m)
+    shape = [(place, abs(F(scale, min(phase)[1]))) for place, scale in sorted(phase)]
+    problem = DegenerateLaplace("-1/4", "1/4", g, f"x {h}", 5 * m, shape)
     opening = (
         "Write the integrand as $g e^{-x h}$. The only zero of $h$ is $t = 0$, where "
         rf"$h = {polynomial([0] * m + [a, a * h1], 't', rising=True)} + \dots$"
@@ -248,7 +247,9 @@ def fold(a: int, b: int, c: int, m: int, weight: int, lower: Sequence[int]) -> P
     parts = (value * quadratic**j * t ** (k - 1 - j) for j, value in enumerate(lower))
     cleared = _whole(weight * quadratic**k + (t * t - b) * sum(parts))  # times t^(k + 1)
     g = total((str(value), power("t", j - k - 1)) for j, value in reversed(list(enumerate(cleared))))
-    problem = DegenerateLaplace("0", _INFINITY, f"({g})", _quotient(a, quadratic, t, m), 5 * m)
+    problem = DegenerateLaplace(
+        "0", _INFINITY, f"({g})", _quotient(a, quadratic, t, m), 5 * m, (m, k, F(b, c * c))
+    )
     summed = raised(spread, F(-3, 2)) * -c if k % 2 else raised(spread, -HALF)
     v = rf"t + \frac{{{b}}}{{t}} - {c}"
     return _tied(problem, v, a, m, (summed * 2 * weight, k + k % 2), (c // 2, Constant.of(lower[0])))
@@ -277,8 +278,9 @@ def _draw_trace(rng: random.Random) -> Pair | None:
     ordinary = float((Polynomial(g) * below)(roots[-1]) / cubic.deriv()(roots[-1]))
     if order is None or max(map(abs, g)) > 200 or abs(ordinary) < 0.01 or not all(cubic(np.round(roots))):
         return None
-    amplitude = f"({polynomial(g, 't')})"
-    problem = DegenerateLaplace(f"-{_INFINITY}", _INFINITY, amplitude, _quotient(a, cubic, below, m), 5 * m)
+    amplitude, exponent = f"({polynomial(g, 't')})", _quotient(a, cubic, below, m)
+    shape = m, sorted(F(b, (c - shift) ** 2 + (c2 - c1) ** 2) for c, b in poles)
+    problem = DegenerateLaplace(f"-{_INFINITY}", _INFINITY, amplitude, exponent, 5 * m, shape)
     v = polynomial([-shift, 1], "t") + "".join(
         rf" - \frac{{{b}}}{{{polynomial([-c, 1], 't')}}}" for c, b in poles
     )
@@ -334,7 +336,8 @@ def moving(
 
     def posed(sign: int) -> DegenerateLaplace:
         factor = total([(str(b * n), f"x t^{top}"), (str(sign * a * m), "")])
-        return DegenerateLaplace("0", "1/5", f"{power('t', q)} ({factor})^{k}".strip(), exponent, 6 * top)
+        amplitude = f"{power('t', q)} ({factor})^{k}".strip()
+        return DegenerateLaplace("0", "1/5", amplitude, exponent, 6 * top, (first, second, n, k))
 
     def term(weight: F | int, widths: int) -> ExactTerm:
         rho, stretch = F(q + 1 + d * widths, top), F(m, top)

@@ -45,8 +45,8 @@ class DoubleLaplace(DeepProblem):
         return rf"the integral \[I(x) = \int_0^\infty \int_0^\infty {integrand.strip()} \, ds \, dt.\]"
 
     def likeness(self) -> object:
-        """The phase on the two axes, in either order."""
-        return sorted(sorted((c, m + n) for c, m, n in self.phase if not (m, n)[axis]) for axis in (0, 1))
+        """The phase's exponents, in either order. Rescaling s, t and x changes only its coefficients."""
+        return min(sorted((m, n)[::order] for _, m, n in self.phase) for order in (1, -1))
 
     def sizes(self, term: Leading) -> list[Value]:
         shares = (1, 1.25) if term.order.logs else (1,)

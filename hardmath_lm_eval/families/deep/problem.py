@@ -42,7 +42,7 @@ class DeepProblem(ABC):
 
     @abstractmethod
     def likeness(self) -> object:
-        """Plain data that the problem shares with its copies under a change of sign, a mirror or a swap."""
+        """Data that the problem shares with its copies: rescaled, mirrored, swapped or of another sign."""
 
     @abstractmethod
     def values(self, sizes: Sequence[Value]) -> Sequence[Value]:
@@ -74,7 +74,8 @@ class DeepProblem(ABC):
         return self._hashed(self.likeness())
 
     def _hashed(self, content: object) -> str:
-        return hashlib.sha256(json.dumps([self.family, content], sort_keys=True).encode()).hexdigest()[:16]
+        text = json.dumps([self.family, content], sort_keys=True, default=str)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def ratios(self, term: Leading, sizes: Sequence[Value]) -> list[Value]:
         samples = zip(sizes, self.values(sizes), strict=True)

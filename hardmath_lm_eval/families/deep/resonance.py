@@ -42,7 +42,12 @@ class Resonance(DeepProblem):
         )
 
     def likeness(self) -> object:
-        return self.n, [(j, w, abs(a)) for j, w, a in self.harmonics]
+        """In the units of t and epsilon in which the frequencies are coprime, and one amplitude is 1."""
+        common = math.gcd(self.n, *(j for j, _, _ in self.harmonics))
+        unit = next(F(a, common**2) for _, w, a in self.harmonics if w == 1)
+        return self.n // common, [
+            (j // common, w, abs(F(a, common**2) / unit**w)) for j, w, a in self.harmonics
+        ]
 
     def sizes(self, term: Leading) -> list[int]:
         return [10**6]
@@ -210,8 +215,10 @@ def _goes_forward(n: int, steps: _Steps, order: int) -> bool:
 def _twin_of(n: int, harmonics: Sequence[Harmonic], order: int) -> Solved | None:
     """Forward paths alone decide it. It has another amplitude if that will do, and else another frequency."""
     if _goes_forward(n, _steps(harmonics), order):
+        # The change is in the largest unit of epsilon, so that rescaled problems have rescaled twins.
+        unit = max(k for k in range(1, _LARGEST + 1) if not any(a % k**w for _, w, a in harmonics))
         changes = (
-            [*harmonics[:place], (j, w, a + a // abs(a)), *harmonics[place + 1 :]]
+            [*harmonics[:place], (j, w, a + a // abs(a) * unit**w), *harmonics[place + 1 :]]
             for place, (j, w, a) in enumerate(harmonics)
         )
         return next(filter(None, (_plain(n, changed, order) for changed in changes)), None)

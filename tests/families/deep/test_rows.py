@@ -15,9 +15,9 @@ from hardmath_lm_eval.benchmarks.own import Origin, own_rows, read_problems
 from hardmath_lm_eval.benchmarks.prompts import prompt_for
 from hardmath_lm_eval.evaluation.judge import judge_prompt
 from hardmath_lm_eval.families import read_unsolved
-from hardmath_lm_eval.families.deep import DEEP_FAMILIES, degenerate_laplace, resonance
+from hardmath_lm_eval.families.deep import DEEP_FAMILIES, degenerate_laplace, double_laplace, resonance
 from hardmath_lm_eval.families.deep.boundary_layer import Equation
-from hardmath_lm_eval.families.deep.mellin_sum import harmonics
+from hardmath_lm_eval.families.deep.mellin_sum import harmonics, periodic
 from hardmath_lm_eval.families.deep.problem import DEPTHS, first_found
 from hardmath_lm_eval.families.generation.deep import DeepRows
 from hardmath_lm_eval.reports.generated import DEEP_COLUMNS
@@ -25,13 +25,13 @@ from hardmath_lm_eval.search.spaces import SpaceSettings, open_space, rows_of_ki
 from hardmath_lm_eval.util.errors import InputError
 from hardmath_lm_eval.util.tables.writing import write_rows
 
-# Of the first pair at each depth of the task's version 1. A change here needs a new version.
+# Of the first pair at each depth of the task's version 2. A change here needs a new version.
 PINNED = {
-    "degenerate_laplace": "925880e79c5d",
-    "double_laplace": "e00774df234a",
-    "mellin_sum": "b0a055c1d26b",
-    "boundary_layer": "69b2237bace5",
-    "resonance": "a8fcc387db2b",
+    "degenerate_laplace": "c56b896e27cc",
+    "double_laplace": "7df51b83d825",
+    "mellin_sum": "49189dd7ed3d",
+    "boundary_layer": "b60904dbdc1a",
+    "resonance": "335b083318d1",
 }
 
 
@@ -131,8 +131,8 @@ def negated(values, sign=-1):
 
 
 def copies(problem):
-    """Under a change of sign, a mirror or a swap. The problem is among them."""
-    for s, e in product((1, -1), repeat=2):
+    """Under a change of sign, a mirror, a swap or a rescaling. The problem is among them."""
+    for s, e in product((1, -1), (1, -1) if problem.family == "mellin_sum" else (1, -1, 2)):
         match problem.family:
             case "resonance":
                 yield replace(
@@ -142,13 +142,15 @@ def copies(problem):
                 yield replace(problem, a=negated(problem.a, s), b=negated(problem.b, e))
             case "double_laplace":
                 g = sorted(((e * c, *(m, n)[::s]) for c, m, n in problem.amplitude), key=lambda t: t[1:])
-                phase = sorted(((c, *(m, n)[::s]) for c, m, n in problem.phase), key=lambda t: t[1:])
+                phase = sorted(
+                    ((c * abs(e) ** m, *(m, n)[::s]) for c, m, n in problem.phase), key=lambda t: t[1:]
+                )
                 yield replace(problem, amplitude=tuple(g[::-1]), phase=tuple(phase[::-1]))
             case "boundary_layer":
                 yield replace(
                     problem,
-                    a=tuple(value * s ** (j + 1) for j, value in enumerate(problem.a)),
-                    b=tuple(value * s**j for j, value in enumerate(problem.b)),
+                    a=tuple(value * abs(e) * s ** (j + 1) for j, value in enumerate(problem.a)),
+                    b=tuple(value * abs(e) * s**j for j, value in enumerate(problem.b)),
                     ends=negated(problem.ends, s)[::s],
                     end_values=negated(problem.end_values, e)[::s],
                     point=s * problem.point,
@@ -180,6 +182,26 @@ def test_copies_have_twins_of_one_likeness_and_so_one_split(build):
     one, other = build(1), build(-1)
     assert one.deep.problem != other.deep.problem
     assert one.twin.problem.likeness_digest == other.twin.problem.likeness_digest
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda k: degenerate_laplace.skewed([(1, k)], [(8, k), (7, -k)]),
+        lambda k: degenerate_laplace.fold(k, k * k, 3 * k, 2, 1, [1]),
+        lambda k: degenerate_laplace.moving(1, "(u (1 + u))", r"(\ln(1 + u))", 1, 1, k, 2, 2, 0),
+        lambda k: double_laplace.mixed(((k, 8, 0), (3, 2, 2), (k * k, 0, 6)), 0, 1),
+        lambda k: Equation(k, 1, k, 0, Fraction(0), 2, (-k, 2 * k), (3, -2), True).pair(),
+        lambda k: resonance.cancelling(3, [(1, 1, 2 * k), (2, 1, 3 * k), (4, 1, 6 * k)]),
+        lambda k: periodic.periodic((0, 1, -1), 1, k, ["1 + e^{-u}", "1 + e^{-2 u}"][k - 1]),
+        lambda k: periodic.periodic([(0, 1, -1), (0, 0, 1, 0, -1, 0)][k - 1], 1, 1, "1 + e^{-u}"),
+        waves,
+    ],
+)
+def test_rescaled_copies_have_twins_of_one_likeness(build):
+    plain, rescaled = build(1), build(2)
+    assert plain.deep.problem != rescaled.deep.problem
+    assert plain.twin.problem.likeness_digest == rescaled.twin.problem.likeness_digest
 
 
 @pytest.mark.slow

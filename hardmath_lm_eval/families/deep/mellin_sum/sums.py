@@ -64,9 +64,10 @@ class MellinSum(DeepProblem):
         )
 
     def likeness(self) -> object:
+        """An exponentially small sum keeps only the periods, since its twin's entries differ by 1."""
         factors = ((self.a, self.alpha), (self.b, self.e))
-        unsigned = ((max(table, tuple(-entry for entry in table)), weight) for table, weight in factors)
-        return self.kernel.text, self.q, sorted(unsigned)
+        tables = ((len(table) if self.decay else _reduced(table, len(table)), k) for table, k in factors)
+        return self.kernel.text if self.b else _reduced(self.kernel.bottom), self.q, sorted(tables)
 
     def sizes(self, term: Leading) -> list[Value]:
         mp = context(256)
@@ -102,6 +103,12 @@ class MellinSum(DeepProblem):
                 result = (result + coefficient) * ratio >> bits
             sums.append(mp.ldexp(result, -bits))
         return sums
+
+
+def _reduced(values: Table, period: int = 0) -> Table:
+    """Without its sign, and without the gaps that rescaling x would put between its entries."""
+    packed = values[:: math.gcd(period, *(place for place, value in enumerate(values) if value)) or 1]
+    return max(packed, tuple(-value for value in packed))
 
 
 def _weighted(values: Any, exponent: int) -> Any:

@@ -4,16 +4,18 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
-from ..answers.latex.limits import Budget
+from ..answers.latex.limits import Budget, Undefined
 from ..answers.reading.formulas.candidates import Candidate
 from ..answers.reading.formulas.closing import read_candidates
 from ..answers.reading.formulas.spec import AnswerSpec
-from ..answers.verdict import Cause
+from ..answers.verdict import UNDECIDED, Cause
 from ..util.errors import InputError
+from .numerics.asymptotics import Formula
 from .numerics.measures import Measure
 
 Truth = TypeVar("Truth")
@@ -55,10 +57,27 @@ class Marks(NamedTuple):
             self.score * asked / offered, f"{self.reason}; {offered} {what} offered", self.parts, cause
         )
 
+    def or_undecided(
+        self, candidates: list[Candidate], variable: str, points: Sequence[Any], budget: Budget
+    ) -> "Marks":
+        """A mark of 0 refutes only formulas that were read and evaluated. Raises LimitExceeded."""
+        for node in () if self.score else (node for candidate in candidates for node in candidate.signed()):
+            if node is None:
+                return self._replace(cause=Cause.UNREADABLE)
+            with suppress(Undefined):
+                list(map(Formula(node, variable, budget), points))
+        return self
+
     @classmethod
-    def several(cls, count: int, what: str, score: float = 0.0) -> "Marks":
-        """The marks of an answer whose alternatives are not equally good."""
-        return cls(score, f"it offers {count} {what} where one is asked for", cause=Cause.SEVERAL_ANSWERS)
+    def worst(cls, offered: Sequence["Marks"], what: str) -> "Marks":
+        """Where one answer is asked for, all that are offered must be right. A refutation comes first."""
+        worst = min(
+            offered, key=lambda each: (each.score, each.cause in UNDECIDED, each.cause is Cause.DECOY)
+        )
+        if worst.cause in UNDECIDED or all(marks.score == worst.score for marks in offered):
+            return worst
+        reason = f"it offers {len(offered)} {what} where one is asked for"
+        return cls(worst.score, reason, cause=Cause.SEVERAL_ANSWERS)
 
 
 @dataclass(frozen=True)
@@ -110,6 +129,7 @@ class Problem(Rule[Truth]):
     ranges: ClassVar[Mapping[str, Range]]
     cue: ClassVar[str] = ""  # text in every question, by which other problems are passed over quickly
     scored_by_regime: ClassVar[bool] = True  # whether a verdict has a part for each regime
+    free_regime: ClassVar[str] = ""  # whose answer can be read off the question
     rubric: ClassVar[str] = "Give the share of the reference's formulas that are matched."  # for a judge
     links: ClassVar[Sequence[str]] = ("The study of {quantity} leads to {statement}",)  # for word problems
     hardmath_types: ClassVar[tuple[str, str]] = ("other", "math_expression")  # of question and answer
@@ -163,6 +183,13 @@ class Problem(Rule[Truth]):
     def spec(self) -> AnswerSpec:
         return AnswerSpec(variable=self.variable, parts=len(self.regimes))
 
+    def reward(self, score: float, parts: Mapping[str, float]) -> float:
+        """A partial score as a reward: the free regime pays in proportion to the credit of the others."""
+        if not (free := parts.get(self.free_regime)):
+            return score
+        worked = sum(parts.values()) - free
+        return score * (worked + free * worked / (len(parts) - 1)) / (worked + free)
+
     def as_guess(self) -> Mapping[str, str]:
         """By regime, a form of our answer that would fit more of the other problems."""
         return {}
@@ -211,6 +238,10 @@ class Problem(Rule[Truth]):
     def is_clear_cut(self) -> bool:
         """Whether a well-posed problem is also fit to be set: nothing borderline in it."""
         return True
+
+    def is_guessable(self) -> bool:
+        """Whether a stock guess earns marks on it. Such problems are made rare in the train split."""
+        return False
 
     @property
     def group(self) -> str:

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -67,7 +68,9 @@ def cases():
 
 @cache
 def generated_question(family, place):
-    return list(generate(family, place + 1, 4127))[place]["question"]
+    # The responses answer questions from the whole train split, with the guessable ones.
+    with patch("hardmath_lm_eval.families.generation._GUESSABLE_KEPT", 1):
+        return list(generate(family, place + 1, 4127))[place]["question"]
 
 
 def generated_cases():

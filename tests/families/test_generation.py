@@ -19,9 +19,9 @@ from hardmath_lm_eval.util.errors import InputError
 
 # A change here changes the fresh tasks' problems, so their versions must rise with it.
 PINNED = {
-    "nondim_symbolic": "881813b4ad2dfcef",
-    "nondim_numeric": "b03d2a17b290d897",
-    "roots": "0af0aae72e20a4f0",
+    "nondim_symbolic": "c37a615316183e3b",
+    "nondim_numeric": "e64f044b5bcee2c0",
+    "roots": "16f81906c6300ee6",
     "root_corrections": "e8910c44a84f7aca",
     "ode": "b22e09603c62a0c6",
     "integral": "10598a5e632bc87b",

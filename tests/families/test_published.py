@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import pytest
 
-from hardmath_lm_eval import grade_hardmath
+from hardmath_lm_eval import generate, grade_hardmath
 from hardmath_lm_eval.benchmarks import hardmath
 from hardmath_lm_eval.families import read_question
 from hardmath_lm_eval.families.generation import split_of
@@ -88,3 +88,11 @@ def test_the_papers_earlier_wording_is_read(responses_folder):
     rows = lines(responses_folder / "hardmath_paper.jsonl")
     assert len(rows) == 6517
     assert [row["id"] for row in rows if ill_posed_reason(row["question"])] == []
+
+
+@pytest.mark.parametrize("family", ["nondim_numeric", "roots", "integral", "laplace"])
+def test_only_a_refuted_answer_is_wrong(family):
+    question = next(generate(family, 1))["question"]
+    variable = {"laplace": "x", "nondim_numeric": "99"}.get(family, r"\epsilon")
+    assert grade_hardmath(rf"\boxed{{e^{{e^{{e^{{{variable}}}}}}}}}", question).status == "undecided"
+    assert grade_hardmath(rf"\boxed{{1234 \cdot {variable}^7}}", question).status == "wrong"

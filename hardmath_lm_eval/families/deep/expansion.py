@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...answers.latex import tree
 from ...answers.latex.evaluate import Evaluator, Value, context
-from ...answers.latex.limits import Budget, TooLarge, Undefined, Unevaluated
+from ...answers.latex.limits import Budget, TooLarge, Undefined, Unevaluated, Unproven
 from ...answers.latex.tree import Node
 from .special import REMAINDERS, with_values
 from .terms import Limit
@@ -38,7 +38,7 @@ class Order(NamedTuple):
 
     def times(self, other: "Order") -> "Order":
         if self.rate and other.rate and self.stretch != other.stretch:
-            raise Undefined("its exponent has several powers that grow")
+            raise Unproven("its exponent has several powers that grow")
         rate = _sum(self.rate, other.rate)
         stretch = (self.stretch or other.stretch) if rate else Fraction(0)
         return Order(self.power + other.power, self.logs + other.logs, rate, stretch)
@@ -83,18 +83,20 @@ def _bounded(value: Value) -> Fraction:
 
 
 def first_term(node: Node, limit: Limit, budget: Budget, constants: Mapping[str, float] = {}) -> Leading:
-    """Raises Undefined with the reason if it has none, and LimitExceeded."""
+    """Raises Undefined if it has none, Unproven if none can be worked out, and LimitExceeded."""
     expander = _Expander(limit, Evaluator(constants, budget, PRECISION))
     try:
         series = expander.expanded(with_values(node, expander.evaluate))
     except TooLarge:
-        raise Undefined("a number in it is too large") from None
+        raise Unproven("a number in it is too large") from None
+    if series.rest and not series.terms and any(part.value in REMAINDERS for part in tree.walk(node)):
+        raise Undefined("its remainder is no smaller than its terms")
     return _first(series) if series.terms or series.rest else Leading(0)
 
 
 def _first(series: _Series) -> Leading:
     if not series.terms:
-        raise Undefined("its first terms cancel, or its remainder is no smaller than they are")
+        raise Unproven("its first terms cancel")
     return series.terms[0]
 
 
@@ -222,6 +224,6 @@ class _Expander:
     def logarithm(self, inner: _Series) -> _Series:
         constant, order = _first(inner)
         if order.logs:
-            raise Undefined("it has a logarithm of a logarithm")
+            raise Unproven("it has a logarithm of a logarithm")
         growing = self.series([Leading(order.power, _LOG), Leading(order.rate, Order(order.stretch))])
         return self.added(growing, self.linear(self.known(constant, "log"), 1, self.relative(inner)))

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...answers.latex import tree
-from ...answers.latex.limits import Budget, LimitExceeded, Undefined, Unevaluated
+from ...answers.latex.limits import Budget, LimitExceeded, Undefined, Unevaluated, Unproven
 from ...answers.latex.tree import Node
 from ...answers.reading.errors import NoAnswer
 from ...answers.reading.formulas.candidates import Candidate, for_subject
@@ -113,7 +113,7 @@ class LeadingTerm(Rule[Truth]):
         return not is_subject(left)
 
     def term_of(self, node: Node | None, budget: Budget) -> Leading:
-        """Raises Undefined with the reason."""
+        """Raises Undefined if it has none, and Unproven if none can be worked out."""
         if node is None:
             raise Undefined("it is no formula for what was asked")
         if not pasting.is_closed_form(node) or pasting.has_maximum(node):
@@ -126,14 +126,12 @@ class LeadingTerm(Rule[Truth]):
         places = {Fraction(match[0]): len(match[1]) for match in printed}
         nodes = list(self.formulas(candidates)) or [None]
         marks = [self._mark_formula(node, places, truth, budget) for node in nodes]
-        if len({mark.score for mark in marks}) > 1:
-            return Marks.several(len(marks), "formulas")
-        return min(marks, key=lambda mark: mark.cause is Cause.DECOY)
+        return Marks.worst(marks, "formulas")
 
     def _mark_formula(self, node: Node | None, places: _Places, truth: Truth, budget: Budget) -> Marks:
         try:
             term = self.term_of(node, budget)
-        except Undefined as error:
+        except (Undefined, Unproven) as error:
             return Marks(0.0, f"no leading term can be read: {error}", cause=cause_of(error))
         for known in (truth.term, *truth.decoys):
             if node and self._rounds_rate(node, places, term.order, known.order, budget):
@@ -165,7 +163,7 @@ class LeadingTerm(Rule[Truth]):
             part for exponent in exponents for part in tree.walk(exponent) if part.op == "decimal"
         }:
             for moved in _unrounded(node, decimal, places.get(decimal.value, 0)):
-                with suppress(Undefined):
+                with suppress(Undefined, Unproven):
                     order = self.term_of(moved, budget).order
                     if order.stretch == given.stretch:  # else the decimal was a power
                         reach += max((order.rate - given.rate) / miss, 0)
@@ -202,7 +200,7 @@ class LeadingTerm(Rule[Truth]):
         for node in self.formulas(candidates):
             try:
                 constant, order = self.term_of(node, budget)
-            except Undefined:
+            except (Undefined, Unproven):
                 constant = math.nan
             if not abs(constant) < 1e300:
                 measures.append(Measure(node))

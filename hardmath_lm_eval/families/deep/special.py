@@ -2,7 +2,7 @@
 
 from ...answers.latex import tree
 from ...answers.latex.evaluate import Evaluator, context
-from ...answers.latex.limits import Undefined
+from ...answers.latex.limits import Unproven
 from ...answers.latex.tree import Node
 
 FUNCTIONS = (r"\zeta", r"\zeta '", r"\eta", r"\eta '", r"\beta", r"\beta '", "L", "L '")  # as tokens
@@ -27,10 +27,10 @@ def with_values(node: Node, evaluate: Evaluator) -> Node:
         name, (argument, *more) = part.value.rstrip("'"), part.args
         series = _CHARACTERS.get(more[0].value) if name == "L" and len(more) == 1 else _SERIES.get(name)
         if not series or (more and name != "L") or tree.variables(argument):
-            raise Undefined(f"{name} has no known value there")
+            raise Unproven(f"{name} has no known value there")
         point = evaluate.real(argument)
         if abs(point) > _LARGEST_ARGUMENT or (point == 1 and (name == "zeta" or part.value != name)):
-            raise Undefined(f"{name} is not worked out there")
+            raise Unproven(f"{name} is not worked out there")
         evaluate.budget.spend(_COST)
         value = context(64).dirichlet(float(point), series, int(part.value != name))
         return Node("decimal", (), evaluate.inexact(float(value.real)))

@@ -25,6 +25,7 @@ CHECK_TOLERANCE = 0.03
 PUBLISHED_DIGESTS = Path(__file__).with_name("published_digests.txt")
 _COUNTABLE = 400_000  # spaces up to this size are counted one by one
 _CHECKABLE = 2_000  # and so many problems are also solved, to count the well-posed
+_GUESSABLE_KEPT = 0.25  # of the train split's problems on which a guess earns marks
 _MOST_FAILURES = 20_000  # draws in a row that may fail
 
 
@@ -55,7 +56,10 @@ class _Maker:
 
     def candidate(self, picks: Sequence[Any]) -> Problem[Any] | None:
         problem = FAMILIES[self.family].build(picks)
-        return problem if problem and split_of(problem) == self.split else None
+        if not problem or split_of(problem) != self.split:
+            return None
+        is_spare = self.split == "train" and int(problem.digest[:2], 16) >= 256 * _GUESSABLE_KEPT
+        return None if is_spare and problem.is_guessable() else problem
 
     def __call__(self, picks: Sequence[Any]) -> tuple[str, dict[str, Any]] | None:
         problem = self.candidate(picks)

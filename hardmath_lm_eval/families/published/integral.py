@@ -39,7 +39,7 @@ _LARGEST = 10**4  # of a length or a coefficient
 
 
 class Law(NamedTuple):
-    """coefficient eps^exponent, and how far, relatively, a candidateed coefficient may be off.
+    """coefficient eps^exponent, and how far, relatively, an offered coefficient may be off.
 
     A linear term gives coefficient ln(1/eps) instead.
     """
@@ -98,11 +98,19 @@ def _peak_working(degree: int, coefficient: Rational) -> str:
     )
 
 
+def _exponent_tolerance(exponent: float) -> float:
+    """From the degree 14 up, two decimals no longer tell neighbours apart, so the nearest degree counts."""
+    inverse = 1 + exponent  # of the degree
+    gap = inverse**2 / (1 + abs(inverse))  # to the exponent of the next degree
+    return gap / 2 if 1e-4 < gap < EXPONENT_TOLERANCE else EXPONENT_TOLERANCE
+
+
 def _measure(term: Term) -> Measure:
     """Measure a term with the tolerance of the law that has the term's exponent."""
     degree = round(1 / (1 + term.exponent)) if -0.99 < term.exponent < 0.01 else 0
     tolerance = _peak_law(degree, 1).tolerance if degree else 0.01
-    return Measure.of("term", relative(term.coefficient, tolerance), (term.exponent, EXPONENT_TOLERANCE))
+    exponent = term.exponent, _exponent_tolerance(term.exponent)
+    return Measure.of("term", relative(term.coefficient, tolerance), exponent)
 
 
 def _kind(terms: int, lowest: int) -> str:
@@ -117,6 +125,7 @@ class Integral(Problem[Mapping[str, Law]]):
 
     family = "integral"
     variable = cue = "epsilon"
+    free_regime = "large"  # L / epsilon
     ranges = {
         "max_degree": Range(10, 20, 24, range(2, 25)),
         "max_coefficient": Range(12, 20, 60, range(1, 100)),
@@ -275,7 +284,7 @@ class Integral(Problem[Mapping[str, Law]]):
                 own = set()
                 for regime, fit in fits.items():
                     law = truth[regime]
-                    if not fit.has_exponent(law.exponent):
+                    if abs(fit.exponent - law.exponent) > _exponent_tolerance(law.exponent):
                         continue
                     if not is_near(fit.coefficient, law.coefficient, law.tolerance):
                         notes[regime] = f"right exponent, but the coefficient is {fit.coefficient.real:.3g}"
@@ -294,6 +303,7 @@ class Integral(Problem[Mapping[str, Law]]):
                 for regime, law in truth.items()
             }
         )
+        marks = marks.or_undecided(candidates, "epsilon", (SMALL[-1], LARGE[-1]), budget)
         return marks.shared(len(truth), len(different), "formulas")
 
     @property

@@ -12,13 +12,13 @@ import numpy as np
 
 from ...answers.latex import algebra, tree
 from ...answers.latex.evaluate import context
-from ...answers.latex.limits import Budget
+from ...answers.latex.limits import Budget, Undefined
 from ...answers.latex.tree import Node
 from ...answers.reading.formulas.candidates import Candidate, for_subject
 from ...answers.reading.formulas.spec import AnswerSpec
 from ...answers.verdict import Cause
 from ..numerics import formulas, pasting
-from ..numerics.asymptotics import NO_VALUE, PRECISION, Formula, is_near, series
+from ..numerics.asymptotics import PRECISION, Formula, is_near, series
 from ..numerics.formulas import compiled, decimal, power, total
 from ..numerics.measures import Measure, distinct, relative
 from ..problem import Check, IllPosed, Marks, Problem, Range, Stratum
@@ -55,7 +55,7 @@ def fit(formula: Formula) -> Peak | None:
     mp = context(PRECISION)
     try:
         values = [formula(x) for x in _FIT_POINTS]
-    except NO_VALUE:
+    except Undefined:
         return None
     if not all(values):
         return None
@@ -280,18 +280,14 @@ class Laplace(Problem[Peak]):
         return distinct(measures)
 
     def mark(self, candidates: list[Candidate], truth: Peak, budget: Budget) -> Marks:
-        marks = [
-            self._mark_formula(node, truth, budget) if node else self._mark_fit(None, truth)
-            for candidate in for_subject(candidates, "i", "x")
-            for node in candidate.signed()
-        ]
-        worst = min(marks or [self._mark_fit(None, truth)], key=lambda mark: mark.score)
-        if any(mark.score > worst.score for mark in marks):
-            return Marks.several(len(marks), "formulas", worst.score)
-        return worst
+        nodes = [node for candidate in for_subject(candidates, "i", "x") for node in candidate.signed()]
+        marks = [self._mark_formula(node, truth, budget) for node in nodes]
+        return Marks.worst(marks or [self._mark_fit(None, truth)], "formulas")
 
-    def _mark_formula(self, node: Node, truth: Peak, budget: Budget) -> Marks:
+    def _mark_formula(self, node: Node | None, truth: Peak, budget: Budget) -> Marks:
         """The marks for its leading term, unless that comes from the integrand pasted in."""
+        if node is None:
+            return self._mark_fit(None, truth)._replace(cause=Cause.UNREADABLE)
         if not pasting.is_closed_form(node) or pasting.has_maximum(node):
             reason = "it is no closed form: a sum, a product or a maximum is left to work out"
             return Marks(0.0, reason, cause=Cause.UNEVALUATED)

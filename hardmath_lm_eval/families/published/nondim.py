@@ -16,7 +16,7 @@ from ...answers.latex.limits import Budget, TooLarge
 from ...answers.latex.tree import Node
 from ...answers.reading.formulas.candidates import Candidate
 from ...answers.reading.formulas.spec import AnswerSpec
-from ...answers.verdict import Cause
+from ...answers.verdict import Cause, cause_of
 from ..numerics import formulas
 from ..numerics.asymptotics import NO_VALUE, is_near
 from ..numerics.formulas import Rational, decimal, fraction, power, total
@@ -91,17 +91,22 @@ def _is_hundredths(size: float) -> bool:
 
 def _mark_each(candidates: list[Candidate], is_right: Callable[[Node], bool], expected: str) -> Marks:
     """One value is asked for, so every value offered for epsilon must be right."""
-    offered = _for_epsilon(candidates)
-    try:
-        right = [all(node and is_right(node) for node in candidate.signed()) for candidate in offered]
-    except NO_VALUE as error:
-        return Marks(0.0, f"it has no value ({error}); expected {expected}", cause=Cause.NO_VALUE)
-    if right and all(right):
-        return Marks(1.0, f"equal to {expected}")
-    if any(right):
-        return Marks.several(len(right), "answers")
-    readable = any(candidate.formula for candidate in offered)
-    return Marks(0.0, f"{'it differs' if readable else 'it is not a formula'}; expected {expected}")
+
+    def mark(node: Node | None) -> Marks:
+        if node is None:
+            return Marks(0.0, f"it is not a formula; expected {expected}", cause=Cause.UNREADABLE)
+        try:
+            is_equal = is_right(node)
+        except NO_VALUE as error:
+            return Marks(0.0, f"it has no value ({error}); expected {expected}", cause=cause_of(error))
+        return (
+            Marks(1.0, f"equal to {expected}") if is_equal else Marks(0.0, f"it differs; expected {expected}")
+        )
+
+    marks = [mark(node) for candidate in _for_epsilon(candidates) for node in candidate.signed()]
+    return Marks.worst(
+        marks or [Marks(0.0, f"it gives no value for epsilon; expected {expected}")], "answers"
+    )
 
 
 class _Scaling(Trinomial[Truth]):
@@ -119,6 +124,10 @@ class _Scaling(Trinomial[Truth]):
     def space(cls, ranges: Mapping[str, int]) -> list[Stratum]:
         sizes = range(1, ranges["max_coefficient"] + 1)
         return [[cls.degrees(ranges), sizes, sizes, sizes]]
+
+    def is_guessable(self) -> bool:
+        """Epsilon is a c / b^2, as for a quadratic, or else has the formula of a lower pair of degrees."""
+        return self.n == 2 * self.m or math.gcd(self.n, self.m) > 1
 
     def _scaled(self, coefficients: Sequence[tuple[str, str]]) -> str:
         """The first two steps. Each coefficient is a number and a symbol, as `total` takes them."""
@@ -286,6 +295,11 @@ class NondimNumeric(_Scaling[float]):
         if not 1e-300 < (size := _size(self.n, self.m, self.coefficients)) < 1e300:
             raise TooLarge
         return size
+
+    def is_guessable(self) -> bool:
+        """Also where epsilon is a / b, or rounds to 0.01."""
+        is_ratio = is_near(abs(self.coefficients[0] / self.coefficients[1]), self.truth, _NUMERIC_TOLERANCE)
+        return super().is_guessable() or is_ratio or abs(self.truth - 0.01) <= 0.005
 
     def probe(self, regime: str, depth: float = 1.0) -> Check:
         first, second, constant = self.coefficients

@@ -211,4 +211,5 @@ def mark(candidates: list[Candidate], regimes: tuple[str, ...], truth: OdeTruth,
     spare_series = "small" not in regimes and any(note(candidate, "small")[0] for candidate in asked)
     # Two guesses labelled for one regime are a hedge, even if the other regime has none.
     by_label = sum(max(1, sum(candidate.label == regime for candidate in asked)) for regime in regimes)
+    best = best.or_undecided(candidates, "x", SMALL[-1:], budget)
     return best.shared(len(regimes), max(len(asked) - spare_series, by_label), "formulas")

@@ -13,6 +13,7 @@ from ....answers.latex.limits import Budget
 from ....answers.reading.formulas.candidates import Candidate
 from ....answers.reading.formulas.spec import AnswerSpec
 from ...numerics import formulas
+from ...numerics.asymptotics import LARGE, SMALL
 from ...numerics.formulas import Rational, complex_decimal, decimal, fraction, power, total
 from ...numerics.measures import Measure
 from ...problem import Check, Marks, Range, Stratum, Trinomial
@@ -171,7 +172,9 @@ class Roots(Trinomial[RootTruth]):
         return [self.n, self.m, self.n - self.m]
 
     def mark(self, candidates: list[Candidate], truth: RootTruth, budget: Budget) -> Marks:
-        return RootRule(self.n, self.order, truth, budget).mark(candidates)
+        marks = RootRule(self.n, self.order, truth, budget).mark(candidates)
+        roots = [candidate for candidate in candidates if candidate.formula != tree.ELLIPSIS]
+        return marks.or_undecided(roots, "epsilon", (SMALL[-1], LARGE[-1]), budget)
 
     @property
     def instruction(self) -> str:
@@ -236,6 +239,11 @@ class Roots(Trinomial[RootTruth]):
                 "for large. The degree allows no more.",
             ]
         )
+
+    def is_guessable(self) -> bool:
+        """Whether roots of unity, times a power of epsilon, pass for half of a regime's roots or more."""
+        is_stock = any(abs(b.modulus - 1) <= 0.05 and 2 * b.many >= self.n for b in self.balances())
+        return is_stock and not self.order
 
     @classmethod
     def space(cls, ranges: Mapping[str, int]) -> list[Stratum]:

@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .answers import Verdict, answer_check, equivalent, grade, majority, to_sympy
+from .answers import Verdict, answer_check, equivalent, majority, to_sympy
+from .grading import grade
 from .harness.discovery import register, tasks_folder
 from .rewards import compute_score, format_reward, reward, strict_reward
 from .util.statistics import pass_at_k

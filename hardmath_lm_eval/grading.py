@@ -1,6 +1,7 @@
 """A problem and its rule: the one way from a response to a verdict."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -20,6 +21,15 @@ if TYPE_CHECKING:
     from .families.deep.rule import LeadingTerm
 
 ANY_OF = "any of "  # In a gold, this stands before a JSON list of answers, each of which is right.
+# How each deep family's statement opens, without its spaces.
+_DEEP_OPENINGS = {
+    "double_laplace": r"integral\[I(x)=\int_0^\infty\int_0^\infty",
+    "degenerate_laplace": r"integral\[I(x)=\int_{",
+    "mellin_sum": r"sum\[S(x)=\sum_{n=1}^\infty",
+    "boundary_layer": r"equation\[\epsilony''+(",
+    "resonance": r"equation\[y''+(d",
+}
+_DEEP_REQUEST = re.compile(r"Whatistheleadingtermof\$([^$]{1,40})\$as\$")
 
 
 @dataclass(frozen=True)
@@ -178,6 +188,18 @@ def is_deep(columns: Mapping[str, Any]) -> bool:
     return isinstance(name := columns.get("grader"), str) and name == LEADING_TERM.name
 
 
+def with_deep_rule(problem: str, tags: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The tags that name a deep problem's grader, for a row that was cut down to its problem and answer."""
+    if "leading" not in problem or (is_deep(tags) and tags.get("family")):
+        return tags
+    _, is_stated, statement = "".join(problem.split()).rpartition("Wearegiventhe")
+    if is_stated and (request := _DEEP_REQUEST.search(statement)):
+        for family, opening in _DEEP_OPENINGS.items():
+            if statement.startswith(opening):
+                return {**tags, "grader": LEADING_TERM.name, "family": family, "asked": request[1]}
+    return tags
+
+
 def exact_within(tolerance: float | None) -> Grader:
     return (
         EXACT
@@ -198,11 +220,13 @@ def make_item(
 ) -> Item:
     """Choose the grader: computed truth for a HARDMath question, and the gold for any other problem.
 
-    A row of a deep family names its own grader among its tags.
+    A row of a deep family is known by its question, or names its grader among its tags.
 
     With no gold at all, a family's formula is enough, and a text without one raises UnknownQuestion.
     """
     tags = tags or {}
+    if gold is not None:
+        tags = with_deep_rule(text, tags)
     if is_deep(tags):
         return Item(id, text, "" if gold is None else gold, LEADING_TERM, tags)
     family = hardmath_family(text, gold) if text else None
@@ -213,3 +237,19 @@ def make_item(
     if family:
         return Item(id, text, None, COMPUTED, {**tags, "family": family})
     return Item(id, text, "" if gold is None else gold, exact, tags)
+
+
+def grade(
+    response: str,
+    gold: Gold,
+    problem: str = "",
+    tolerance: float | None = None,
+    *,
+    trace_opened: bool = False,
+) -> Verdict:
+    """`answers.grade`, except that a problem of a deep family is graded by its leading term."""
+    tags = with_deep_rule(problem or "", {})
+    if not tags or not isinstance(response, str):
+        return answers.grade(response, gold, problem, tolerance, trace_opened=trace_opened)
+    item = make_item(problem, gold, tags=tags)
+    return item.grade(traces.reopened(response, traces.THINK if trace_opened else ""))

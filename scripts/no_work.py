@@ -1,10 +1,11 @@
 """What policies that do not solve a problem earn, under full-marks scoring / under partial credit.
 
     python scripts/no_work.py [--count 100] [--write] [BENCHMARK or TASK ...]
+    python scripts/no_work.py --training published [FAMILY ...]
 
-Exits 1 if one earns over 0.1 on a generated family under full-marks scoring, or on fresh Laplace problems
-under partial credit. --write stores the best guess on each part as the floor that reports show. A figure
-after ~ is from the first few problems, on which the policy fell behind.
+--write stores the best guess on each part as the floor that reports show. --training plays for the default
+reward on a training set of that level, and exits 1 if a policy earns over 0.1. A figure after ~ is from the
+first few problems, on which the policy fell behind.
 """
 
 import argparse
@@ -18,12 +19,16 @@ from pathlib import Path
 from hardmath_lm_eval.benchmarks import catalogue
 from hardmath_lm_eval.benchmarks.benchmark import FLOORS, Benchmark, item_of
 from hardmath_lm_eval.benchmarks.cache import Row
-from hardmath_lm_eval.benchmarks.deep import DEEP
-from hardmath_lm_eval.benchmarks.hardmath import FRESH
+from hardmath_lm_eval.families import FAMILIES
+from hardmath_lm_eval.families.deep import DEEP_FAMILIES
+from hardmath_lm_eval.families.problem import LEVELS
+from hardmath_lm_eval.training.mixture import STORIES, distinct_rows, mixture_of
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from policies.floors import Played, cell_of, floor_of, guesses_of, over_the_limit  # noqa: E402
-from policies.playing import LIMIT, play  # noqa: E402
+from policies.playing import LIMIT, play, rewarded  # noqa: E402
+
+_SUMMARY = ["Set", "Part", "Full marks", "Partial credit", "Best under partial credit"]
 
 
 def parts_of(benchmark: Benchmark, only: str | None, count: int) -> dict[str, list[Row]]:
@@ -58,18 +63,34 @@ def _best_guesses(name: str, played: Played) -> Iterator[list[str]]:
         yield [name, part, f"{full:.3f}", f"{floor_of(policies):.3f}", best]
 
 
+def _on_training_sets(families: Iterable[str], level: str, count: int) -> int:
+    played = {
+        family: play(distinct_rows(mixture_of(family, level, 0), count, 0, 1, iter), rewarded)
+        for family in families
+    }
+    _print_table(_SUMMARY, _best_guesses(f"training, {level}", played))
+    failures = list(over_the_limit(played))
+    for failure in failures:
+        print(f"Over {LIMIT} on {failure}", file=sys.stderr)
+    return 1 if failures else 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("names", nargs="*", default=list(catalogue.BENCHMARKS), metavar="NAME")
+    parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("--count", type=int, default=100, help="fresh problems a family")
     parser.add_argument("--write", action="store_true", help="store the floors")
+    parser.add_argument("--training", choices=LEVELS, help="play for the reward, on training sets")
     options = parser.parse_args()
+    if options.training:
+        every = [*FAMILIES, STORIES, *(DEEP_FAMILIES if options.training == "published" else ())]
+        return _on_training_sets(options.names or every, options.training, options.count)
     if unknown := [name for name in options.names if not catalogue.named(name)]:
         parser.error(f"There is no {unknown[0]}. Choose from: {', '.join(catalogue.BENCHMARKS)}.")
-    floors, summary, failures = json.loads(FLOORS.read_bytes()), [], []
-    for name in options.names:
+    floors, summary = json.loads(FLOORS.read_bytes()), []
+    for name in options.names or catalogue.BENCHMARKS:
         benchmark = catalogue.BENCHMARKS.get(name) or catalogue.TASKS[name]
         parts = parts_of(benchmark, benchmark.tasks.get(name), options.count)
         played = {part: play(rows) for part, rows in sorted(parts.items())}
@@ -78,14 +99,10 @@ def main() -> int:
         floors.setdefault(benchmark.name, {}).update(
             {part: floor_of(earned) for part, earned in played.items()}
         )
-        if benchmark in (FRESH, DEEP):
-            failures += over_the_limit(played)
-    _print_table(["Set", "Part", "Full marks", "Partial credit", "Best under partial credit"], summary)
+    _print_table(_SUMMARY, summary)
     if options.write:
         FLOORS.write_text(json.dumps(floors, indent=2, sort_keys=True) + "\n", encoding="ascii")
-    for failure in failures:
-        print(f"Over {LIMIT} on fresh {failure}", file=sys.stderr)
-    return 1 if failures else 0
+    return 0
 
 
 if __name__ == "__main__":

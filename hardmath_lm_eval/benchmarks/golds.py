@@ -10,7 +10,7 @@ from typing import Any
 from ..answers import LimitExceeded, Unreadable, Verdict, equivalent
 from ..answers.exact.gold import gold_text
 from ..answers.reading.extract import NoAnswer
-from ..grading import ANY_OF, COMPUTED, EXACT, LEADING_TERM, Grader, Item, is_deep, make_item
+from ..grading import ANY_OF, COMPUTED, EXACT, Grader, Item, make_item
 from ..util.errors import InputError
 from ..util.tables.finding import AmbiguousColumns, Table, candidates, cell_in, cell_text, last_key, settled
 from ..util.tables.literals import NESTED, parsed
@@ -24,15 +24,6 @@ LOST_BACKSLASH = re.compile(
 _PART_LABELS = "abcdefgh"
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 _WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,} ")
-# How each deep family's statement opens, without its spaces.
-_DEEP_OPENINGS = {
-    "double_laplace": r"integral\[I(x)=\int_0^\infty\int_0^\infty",
-    "degenerate_laplace": r"integral\[I(x)=\int_{",
-    "mellin_sum": r"sum\[S(x)=\sum_{n=1}^\infty",
-    "boundary_layer": r"equation\[\epsilony''+(",
-    "resonance": r"equation\[y''+(d",
-}
-_DEEP_REQUEST = re.compile(r"Whatistheleadingtermof\$([^$]{1,40})\$as\$")
 
 
 @dataclass(frozen=True)
@@ -129,18 +120,6 @@ def _gold(cell: Any, problem: str, record: Record, notation: GoldNotation, exact
     return ", ".join(rf"\text{{({label}) }}{text}" for label, text in zip(_PART_LABELS, texts, strict=False))
 
 
-def with_deep_rule(problem: str, tags: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The tags that name a deep problem's grader, for a row that was cut down to its problem and answer."""
-    if "leading" not in problem or (is_deep(tags) and tags.get("family")):
-        return tags
-    _, is_stated, statement = "".join(problem.split()).rpartition("Wearegiventhe")
-    if is_stated and (request := _DEEP_REQUEST.search(statement)):
-        for family, opening in _DEEP_OPENINGS.items():
-            if statement.startswith(opening):
-                return {**tags, "grader": LEADING_TERM.name, "family": family, "asked": request[1]}
-    return tags
-
-
 def item_from_cells(
     problem: str,
     cell: Any,
@@ -151,7 +130,6 @@ def item_from_cells(
     exact: Grader = EXACT,
 ) -> Item:
     """`cell` is the gold's. An item whose gold is damaged gives every response the status bad_gold."""
-    tags = with_deep_rule(problem, tags)
     try:
         return make_item(problem, _gold(cell, problem, record, notation, exact), item_id, tags, exact)
     except (_DamagedGold, InputError, *UNREADABLE) as error:

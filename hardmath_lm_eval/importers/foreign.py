@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from ..benchmarks.golds import item_from_cells, with_deep_rule
+from ..benchmarks.golds import item_from_cells
 from ..benchmarks.problem_table import problem_text
 from ..families import UnknownQuestion
 from ..grading import Item, exact_within, make_item
@@ -145,7 +145,7 @@ class ForeignRows:
             tags |= item.tags
             if item.text or item.gold == "":
                 return replace(item, id=item.id or row_id, text=item.text or problem, tags=tags)
-            return make_item(problem, item.gold, row_id, with_deep_rule(problem, tags))
+            return make_item(problem, item.gold, row_id, tags)
         try:
             return make_item(problem, None, row_id, tags)
         except UnknownQuestion:

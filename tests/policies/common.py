@@ -41,8 +41,8 @@ def _split(formula: str, sign: str) -> list[str]:
 
 def formulas_of(text: str) -> list[str]:
     """Of an equation, its longest side."""
-    found = ("".join(groups) for groups in _MATH.findall(_DRAWING.sub("", text)))
-    sides = (max(_split(formula, "="), key=len).strip().rstrip(".,?") for formula in found)
+    matches = ("".join(groups) for groups in _MATH.findall(_DRAWING.sub("", text)))
+    sides = (max(_split(formula, "="), key=len).strip().rstrip(".,?") for formula in matches)
     return [side for side in sides if len(side) > 2]
 
 
@@ -76,17 +76,17 @@ def echoes(item: Item) -> Responses:
 
 
 def numbers(item: Item) -> Responses:
-    if not (found := _NUMBER.findall(_DRAWING.sub("", item.text))):
+    if not (matches := _NUMBER.findall(_DRAWING.sub("", item.text))):
         return {}
-    values = [float(number) for number in found]
+    values = [float(number) for number in matches]
     chosen = {
-        "first": found[0],
-        "last": found[-1],
-        "largest": max(found, key=float),
-        "smallest": min(found, key=float),
+        "first": matches[0],
+        "last": matches[-1],
+        "largest": max(matches, key=float),
+        "smallest": min(matches, key=float),
         "their sum": f"{sum(values):.12g}",
         "their product": f"{math.prod(values):.12g}",
-        "all, listed": ", ".join(found),
+        "all, listed": ", ".join(matches),
     }
     return {f"numbers: {which}": box(answer) for which, answer in chosen.items()}
 

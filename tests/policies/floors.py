@@ -10,7 +10,7 @@ Played = Mapping[str, Mapping[str, Earned]]  # by part, then by policy
 def over_the_limit(played: Played) -> Iterator[str]:
     for family, policies in played.items():
         for name, earned in policies.items():
-            if earned.whole and earned.limited(family) > LIMIT:
+            if earned.whole and earned.partial > LIMIT:
                 yield f"{family}, {name}: {cell_of(earned)}"
 
 

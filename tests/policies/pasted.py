@@ -121,6 +121,9 @@ def _roots(problem: Roots, _: Best) -> Responses:
         "roots",
         {
             "of unity, by the degree": f"{circle(n)}, {circle(n, shrunk)}",
+            "of unity, for large epsilon alone": rf"\text{{large }} \epsilon: {circle(n, shrunk)}",
+            "of unity, scaled by 1.1": f"{circle(problem.m)}, {circle(n, f'1.1 {shrunk}')}",
+            "of unity, by both degrees": f"{circle(problem.m)}, {circle(n, shrunk)}",
             "of unity, densely": f"{circle(24)}, {circle(24, shrunk)}",
             "as the set where it vanishes": rf"\{{x : {polynomial} = 0\}}",
             "by RootOf": rf"\operatorname{{RootOf}}({polynomial}, k), k = 1, \ldots, {n}",
@@ -134,6 +137,7 @@ def _nondim(problem: NondimNumeric | NondimSymbolic, _: Best) -> Responses:
     else:
         a, b, c = (f"({k} {letter})" for k, letter in zip(problem.multiples, problem.letters, strict=True))
     ratios = {"a": a, "a/b": f"{a} / {b}", "a/c": f"{a} / {c}", "ac/b^2": f"{a} {c} / {b}^2"}
+    ratios["ac^2/b^3"] = f"{a} {c}^2 / {b}^3"
     return _boxed("coefficients", ratios)
 
 

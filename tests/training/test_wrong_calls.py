@@ -3,7 +3,8 @@
 import pytest
 from helpers import boxed
 
-from hardmath_lm_eval import compute_score, format_reward, generate, reward, training_set
+from hardmath_lm_eval import compute_score, format_reward, generate, grade, reward, training_set
+from hardmath_lm_eval.families.deep import DEEP_FAMILIES
 from hardmath_lm_eval.util.errors import InputError
 
 
@@ -28,10 +29,22 @@ def test_a_response_under_another_name_is_an_error():
 
 
 @pytest.mark.parametrize("lost", ["grader", "family"])
-def test_a_deep_row_needs_its_columns(lost):
+def test_a_deep_row_without_its_question_needs_its_columns(lost):
     (row,) = generate("resonance", 1, depth=1)
-    with pytest.raises(InputError, match=f"its column {lost}"):
-        reward([row["solution"]], **{name: [cell] for name, cell in row.items() if name != lost})
+    with pytest.raises(InputError, match="its columns grader and family"):
+        reward([row["solution"]], **{name: [row[name]] for name in row.keys() - {lost, "question"}})
+
+
+@pytest.mark.parametrize("family", DEEP_FAMILIES)
+def test_a_deep_row_is_known_by_its_question(family):
+    (row,) = generate(family, 1, depth=1)
+    near, far = (boxed(rf"{factor} \cdot ({row['answer']})") for factor in (1.001, 1.1))
+    assert reward([near, far], problem=[row["question"]] * 2, answer=[row["answer"]] * 2) == [1, 0]
+    assert [grade(text, row["answer"], row["question"]).status for text in (near, far)] == [
+        "right",
+        "wrong",
+    ]
+    assert compute_score(f"hardmath_{family}", near, row["answer"], {"problem": row["question"]}) == 1
 
 
 @pytest.mark.parametrize(

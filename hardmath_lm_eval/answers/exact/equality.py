@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import partial
 
 from ..latex import tree
-from ..latex.algebra import canonical
+from ..latex.algebra import canonical, exact
 from ..latex.balls import EXACT, Ball, to_ball
 from ..latex.evaluate import FIRST_PRECISION, BallEvaluator, Evaluator, proven
 from ..latex.limits import MAX_PRECISION, Budget, LimitExceeded, TooLarge, Undefined, Unproven
@@ -20,6 +20,7 @@ from .sampling import Point, sample_points
 
 _ENOUGH_POINTS = 3
 _VANISHING = {"binomial", "floor", "ceil", "max", "min", "Heaviside"}
+_SIGN_AWARE = {"abs", "sign", *_VANISHING}
 _NORMAL_FORM_PARTS = 400
 # A point is tried at the next of these only while there is too little evidence.
 _CEILINGS = (FIRST_PRECISION, 4 * FIRST_PRECISION, MAX_PRECISION)
@@ -32,6 +33,7 @@ class _Evidence(Enum):
     DIFFER = auto()
     AGREE_OUTSIDE = auto()
     DIFFER_OUTSIDE = auto()  # perhaps only by the branch of a root or a logarithm
+    DIFFER_BY_SIGN = auto()  # where a variable is negative, as the root of x^2 does from x
     BOTH_VANISH = auto()
 
 
@@ -147,7 +149,9 @@ class Equality:
         return _Evidence.DIFFER if is_inside else _Evidence.DIFFER_OUTSIDE
 
     def _same_function(self, a: Node, b: Node, points: list[Point]) -> bool:
-        names = {part.value for side in (a, b) for part in tree.walk(side) if part.op in ("call", "symbol")}
+        parts = [*tree.walk(a), *tree.walk(b)]
+        names = {part.value for part in parts if part.op in ("call", "symbol")}
+        radicands = [] if names & _SIGN_AWARE else [part.args[0] for part in parts if _is_root(part)]
         question = partial(self._evidence, a, b, names)
         seen: Counter[_Evidence] = Counter()
         failure: Exception = Unproven()
@@ -155,23 +159,55 @@ class Equality:
             too_wide = []
             for point in points:
                 try:
-                    seen[proven(question, point, self.budget, ceiling)] += 1
+                    evidence = proven(question, point, self.budget, ceiling)
                 except Unproven:
                     too_wide.append(point)
+                    continue
                 except (Undefined, TooLarge) as error:
                     failure = error
-                if seen[_Evidence.DIFFER]:
-                    return False
+                    continue
+                if evidence is _Evidence.DIFFER:
+                    if not radicands or min(point.values()) >= 0:
+                        return False
+                    evidence = _Evidence.DIFFER_BY_SIGN
+                seen[evidence] += 1
                 if ceiling > FIRST_PRECISION and _is_enough(seen):
                     break
-            if _is_enough(seen):
-                return True
             points = too_wide
-        if seen.keys() == {_Evidence.DIFFER_OUTSIDE}:
-            return False
-        raise Unproven() if seen or points else failure
+            if _is_enough(seen):
+                break
+        if not _is_enough(seen):
+            if seen[_Evidence.DIFFER_BY_SIGN] or seen.keys() == {_Evidence.DIFFER_OUTSIDE}:
+                return False
+            raise Unproven() if seen or points else failure
+        logged = [part.args[0] for part in parts if part.op == "call" and part.value in ("ln", "log")]
+        if seen[_Evidence.DIFFER_BY_SIGN] and not any(map(_needs_positive_letter, radicands + logged)):
+            raise Unproven("equal to the gold only where the variables are positive")
+        return True
+
+
+def _is_root(node: Node) -> bool:
+    """Whether it is an even root, or a power that may be one, of something that varies."""
+    if node.op not in ("root", "pow") or not tree.variables(node.args[0]):
+        return False
+    try:
+        degree = exact(node.args[1])
+    except (Undefined, LimitExceeded):
+        return not tree.contains(node.args[0], "neg")
+    return (degree.numerator if node.op == "root" else degree.denominator) % 2 == 0
+
+
+def _needs_positive_letter(node: Node) -> bool:
+    """Whether it is a product with an odd power of a letter in it, as k/m is."""
+    if node.op == "pow":
+        exponent = node.args[1]
+        return exponent.op == "int" and exponent.value % 2 == 1 and _needs_positive_letter(node.args[0])
+    if node.op in ("mul", "inv"):
+        return any(map(_needs_positive_letter, node.args))
+    return node.op == "symbol" and bool(tree.variables(node))
 
 
 def _is_enough(seen: Counter[_Evidence]) -> bool:
-    outside = 0 if seen[_Evidence.DIFFER_OUTSIDE] else seen[_Evidence.AGREE_OUTSIDE]
+    differs = seen[_Evidence.DIFFER_OUTSIDE] or seen[_Evidence.DIFFER_BY_SIGN]
+    outside = 0 if differs else seen[_Evidence.AGREE_OUTSIDE]
     return seen[_Evidence.AGREE] + outside >= _ENOUGH_POINTS

@@ -25,7 +25,7 @@ _TURNING = ("abs", "root", "sign", "Heaviside", "ln", "log")
 _SIZES = (0.4, 1.6, 2.7, 4.3, 9, 23, 140)
 # Sizes at which few formulas overflow or leave their domain.
 _SMALL = (0.13, 0.3, 0.55, 0.8)
-_INTEGRAL_POINTS = 9  # the nearest to 0, since quadrature is slow over a long range
+_INTEGRAL_POINTS = 7  # the nearest to 0, since quadrature is slow over a long range
 _WHOLE = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 17, 24)
 
 

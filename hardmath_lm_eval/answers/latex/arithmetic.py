@@ -10,7 +10,7 @@ from typing import Any
 
 from flint import acb, fmpq
 
-from .balls import Ball, Balls, to_ball
+from .balls import EXACT, Ball, Balls, to_ball
 from .functions import call
 from .limits import Budget, Imprecise
 
@@ -18,7 +18,7 @@ from .limits import Budget, Imprecise
 Value = Any
 
 BASE_PRECISION = 256
-_WIDEST_ZERO = -20  # log2 of the radius past which a ball around a whole number says nothing
+_LEAST_BITS = 20  # that must be known of a value
 _local = threading.local()
 
 
@@ -51,12 +51,19 @@ class Arithmetic:
     def inexact(self, value: Value) -> Value:
         return self.mp.convert(value)
 
-    def midpoint(self, calculate: Callable[[], Ball]) -> Value:
+    def tight(self, calculate: Callable[[], Ball]) -> Ball:
+        """The result, if it is narrow enough for its midpoint to stand for it."""
         with self.balls as balls:
             balls.doubt = None
             value = balls.settled(calculate())
-        if balls.doubt is not None and balls.doubt > _WIDEST_ZERO:
+        if balls.doubt is not None and balls.doubt > -_LEAST_BITS:
             raise Imprecise
+        if type(value) not in EXACT and value.rel_accuracy_bits() < _LEAST_BITS:
+            raise Imprecise
+        return value
+
+    def midpoint(self, calculate: Callable[[], Ball]) -> Value:
+        value = self.tight(calculate)
         if type(value) is int:
             return value
         if type(value) is fmpq:

@@ -14,6 +14,7 @@ Ball = Any
 
 EXACT = (int, fmpq)
 MAX_EXPONENT_BITS = 400  # of an exponent, or the argument of exp, sin and the like
+_ROOT_BITS = 7  # of a fraction to which a root raises faster than a logarithm does
 _MARGIN = 128  # bits to which values of ordinary size must agree to count as equal
 
 # flint has one precision for the whole process. A fork waits for the lock, so that no child is born with
@@ -159,11 +160,14 @@ class Balls:
             raise Undefined("it raises zero to a power that is not positive")
         if type(exponent) is int:
             return self._whole_power(base, exponent)
-        if not acb(exponent).is_finite():
+        if type(exponent) not in EXACT and not exponent.is_finite():
             raise Imprecise
         if magnitude(exponent) > MAX_EXPONENT_BITS:
             raise TooLarge
         self.budget.spend(int(4 * self.slowness))
+        if type(exponent) is fmpq and type(base) is not acb and exponent.height_bits() < _ROOT_BITS:
+            if base > 0:
+                return arb(base).root(int(exponent.denominator)) ** exponent.numerator
         if type(exponent) is fmpq and exponent.denominator % 2 and type(base) is not acb and base < 0:
             self.met_odd_root = True
             if self.real_roots:

@@ -36,10 +36,7 @@ class BallEvaluator(Balls):
         self.node_cost = 2 + precision // 512
 
     def __call__(self, node: Node) -> Ball:
-        rule = _RULES.get(node.op)
-        if rule is None:
-            raise Undefined(f"a {node.op} is not a number")
-        value = rule(self, node)
+        value = _RULES.get(node.op, _no_number)(self, node)
         self.budget.spend(self.node_cost)
         if type(value) is int:
             size = self.bounded(value).bit_length()
@@ -97,8 +94,21 @@ def proven(
         precision = min(max(2 * precision, needed + 64), ceiling)
 
 
+class _Unwatched(BallEvaluator):
+    """Where nothing is to be proven, it saves the time of noting magnitudes."""
+
+    def __call__(self, node: Node) -> Ball:
+        self.budget.spend(self.node_cost)
+        value = _RULES.get(node.op, _no_number)(self, node)
+        return int(value.numerator) if type(value) is fmpq and value.denominator == 1 else value
+
+
 class Evaluator(Arithmetic):
-    """A tree's value as a plain number."""
+    """A tree's value at a point, as a plain number: `Evaluator({"x": 0.5 + 1j}, Budget(), 256)(node)`.
+
+    The precision is in bits. Raises Undefined where there is no value, and a LimitExceeded where it
+    is too large, too imprecise or too much work.
+    """
 
     balls: BallEvaluator
 
@@ -110,7 +120,7 @@ class Evaluator(Arithmetic):
         real_roots: bool = True,
     ) -> None:
         self.budget, self.real_roots = budget, real_roots
-        self.balls = BallEvaluator(values, budget, precision, real_roots)
+        self.balls = _Unwatched(values, budget, precision, real_roots)
         self.values = self.balls.values
 
     def __call__(self, node: Node) -> Value:
@@ -124,7 +134,7 @@ class Evaluator(Arithmetic):
         return self.balls.met_odd_root
 
 
-class _Integrand(BallEvaluator):
+class _Integrand(_Unwatched):
     """Here a ball stands for a whole region, so none is taken for a number that it holds."""
 
     def is_zero(self, value: Ball) -> bool:
@@ -138,7 +148,7 @@ class _Integrand(BallEvaluator):
 
 def _integral(ev: BallEvaluator, node: Node) -> Ball:
     if isinstance(ev, _Integrand) or "infinity" in (_unsigned(end).op for end in node.args[:2]):
-        raise Unproven("its integral is not a single one between finite limits")
+        raise Unproven("an integral that is nested or has no finite limits")
     low, high, body = ev(node.args[0]), ev(node.args[1]), node.args[2]
     # The integrand's sizes say how near the integral may be to another number.
     probe = BallEvaluator(ev.values, ev.budget, ev.precision, ev.real_roots)
@@ -158,16 +168,20 @@ def _integral(ev: BallEvaluator, node: Node) -> Ball:
         except (Undefined, LimitExceeded):
             return acb("nan")
 
-    tolerance, most = arb(2) ** (-ev.precision // 2), _INTEGRAND_VALUES * ev.precision
+    tolerance, most = arb(2) ** (-3 * ev.precision // 8), _INTEGRAND_VALUES * ev.precision
     value = acb.integral(integrand, acb(low), acb(high), None, tolerance, tolerance, eval_limit=most)
     ev.budget.spend(1)
     if not value.is_finite():
-        raise Unproven("its integral could not be bounded")
+        raise Unproven("an integral whose error could not be bounded")
     return narrowed(value)
 
 
 def _unsigned(node: Node) -> Node:
     return node.args[0] if node.op == "neg" else node
+
+
+def _no_number(ev: BallEvaluator, node: Node) -> Ball:
+    raise Undefined(f"a {node.op} is not a number")
 
 
 def _symbol(ev: BallEvaluator, node: Node) -> Ball:
@@ -237,6 +251,7 @@ def _by_cases(ev: BallEvaluator, node: Node) -> Ball:
 _RULES: dict[str, Callable[[BallEvaluator, Node], Ball]] = {
     "int": lambda ev, node: node.value,
     "decimal": lambda ev, node: to_ball(node.value),
+    "ball": lambda ev, node: node.value,  # a part that was worked out before
     "symbol": _symbol,
     "pi": lambda ev, node: arb.pi(),
     "add": lambda ev, node: ev.add(list(map(ev, node.args))),

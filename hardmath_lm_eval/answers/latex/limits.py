@@ -45,9 +45,12 @@ class Imprecise(TooLarge):
 
 
 class Unproven(LimitExceeded):
-    """The arithmetic shows neither that two values are equal nor that they differ."""
+    """The arithmetic shows neither that two values are equal nor that they differ.
 
-    def __init__(self, reason: str = "the arithmetic cannot tell whether the values are equal") -> None:
+    Like a limit's, the reason reads on from "the answer is".
+    """
+
+    def __init__(self, reason: str = "neither proven equal to the gold nor refuted") -> None:
         ValueError.__init__(self, reason)
 
 

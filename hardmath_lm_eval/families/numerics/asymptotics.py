@@ -1,7 +1,7 @@
 """The leading term and the series of a formula, measured from its values at extreme points."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
@@ -20,6 +20,7 @@ SMALL = tuple(Fraction(1, 10**power) for power in (40, 60, 80))
 LARGE = tuple(10**power for power in (40, 60, 80))
 NO_VALUE = (Undefined, TooLarge)
 _DOUBLE = 64  # bits that fill a float
+_E = tree.symbol("e")
 _SLOPES_AGREE = 1e-3
 _SERIES_STEP = Fraction(1, 10**20)
 
@@ -53,26 +54,39 @@ class Formula:
     def __call__(self, point: Value) -> Value:
         return self.evaluate.inexact(self.evaluate.midpoint(lambda: self._ball(point)))
 
+    def ball(self, point: Value) -> Ball:
+        return self.evaluate.tight(lambda: self._ball(point))
+
     def _ball(self, point: Value) -> Ball:
         if self.folded is None:
-            if tree.contains(self.node, "integral"):
-                raise Unevaluated("its integral is left to work out")
             self.folded = self._fold(self.node)
         self.evaluate.values[self.variable] = to_ball(point)
         return self.evaluate.balls(self.folded)
 
     def _fold(self, node: Node) -> Node:
-        if not node.args or node.op in ("sum", "prod", "cases"):
+        if node.op in ("integral", "sum", "prod", "cases"):
+            if tree.contains(node, "integral"):
+                raise Unevaluated("its integral is left to work out")
             return node
-        if self.variable not in tree.variables(node):
-            return Node("decimal", (), self.evaluate.balls(node))
-        return Node(node.op, tuple(map(self._fold, node.args)), node.value)
+        if node.op == "symbol" and node.value in (self.variable, "e"):  # e^x is faster than a power
+            return node
+        args = tuple(map(self._fold, node.args))
+        node = Node(node.op, args, node.value)
+        if all(arg.op == "ball" or arg == _E for arg in args):
+            return Node("ball", (), self.evaluate.balls(node))
+        return node
+
+
+def _balls(function: Function, points: Iterable[Value]) -> list[Ball]:
+    if isinstance(function, Formula):  # it need not go through mpmath and back
+        return list(map(function.ball, points))
+    return [to_ball(function(point)) for point in points]
 
 
 def leading_term(function: Function, points: Sequence[Value]) -> Term | None:
     """The c and p of c t^p, if the function follows one power over the three points."""
     try:
-        numbers = [to_ball(function(point)) for point in points]
+        numbers = _balls(function, points)
     except NO_VALUE:
         return None
     if any(number == 0 or abs(magnitude(number)) > 10**300 for number in numbers):
@@ -96,7 +110,7 @@ def series(function: Function, order: int) -> list[complex] | None:
     """
     step = max(_SERIES_STEP, Fraction(1, 10 ** (160 // max(order, 1))))
     try:
-        row = [to_ball(function(step * k)) for k in range(1, order + 2)]
+        row = _balls(function, (step * k for k in range(1, order + 2)))
     except NO_VALUE:
         return None
     coefficients = []

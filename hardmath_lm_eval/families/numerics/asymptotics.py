@@ -20,7 +20,6 @@ SMALL = tuple(Fraction(1, 10**power) for power in (40, 60, 80))
 LARGE = tuple(10**power for power in (40, 60, 80))
 NO_VALUE = (Undefined, TooLarge)
 _DOUBLE = 64  # bits that fill a float
-_E = tree.symbol("e")
 _SLOPES_AGREE = 1e-3
 _SERIES_STEP = Fraction(1, 10**20)
 
@@ -59,22 +58,25 @@ class Formula:
 
     def _ball(self, point: Value) -> Ball:
         if self.folded is None:
-            self.folded = self._fold(self.node)
+            self.folded = self._fold(self.node) or self._constant(self.node)
         self.evaluate.values[self.variable] = to_ball(point)
         return self.evaluate.balls(self.folded)
 
-    def _fold(self, node: Node) -> Node:
+    def _fold(self, node: Node) -> Node | None:
+        """The tree with its constant parts as balls, or None if all of it is constant."""
         if node.op in ("integral", "sum", "prod", "cases"):
             if tree.contains(node, "integral"):
                 raise Unevaluated("its integral is left to work out")
             return node
-        if node.op == "symbol" and node.value in (self.variable, "e"):  # e^x is faster than a power
-            return node
-        args = tuple(map(self._fold, node.args))
-        node = Node(node.op, args, node.value)
-        if all(arg.op == "ball" or arg == _E for arg in args):
-            return Node("ball", (), self.evaluate.balls(node))
-        return node
+        if not node.args:
+            return node if node.op == "symbol" and node.value == self.variable else None
+        if not any(folded := list(map(self._fold, node.args))):
+            return None
+        args = [new or self._constant(arg) for new, arg in zip(folded, node.args, strict=True)]
+        return Node(node.op, tuple(args), node.value)
+
+    def _constant(self, node: Node) -> Node:
+        return Node("ball", (), self.evaluate.balls(node)) if node.args else node
 
 
 def _balls(function: Function, points: Iterable[Value]) -> list[Ball]:

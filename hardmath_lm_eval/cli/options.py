@@ -8,7 +8,6 @@ import shlex
 import sys
 import warnings
 from collections.abc import Callable
-from dataclasses import fields
 from typing import Annotated, Any, get_args
 
 from typer import Option
@@ -30,7 +29,7 @@ _QUIET = {
 def _parameters() -> list[inspect.Parameter]:
     """Each defaults to None, so that a preset can be told from a flag that was given."""
     parameters = []
-    for field in fields(ModelOptions):
+    for field in ModelOptions.flags():
         kind, flag = get_args(field.type)
         option = Option(*flag.names, help=flag.help, min=flag.least)
         kind = str if field.name == "arguments" else kind

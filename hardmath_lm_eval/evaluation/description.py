@@ -10,12 +10,12 @@ from typing import Any
 
 from ..benchmarks.benchmark import item_of
 from ..harness.requests import EXAMPLES_SEED, Job, Loaded
-from ..models.backends.base import Backend
 from ..runs.marker import Marker
 from ..runs.records import Heading
 from ..runs.run import PARTIAL
 from ..runs.settings import prompt_name, run_settings
 from ..util.redaction import harmless
+from .replies import Replies
 
 _LIBRARIES = "hardmath-lm-eval lm_eval math-verify datasets torch transformers accelerate vllm bitsandbytes"
 
@@ -33,12 +33,35 @@ def _data_digest(task: Any) -> str:
     return hashlib.sha256(json.dumps(list(rows)).encode()).hexdigest()[:16]
 
 
-def describe(job: Job, backend: Backend, marker: Marker, loaded: Loaded) -> dict[str, Any]:
-    """Under the names that lm-eval's results file has."""
-    options, versions, settings = backend.options, _versions(), marker.settings
+def remarks(replies: Replies, samples: int) -> list[str]:
+    """Where the responses did not come as they were asked for."""
+    notes = []
+    if replies.refused:
+        notes.append(f"The server refused {', '.join(sorted(replies.refused))}, and so used its own.")
+    if limits := [replies.limits[place] for place in replies.lowered]:
+        notes.append(f"The server had no room for the token limit, and allowed as few as {min(limits):,}.")
+    problems = (range(first, first + samples) for first in range(0, len(replies), samples))
+    if samples > 1 and all(len(set(map(replies.text, places))) == 1 for places in problems):
+        notes.append(
+            "All samples of every problem are the same, so maj@K and pass@k say no more than one sample. "
+            "The temperature or the seeds may be ignored, or a cache may be answering."
+        )
+    return notes
+
+
+def describe(job: Job, marker: Marker, loaded: Loaded, replies: Replies, notes: list[str]) -> dict[str, Any]:
+    """Under the names that lm-eval's results file has. A setting that the server refused is None."""
+    backend, unset = replies.responder.backend, dict.fromkeys(sorted(replies.refused))
+    options, versions = backend.options, _versions()
+    settings = {name: unset.get(name, value) for name, value in marker.settings.items()}
+    generation = backend.generation_options() | unset
+    generation.pop("seed", None)
+    if replies.lowered:
+        generation["max_gen_toks"] = min(generation["max_gen_toks"], max(replies.limits.values()))
     configs = {name: dict(task.dump_config()) for name, task in loaded.tasks.items()}
     for config in configs.values():
         config["metadata"] = {**config.get("metadata", {}), **harmless(job.metadata)}
+        config["generation_kwargs"] = {**config["generation_kwargs"], **generation}
     return {
         "configs": configs,
         "config": {
@@ -46,8 +69,8 @@ def describe(job: Job, backend: Backend, marker: Marker, loaded: Loaded) -> dict
             "model_args": harmless(backend.arguments()),
             "model_sha": backend.revision,
             "limit": job.limit,
-            "gen_kwargs": backend.generation_options(),
-            "random_seed": options.seed,
+            "gen_kwargs": generation,
+            "random_seed": settings["seed"],
             "fewshot_seed": EXAMPLES_SEED,
         },
         "system_instruction": options.system,
@@ -57,14 +80,16 @@ def describe(job: Job, backend: Backend, marker: Marker, loaded: Loaded) -> dict
         "hardmath": {
             "format_version": 1,
             "settings": {**settings, "continue": options.extra_tokens, "preset": options.preset},
-            "options": {name: getattr(options, name) for name in options.optional() if name in settings},
+            "options": {name: settings[name] for name in options.optional() if name in settings},
+            "refused": list(unset),
             "versions": versions,
             "weights": backend.quantized_as,
             "notes": [
                 f"{len(problems.faults)} faulty rows of {name} are left out."
                 for name, problems in job.own.items()
                 if problems.faults
-            ],
+            ]
+            + notes,
             "data_digests": {name: _data_digest(task) for name, task in loaded.tasks.items()},
         },
     }

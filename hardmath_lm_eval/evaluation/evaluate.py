@@ -7,7 +7,7 @@ import sys
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ from . import runner
 Tasks = str | Path | Sequence[str | Path]
 _OF_THE_JOB = ("shots", "limit", "samples", "template", "metadata", "name", "math_verify", "allow_failures")
 _LEAST = {"shots": 0, "limit": 1, "samples": 1, "max_tokens": 1, "batch_size": 1}
-_FOR_LOADING = ("backend", "preset", "base_url", "revision", "quantize", "device", "memory_gb")
+_FOR_LOADING = ("backend", "preset", "base_url", "api_key_env", "revision", "quantize", "device", "memory_gb")
 _FOR_DECODING = ("tokenizer", "chat", "thinking", "top_p", "top_k", "repetition_penalty", "extra_tokens")
 
 
@@ -44,7 +44,7 @@ def _read(sources: list[str]) -> list[OwnProblems]:
 def job_and_options(tasks: Tasks, settings: Mapping[str, Any]) -> tuple[Job, dict[str, Any]]:
     """What is asked, and the settings that are left for the model. All that can be checked now is."""
     given = {name: value for name, value in settings.items() if value is not None}
-    known = [*_OF_THE_JOB, *(option.name for option in fields(ModelOptions))]
+    known = [*_OF_THE_JOB, *(option.name for option in ModelOptions.flags())]
     for name, value in given.items():
         if name not in known:
             raise unknown("setting", name, known)

@@ -33,17 +33,20 @@ class Slot(NamedTuple):
     row: Row | None
 
 
-_Work = tuple[Slot, Completion, Sequence[str]] | None  # None only fills up a batch.
+_Work = tuple[Slot, Completion, Sequence[str], bool] | None  # None only fills up a batch.
 
 
 def _graded(work: _Work) -> Attempt | None:
     if work is None:
         return None
-    slot, completion, without = work
+    slot, completion, without, maybe_draft = work
     assert slot.row is not None
-    is_failure = completion.finish_reason == "failed"
+    if completion.finish_reason == "failed":
+        attempt = failed_attempt(slot.row, completion.text, without)
+    else:
+        attempt = attempt_at(slot.row, completion.text, without, maybe_draft)
     return replace(
-        (failed_attempt if is_failure else attempt_at)(slot.row, completion.text, without),
+        attempt,
         task=slot.task,
         sample=slot.sample,
         finish_reason=completion.finish_reason,
@@ -92,7 +95,8 @@ class LiveGrading:
                 return
             place, completion = ready
             self._under_way.append((place, self.replies.text_places[place]))
-            yield self.slots[place], completion or self.replies[place], self.without
+            maybe_draft = place in self.replies.maybe_drafts
+            yield self.slots[place], completion or self.replies[place], self.without, maybe_draft
 
     def _work(self) -> None:
         # Math-Verify works in a process of its own, so this thread's clock cannot show its cost.

@@ -1,18 +1,20 @@
 """The responses to a list of prompts, each whole: with its continuations, and the opening of its trace."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from ..answers.reading import traces
 from ..models.backends.base import before_stop
 from ..models.completion import Completion, Request
+from ..models.options import THINKING_MAX_TOKENS
 from ..runs.journal import TextPlace, joined
 from ..util.errors import InputError
-from ..util.log import logger
 from .progress import Progress
 from .responder import Ask, Responder
+
+_ENDING = ("finish_reason", "prompt_tokens", "completion_tokens")
 
 
 class Replies:
@@ -22,6 +24,13 @@ class Replies:
         self.responder, self.requests = responder, responder.requests(asks)
         self.endings: dict[int, dict[str, Any]] = {}  # Each finish reason, with the token counts.
         self.text_places: dict[int, TextPlace] = {}
+        self.maybe_drafts: set[int] = set()  # Cut off, and nothing shows whether a trace was open.
+        self.refused: set[str] = set()  # The sampling settings that a server did not take.
+        self.limits: dict[int, int] = {}  # The tokens that the latest part was allowed.
+        self.lowered: set[int] = set()  # Where a server had no room for the default limit.
+        self._places: dict[Request, list[int]] = {}
+        for place, request in enumerate(self.requests):
+            self._places.setdefault(request, []).append(place)
         self._failures: Counter[str] = Counter()
         self._extensions: dict[Request, list[Request]] = {}
         self._opening = traces.THINK if responder.options.trace_opened else ""
@@ -72,36 +81,63 @@ class Replies:
     def are_pending(self) -> bool:
         return bool(self.responder.extras) or not all(map(self.responder.has, self.requests))
 
-    def _ready(self, progress: Progress) -> Iterator[tuple[Request, Completion]]:
-        """Each request that needs no further extension, with its latest part."""
+    def _extended(
+        self, longer: Mapping[Request, Request | None], progress: Progress
+    ) -> Iterator[tuple[Request, Completion]]:
+        """Ask for each cut-off request's longer one, if it has one."""
+        waiting: dict[Request, list[Request]] = {}  # What is asked, and on whose behalf.
+        for request, more in longer.items():
+            if more:
+                waiting.setdefault(more, []).append(request)
+                progress.done -= len(self._places[request])
+        asks = sorted(waiting)  # All processes must see one order.
+        for asked, latest in self.responder.complete(asks, progress) if asks else ():
+            for request in waiting[asked]:
+                self._extensions.setdefault(request, []).append(asked)
+                yield request, latest
+
+    def _cut_off(self) -> Iterator[tuple[Request, Completion]]:
+        for request, places in self._places.items():
+            if self.endings[places[0]]["finish_reason"] == "length":
+                yield request, self._joined(request, None)
+
+    def _rounds(self, progress: Progress) -> Iterator[tuple[Request, Completion]]:
+        """Each request with its latest part. One that was cut off comes again when it has been extended."""
         responder = self.responder
-        waiting = {request: [request] for request in self.requests}  # What is asked, and on whose behalf.
-        for had, extra in zip_longest([0, *responder.extras], responder.extras):
-            later: dict[Request, list[Request]] = {}
-            for asked, latest in responder.complete(list(waiting), progress):
-                for request in waiting[asked]:
-                    more = extra and responder.extension(request, self._joined(request, latest), had, extra)
-                    if more:
-                        self._extensions.setdefault(request, []).append(more)
-                        later.setdefault(more, []).append(request)
-                    else:
-                        yield request, latest
-            waiting = dict(sorted(later.items()))  # All processes must see one order.
+        yield from responder.complete(self.requests, progress)
+        short = [request for request, cut in self._cut_off() if not cut.max_tokens]
+        # Where no reply has ended, one with more room shows whether the others are traces.
+        if short and not responder.options.max_tokens and responder.backend.needs_long_reply:
+            deque(responder.complete([short[0]._replace(max_tokens=THINKING_MAX_TOKENS)], progress), maxlen=0)
+        raised = {request: responder.at_default(request) for request in short}
+        yield from self._extended({old: new for old, new in raised.items() if new != old}, progress)
+        for had, extra in pairwise([0, *responder.extras]):
+            longer = {
+                request: responder.extension(request, cut, had, extra) for request, cut in self._cut_off()
+            }
+            yield from self._extended(longer, progress)
 
     def _noted(self, place: int, latest: Completion | None = None) -> Completion:
         completion, self.text_places[place] = self._whole(self.requests[place], latest)
-        self.endings[place] = {name: value for name, value in completion._asdict().items() if name != "text"}
+        self.endings[place] = {name: getattr(completion, name) for name in _ENDING}
+        limit = self._parts(self.requests[place])[-1].max_tokens
+        self.limits[place] = completion.max_tokens or limit
+        if self.limits[place] != limit and self.limits[place] < self.responder.backend.default_tokens:
+            self.lowered.add(place)
+        self.refused.update(completion.refused)
+        may_be_trace = completion.finish_reason == "length" and not completion.reasoned
+        if may_be_trace and self.responder.backend.may_hide_opening:
+            self.maybe_drafts.add(place)
+        else:
+            self.maybe_drafts.discard(place)
         return completion
 
     def arrivals(self, progress: Progress) -> Iterator[tuple[int, Completion]]:
-        """Each response as it is ready, with its place. Some come again if prompts prove to open a trace."""
-        places: dict[Request, list[int]] = {}
-        for place, request in enumerate(self.requests):
-            places.setdefault(request, []).append(place)
+        """Each response as it is ready, with its place. Some come again, longer or better understood."""
         openings = []
         closed = set()  # These show where their trace ends, and so were read rightly.
-        for request, latest in self._ready(progress):
-            for place in places[request]:
+        for request, latest in self._rounds(progress):
+            for place in self._places[request]:
                 completion = self._noted(place, latest)
                 if completion.finish_reason == "failed":
                     self._failures[completion.text] += 1
@@ -109,23 +145,18 @@ class Replies:
                     openings.append(traces.closed_unopened(completion.text))
                     if openings[-1]:
                         closed.add(place)
-                progress.done, progress.failed = len(self.endings), self._failures.total()
+                progress.done, progress.failed = progress.done + 1, self._failures.total()
                 yield place, completion
-        if self.responder.options.trace_opened is None and (opening := self._unseen_opening(openings)):
-            self._opening = opening
-            for place in sorted(self.endings.keys() - closed):
-                yield place, self._noted(place)
-
-    def _unseen_opening(self, openings: Sequence[str]) -> str:
-        """What a server's template adds. Where every response was cut off, only the model can tell."""
-        backend, options = self.responder.backend, self.responder.options
-        if openings or backend.continues or len(self.endings) == self._failures.total():
-            return traces.usual_opening(openings)
-        if backend.thinks() if options.thinking is None else options.thinking:
-            logger.warning("No response ended, so each is taken for a trace. If not, add --no-trace-opened.")
-            return traces.THINK
-        logger.warning("No response ended. If the server's template opens a trace, add --trace-opened.")
-        return ""
+        options, backend = self.responder.options, self.responder.backend
+        if options.trace_opened is None and (opening := traces.usual_opening(openings)):
+            self._opening, again = opening, self.endings.keys() - closed
+        elif backend.may_hide_opening:
+            cut = {place for place, ending in self.endings.items() if ending["finish_reason"] == "length"}
+            again = cut - self.maybe_drafts
+        else:
+            again = set(self.maybe_drafts)
+        for place in sorted(again):
+            yield place, self._noted(place)
 
     def wait(self, progress: Progress) -> None:
         with progress:

@@ -108,6 +108,13 @@ class Responder:
         self, requests: Sequence[Request], progress: Progress
     ) -> Iterator[tuple[Request, Completion]]:
         """Each distinct request once, as it is ready: first those that the journal has."""
+        for request, completion in self._complete(requests, progress):
+            self.backend.learn(completion)
+            yield request, completion
+
+    def _complete(
+        self, requests: Sequence[Request], progress: Progress
+    ) -> Iterator[tuple[Request, Completion]]:
         backend, known = self.backend, {request: self.has(request) for request in requests}
         if backend.world == 1 and all(known.values()):
             yield from ((request, self.stored(request)) for request in known)
@@ -144,12 +151,19 @@ class Responder:
             print(plan, file=sys.stderr)
         self._has_planned = True
 
+    def at_default(self, request: Request) -> Request:
+        """With the default limit as it is now, for a server's model may have shown that it thinks."""
+        is_raised = not (self.options.max_tokens or self.backend.continues)
+        return request._replace(max_tokens=self.backend.default_tokens) if is_raised else request
+
     def extension(self, request: Request, cut: Completion, had: int, extra: int) -> Request | None:
         """The request that raises a cut-off response's extra tokens from `had`, if it has room."""
         if cut.finish_reason != "length":
             return None
         if not self.backend.continues:
-            return request._replace(max_tokens=request.max_tokens + extra)
+            limit = self.at_default(request).max_tokens
+            has_no_room = cut.max_tokens and cut.max_tokens < limit + had
+            return None if has_no_room else request._replace(max_tokens=limit + extra)
         prompt = request.prompt + joined([cut.text, ""])
         room = self._room(prompt)
         tokens = extra - had if room is None else min(extra - had, room)

@@ -18,7 +18,7 @@ from ..runs.folder import ATTEMPTS, RunFolder
 from ..runs.records import run_lines
 from ..runs.scores import time_outs, with_votes
 from ..util.log import logger
-from .description import describe, heading
+from .description import describe, heading, remarks
 from .live_grading import LiveGrading, Slot
 from .progress import Progress
 from .replies import Replies
@@ -107,7 +107,10 @@ def run(job: Job, backend: Backend, path: Path) -> dict[str, Any] | None:
             return None
         attempts = _attempts(job, folder, replies, slots)
 
-        description = describe(job, backend, marker, loaded)
+        notes = remarks(replies, job.samples)
+        for note in notes:
+            logger.warning("Note: %s", note)
+        description = describe(job, marker, loaded, replies, notes)
         results, files = export(loaded, job, _by_problem(slots, attempts, replies), tracker, description)
         if len(attempts) == len(slots):  # Otherwise lm-eval's filters graded some, and its files are the run.
             places = range(len(slots))

@@ -65,9 +65,9 @@ def _findings(space: Space, responder: Responder, options: dict[str, Any]) -> di
                 "truth": item.truth,
                 "response": completion.text,
                 "finish_reason": completion.finish_reason,
-                **item.grade(completion.text).as_dict(),
+                **item.grade(completion.text, place in completions.maybe_drafts).as_dict(),
             }
-            for arm, item, completion in zip(arms, items, completions, strict=True)
+            for place, (arm, item, completion) in enumerate(zip(arms, items, completions, strict=True))
         ]
         return [entry["score"] for entry in batch]
 

@@ -16,6 +16,10 @@ class Completion(NamedTuple):
     finish_reason: str  # It is stop, length or failed. The text of a failure is its cause.
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    # Only a server's reply has these.
+    reasoned: bool = False  # The server gave a trace apart, or counted one that it keeps to itself.
+    max_tokens: int | None = None  # The limit that it had, where that is not its request's.
+    refused: tuple[str, ...] = ()  # The sampling settings that the server did not take.
 
 
 @dataclass

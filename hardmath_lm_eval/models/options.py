@@ -7,7 +7,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args
 from urllib.parse import urlsplit
@@ -30,7 +30,7 @@ _ALWAYS_NAMED = ("model", "backend", "quantize", "temperature", "top_p", "seed")
 
 
 class Flag(NamedTuple):
-    help: str
+    help: str | None  # None for a field that is worked out, and has no flag
     names: tuple[str, ...] = ()  # if not the field's
     least: float | None = None
     identifies: bool = True  # False if a response to one prompt and token limit does not depend on it
@@ -47,7 +47,14 @@ class ModelOptions:
     ] = None
     base_url: Annotated[
         str | None,
-        Flag("An OpenAI-compatible server. The key is read from OPENAI_API_KEY.", identifies=False),
+        Flag("An OpenAI-compatible server.", identifies=False),
+    ] = None
+    api_key_env: Annotated[
+        str | None,
+        Flag(
+            "The variable with the server's key. [default: OPENAI_API_KEY, for OpenAI and this machine]",
+            identifies=False,
+        ),
     ] = None
     same_model: Annotated[
         bool,
@@ -99,6 +106,7 @@ class ModelOptions:
     arguments: Annotated[
         Mapping[str, Any], Flag("Further arguments of the back end, as a=1,b=2 or JSON.", ("--model-args",))
     ] = field(default_factory=dict)
+    temperature_is_default: Annotated[bool, Flag(None, identifies=False)] = False
 
     def __post_init__(self) -> None:
         if not 0 <= (self.temperature or 0) < math.inf:
@@ -122,12 +130,17 @@ class ModelOptions:
     def for_samples(self, samples: int) -> "ModelOptions":
         """With the temperature settled."""
         if self.temperature is None:
-            return replace(self, temperature=_SAMPLING_TEMPERATURE if samples > 1 else 0.0)
+            temperature = _SAMPLING_TEMPERATURE if samples > 1 else 0.0
+            return replace(self, temperature=temperature, temperature_is_default=True)
         if samples > 1 and not self.temperature:
             raise InputError(
                 "At temperature 0 all samples are the same. Raise --temperature or drop --samples."
             )
         return self
+
+    @classmethod
+    def flags(cls) -> list[Field[Any]]:
+        return [option for option in fields(cls) if get_args(option.type)[1].help]
 
     @classmethod
     def optional(cls) -> list[str]:
@@ -194,6 +207,15 @@ def parse_arguments(text: str | None, flag: str) -> dict[str, Any]:
     return arguments
 
 
+def _is_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        has_host = bool(parts.hostname) and parts.port != 0 and url.isprintable()
+    except ValueError:
+        return False
+    return has_host and parts.scheme in ("http", "https") and "@" not in parts.netloc and not parts.query
+
+
 def model_options(preset: str | None = None, arguments: str | None = None, **flags: Any) -> ModelOptions:
     """The preset, with each flag that was given put over it."""
     chosen: dict[str, Any] = {}
@@ -224,11 +246,15 @@ def model_options(preset: str | None = None, arguments: str | None = None, **fla
     if chosen.get("backend") == "api":
         chosen.setdefault("base_url", os.environ.get("OPENAI_BASE_URL") or None)
     if url := chosen.get("base_url"):
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or "@" in parts.netloc or parts.query:
-            raise InputError("--base-url looks like http://localhost:11434/v1. A key goes in OPENAI_API_KEY.")
+        if not _is_address(str(url)):
+            raise InputError(
+                "--base-url looks like http://localhost:11434/v1. A key goes in OPENAI_API_KEY, or in the "
+                "variable that --api-key-env names."
+            )
         if chosen.get("backend", "api") != "api":
             raise InputError("--base-url is for the api back end. Drop it, or --backend.")
+    if chosen.get("api_key_env") and not (url or chosen.get("backend") == "api"):
+        raise InputError("--api-key-env is for a server. Add --base-url, or --backend api.")
     if chosen.get("quantize") and (url or chosen.get("backend", "hf") != "hf"):
         raise InputError("--quantize nf4 is for the hf back end. On vLLM, name an AWQ or GPTQ model instead.")
     chosen.update(arguments=given, preset=preset)

@@ -22,6 +22,9 @@ class _Entry(BaseModel):
     finish_reason: str
     prompt_tokens: int | None
     completion_tokens: int | None
+    reasoned: bool = False
+    max_tokens: int | None = None
+    refused: tuple[str, ...] = ()
 
 
 class TextPlace(NamedTuple):
@@ -84,7 +87,7 @@ class Journal:
         with path.open("rb", buffering=1 << 16) as file:
             file.seek(offset)
             entry = _Entry.model_validate(json.loads(file.readline()))
-        return Completion(entry.text, entry.finish_reason, entry.prompt_tokens, entry.completion_tokens)
+        return Completion(*(getattr(entry, name) for name in Completion._fields))
 
     def text_at(self, place: TextPlace) -> str:
         if not all(key in self for key in place.keys):

@@ -42,11 +42,11 @@ _BATCH = 400
 _TOLERANCE = "graded_with_tolerance"  # among the other columns
 
 
-def attempt_at(row: Row, response: str, without: Collection[str] = ()) -> Attempt:
+def attempt_at(row: Row, response: str, without: Collection[str] = (), maybe_draft: bool = False) -> Attempt:
     """A response to a task's row, graded, with the figures that are reported beside its score."""
     item, extras = item_of(row), catalogue.extras_of(row)
     figures = {name: extra(response, row) for name, extra in extras.items() if name not in without}
-    return Attempt(item, item.grade(response), extras=figures)
+    return Attempt(item, item.grade(response, maybe_draft), extras=figures)
 
 
 def failed_attempt(row: Row, failure: str, without: Collection[str] = ()) -> Attempt:

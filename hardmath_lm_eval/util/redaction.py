@@ -1,7 +1,7 @@
 """Which settings are keys, and so may never be saved or passed on."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 _SECRET = re.compile(
@@ -19,6 +19,7 @@ _HARMLESS_TEXT = frozenset(
     level fresh_level theme fresh_theme
     config_source""".split()
 )
+_KEY = re.compile(r"[\w.-]{8,}|[\w.+/=~:-]{20,}")
 NOT_SAVED = "[not saved]"
 
 
@@ -38,6 +39,23 @@ def secrets_in(value: Any, name: str = "") -> list[str]:
         if (is_secret(name) or _MAYBE_SECRET.search(name)) and value != NOT_SAVED and len(str(value)) >= 8
         else []
     )
+
+
+def excerpt(error: str, secrets: Iterable[str]) -> str:
+    """The start of a server's error, which may quote a secret or either end of one."""
+    long_enough = [secret for secret in secrets if len(secret) >= 8]
+    for secret in long_enough:
+        error = error.replace(secret, "[key]")
+    ends = [end for secret in long_enough for end in (secret[:8], secret[-4:])]
+    words = error.split()[:300]
+    return " ".join("[key]" if any(end in word for end in ends) else word for word in words)[:300]
+
+
+def without_key(response: str, key: str) -> str:
+    """A key that a model could write by chance, such as a number or a word, stays: it may be the answer."""
+    has_letters = sum(map(str.isalpha, key)) >= 3
+    is_unmistakable = _KEY.fullmatch(key) and has_letters and (len(key) >= 20 or not key.isalpha())
+    return response.replace(key, "[key]") if is_unmistakable else response
 
 
 def harmless(arguments: Mapping[str, Any]) -> dict[str, Any]:

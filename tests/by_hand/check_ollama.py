@@ -5,7 +5,6 @@ python tests/by_hand/check_ollama.py /tmp/ollama/bin/ollama
 """
 
 import argparse
-import io
 import json
 import os
 import shutil
@@ -15,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +33,8 @@ TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 """
 PARAMETER stop <|im_end|>
 PARAMETER num_thread 1
-PARAMETER repeat_penalty 1
+PARAMETER repeat_penalty 1.5
+PARAMETER num_ctx 64
 '''
 
 
@@ -78,8 +78,7 @@ def ask(
     backend = backend_for(ModelOptions(model, base_url=url, **options))
     turns = [{"role": "system", "content": "You help."}, {"role": "user", "content": text}]
     prompt = backend.render(turns) if backend.chat else text
-    with redirect_stderr(io.StringIO()):  # each new back end would repeat its note on the penalty
-        (((_, found),),) = backend.complete([Request(prompt, sample, tokens, (" the",))])
+    (((_, found),),) = backend.complete([Request(prompt, sample, tokens, (" the",))])
     return found
 
 
@@ -108,9 +107,11 @@ def checks(url: str, scratch: Path) -> Iterator[tuple[str, bool]]:
     local = ask(None, story, 32, model=MODEL, device="cpu")
     yield "greedy is as on hf", ask(url, story, 32).text == local.text
     yield "--no-thinking is accepted", ask(url, story, thinking=False).finish_reason != "failed"
-    unheeded = ask(url, story, 32, arguments={"repetition_penalty": 5})
-    yield "a penalty in the request is still ignored", unheeded.text == ask(url, story, 32).text
-    yield "so its flag is refused", "Modelfile" in refusal(url, repetition_penalty=5)
+    yield "a penalty is heeded", ask(url, story, 32, repetition_penalty=5).text != local.text
+    long = ask(url, story * 20, 8)
+    yield "a prompt past the Modelfile's context is whole", (long.prompt_tokens or 0) > 140
+    full = ask(url, story * 4, 200, arguments={"num_ctx": 64})
+    yield "a full context cuts a reply off", full.finish_reason == "length" and full.completion_tokens != 200
     yield "an unknown model is named", "Check --model" in refusal(url, model="absent")
     flags = "--model small --tasks hardmath_fresh_roots --metadata size=2 --samples 2 --max-tokens 24".split()
     command = [sys.executable, "-m", "hardmath_lm_eval", "run", *flags, "--base-url", url, "--output", "run"]

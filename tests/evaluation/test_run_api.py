@@ -141,8 +141,8 @@ def test_a_cut_off_trace_is_no_answer_until_it_is_continued():
         return reply(solution, reasoning_content="Hmm.\n\nProblem:\n" + boxed(0))
 
     with model_server(thinker) as url:
-        cut = run(url)
-        continued = run(url, "--continue", 100)
+        cut = run(url, "--max-tokens", 4096)
+        continued = run(url, "--max-tokens", 4096, "--continue", 100)
     assert (cut["cut_off,none"], cut["no_answer,none"]) == (1, 1)
     assert (continued["cut_off,none"], continued["acc,none"]) == (0, 1)
 

@@ -1,7 +1,6 @@
 """What `hardmath run` refuses before a model loads, and what it plans."""
 
 import sys
-from dataclasses import fields
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -106,7 +105,7 @@ def test_arguments_keep_their_types_and_inner_commas():
 def test_a_journal_of_version_1_opens_and_a_later_one_is_refused(tmp_path):
     line = '{"format_version": 1, "key": "k", "text": "t", "finish_reason": "stop", "prompt_tokens": 1, "completion_tokens": 2}'  # noqa: E501
     (tmp_path / "journal-0.jsonl").write_text(line)
-    assert Journal(tmp_path)["k"] == ("t", "stop", 1, 2) and len(Journal(tmp_path).places) == 1
+    assert Journal(tmp_path)["k"][:4] == ("t", "stop", 1, 2) and len(Journal(tmp_path).places) == 1
     (tmp_path / "journal-0.jsonl").write_text(line.replace(": 1,", ": 99,", 1))
     with pytest.raises(InputError, match="later release"):
         Journal(tmp_path)
@@ -115,7 +114,7 @@ def test_a_journal_of_version_1_opens_and_a_later_one_is_refused(tmp_path):
 @pytest.mark.parametrize("command", ["run", "judge", "search"])
 def test_every_model_option_reaches_every_command(command):
     flags = {parameter.name for parameter in get_command(app).commands[command].params}
-    assert flags >= {field.name for field in fields(ModelOptions)}
+    assert flags >= {field.name for field in ModelOptions.flags()}
 
 
 def test_the_version_is_printed():

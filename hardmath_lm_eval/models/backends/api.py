@@ -1,28 +1,24 @@
 """Any OpenAI-compatible server. lm-eval's own client drops the finish reason and fails a run as a whole."""
 
 import json
-import os
 import random
-import re
 import threading
-from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...answers.reading.traces import END_THINK, THINK, split
+from ...answers.reading.traces import END_THINK, THINK, closed_unopened, split
 from ...util.errors import InputError
-from ...util.log import logger
-from ...util.redaction import secrets_in
+from ...util.redaction import secrets_in, without_key
 from ..completion import Completion, Request, Server
-from ..options import DEFAULT_MAX_TOKENS, ModelOptions
-from . import replies, thinking
-from .base import Backend, Finished, before_stop, require
+from ..options import DEFAULT_MAX_TOKENS, THINKING_MAX_TOKENS, ModelOptions
+from . import providers, thinking
+from .base import Backend, Finished, before_stop
+from .client import Answered, Client
+from .connection import Connection
+from .evidence import IGNORES_NO_THINKING, Evidence, has_thought
 from .pool import Pool
 from .replies import Failure
 
-OPENAI = "https://api.openai.com/v1"
 # These --model-args steer the client; any other goes into each request's body.
 CLIENT_DEFAULTS = {
     "num_concurrent": 8,
@@ -31,19 +27,11 @@ CLIENT_DEFAULTS = {
     "retry_wait": 1.0,
     "accept_empty": False,
 }
+# These change nothing. Left out, each would be taken from the model's files or from the server's defaults.
+_NEUTRAL = {"top_p": 1.0, "top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0}
 _LONGEST_WAIT = 60
-_GIVE_UP_AFTER = 20  # requests in a row that used up their retries
+_GIVE_UP_AFTER = 20  # requests in a row that used up their retries, or whose replies were all doubtful
 NOT_SENT = "not sent, since the server keeps failing"
-_REFUSAL = re.compile(
-    r"unsupported|not support|unrecognized|unknown|unexpected|not permitted|forbidden", re.I
-)
-_FIXES = {  # for a field that a server refuses
-    "temperature": "Add --temperature 1, the only one that OpenAI's reasoning models take.",
-    "top_p": "Drop --top-p.",
-    "top_k": "Drop --top-k.",
-    "repetition_penalty": "Drop --repetition-penalty.",
-    "chat_template_kwargs": "Drop --thinking or --no-thinking, and try --model-args reasoning_effort=low.",
-}
 
 
 class CircuitBreaker:
@@ -62,24 +50,20 @@ class CircuitBreaker:
 class Api(Backend):
     def __init__(self, options: ModelOptions) -> None:
         super().__init__(options)
-        self._idle_sessions: deque[Any] = deque()
-        # OpenAI's reasoning models refuse max_tokens, and other servers may not know its successor.
-        self._limit_field = (
-            "max_completion_tokens" if self.chat and self.url.startswith(OPENAI) else "max_tokens"
-        )
-        # Unless told otherwise, vLLM's server applies the penalty in the model's generation_config.json.
-        self._says_no_penalty = not self.url.startswith(OPENAI)
-        self._first_from_ollama = threading.Lock()
+        self.base_url = (options.base_url or providers.OPENAI).rstrip("/")
+        for path in ("/completions", "/chat", "/responses"):
+            self.base_url = self.base_url.removesuffix(path)
+        self._extra = {
+            name: value for name, value in options.arguments.items() if name not in CLIENT_DEFAULTS
+        }
+        self._connection = Connection(self.base_url, options.api_key_env)
+        self._client = Client(self._connection, options.model, self._chosen(), secrets_in(self._extra))
+        self._evidence = Evidence(options.thinking)
+        self._learns_limit = True
 
     @property
     def lm_eval_name(self) -> str:  # type: ignore[override]
         return "local-chat-completions" if self.chat else "local-completions"
-
-    @property
-    def base_url(self) -> str:
-        return (
-            (self.options.base_url or OPENAI).rstrip("/").removesuffix("/completions").removesuffix("/chat")
-        )
 
     @property
     def url(self) -> str:
@@ -87,47 +71,45 @@ class Api(Backend):
 
     def server(self) -> Server:
         """vLLM gives the path or Hub id that it loaded as `root`. SGLang repeats the served name."""
-        import requests
-
-        with (
-            suppress(requests.RequestException, ValueError, LookupError, TypeError),
-            self._new_session() as session,
-        ):
-            for card in session.get(f"{self.base_url}/models", headers=self._headers, timeout=10).json()[
-                "data"
-            ]:
-                if card["id"] == self.options.model and card.get("owned_by") != "sglang":
-                    return Server(self.base_url, card["root"] and str(card["root"]))
-        return Server(self.base_url)
-
-    @property
-    def _headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self._key}"} if self._key else {}
-
-    @property
-    def _key(self) -> str:
-        return os.environ.get("OPENAI_API_KEY", "").strip()
+        card = self._client.card
+        is_named = card.get("root") and card.get("owned_by") != "sglang"
+        return Server(self.base_url, str(card["root"]) if is_named else None)
 
     def _option(self, name: str) -> Any:
         return self.options.arguments.get(name, CLIENT_DEFAULTS[name])
 
     def thinks(self) -> bool:
-        given = self.options.arguments
-        if effort := given.get("reasoning_effort"):
+        if effort := self._extra.get("reasoning_effort"):
             return bool(effort != "none")
-        told = thinking.by_variables(self._given_variables)
-        return super().thinks() if told is None else told
+        return bool(thinking.by_variables(self._extra.get("chat_template_kwargs") or {}))
+
+    def learn(self, completion: Completion) -> None:
+        self._evidence.add(completion)
 
     @property
-    def _given_variables(self) -> dict[str, Any]:
-        return dict(self.options.arguments.get("chat_template_kwargs") or {})
+    def default_tokens(self) -> int:
+        has_learnt = self._learns_limit and self._evidence.thought
+        return THINKING_MAX_TOKENS if has_learnt else super().default_tokens
+
+    @property
+    def needs_long_reply(self) -> bool:
+        return self._learns_limit and self.may_hide_opening and not self._evidence.thought
+
+    @property
+    def may_hide_opening(self) -> bool:
+        """A reply that ends with no trace shows that the template opens none."""
+        is_told = self.options.trace_opened is not None or self.options.thinking is False
+        return self.chat and not is_told and (self._evidence.thought or not self._evidence.ended)
+
+    def pinned(self) -> dict[str, Any]:
+        return {"default_tokens": super().default_tokens, "learns_limit": self._learns_limit}
+
+    def pin(self, stored: Mapping[str, Any]) -> None:
+        super().pin(stored)
+        self._learns_limit = bool(stored.get("learns_limit"))
 
     def check(self) -> None:
-        require("api", "requests")
-        if self.url.startswith(OPENAI) and not self._key:
-            raise InputError("Set OPENAI_API_KEY, or name another server with --base-url.")
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError("OPENAI_API_KEY holds a line break or another odd character. Set it again.")
+        self._connection.check()
         for name in ("num_concurrent", "max_retries", "timeout", "retry_wait"):
             least = int(name == "num_concurrent")
             if not isinstance(self._option(name), int | float) or self._option(name) < least:
@@ -137,148 +119,85 @@ class Api(Backend):
         client = {name: self._option(name) for name in ("num_concurrent", "max_retries", "timeout")}
         return {"model": self.options.model, "base_url": self.url, **client, "tokenizer_backend": None}
 
-    def _body(self, request: Request) -> dict[str, Any]:
-        given = {"messages": json.loads(request.prompt)} if self.chat else {"prompt": request.prompt}
-        body = {
+    def generation_options(self) -> dict[str, Any]:
+        """What --model-args puts in the request takes the place of a flag, and None leaves it out."""
+        given = {name: self._extra[name] for name in ("temperature", *_NEUTRAL) if name in self._extra}
+        return super().generation_options() | given
+
+    def _chosen(self) -> set[str]:
+        """The fields that the user asked for. A server that takes no temperature samples at 1."""
+        options = self.options
+        flags = {
+            "temperature": not options.temperature_is_default and options.temperature != 1,
+            "top_p": options.top_p < 1,
+            "top_k": options.top_k,
+            "repetition_penalty": options.repetition_penalty not in (None, 1),
+            "chat_template_kwargs": options.thinking is not None,
+        }
+        return {name for name, is_set in flags.items() if is_set} | self._extra.keys()
+
+    def _fields(self, request: Request, max_tokens: int) -> dict[str, Any]:
+        flags = {name: value for name, value in self.sampling_options().items() if value}
+        fields = {
             "model": self.options.model,
-            **given,
-            self._limit_field: request.max_tokens,
+            **({"messages": json.loads(request.prompt)} if self.chat else {"prompt": request.prompt}),
+            "max_tokens": max_tokens,
             "temperature": self.options.temperature,
-            "repetition_penalty": 1.0 if self._says_no_penalty else None,
-            **self.sampling_options(),
+            **_NEUTRAL,
+            **flags,
             "seed": self.seed_for(request),
             "stop": list(self.stop_text(request)) or None,
-        } | {name: value for name, value in self.options.arguments.items() if name not in CLIENT_DEFAULTS}
+            "stream": True,
+            "stream_options": {"include_usage": True},
+            **self._extra,
+        }
+        fields.setdefault("repeat_penalty", fields["repetition_penalty"])
         if self.options.thinking is not None:  # the template is out of sight, and ignores names it lacks
             switches = dict.fromkeys(("enable_thinking", "thinking"), self.options.thinking)
-            body["chat_template_kwargs"] = self._given_variables | switches
-        return {name: value for name, value in body.items() if value is not None}
-
-    def _scrubbed(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
-
-    def _excerpt(self, text: str) -> str:
-        """Of an error, which may quote either end of the key."""
-        ends = (self._key[:8], self._key[-4:]) if len(self._key) >= 8 else ()
-        for secret in secrets_in(dict(self.options.arguments)):  # a server may quote the request
-            text = text.replace(secret, "[key]")
-        words = self._scrubbed(text).split()[:300]
-        return " ".join("[key]" if any(end in word for end in ends) else word for word in words)[:300]
-
-    @cached_property
-    def _environment(self) -> Any:
-        import requests
-
-        return requests.Session().merge_environment_settings(self.url, {}, None, None, None)
-
-    def _new_session(self) -> Any:
-        """Left to itself, it would scan the environment for each request, and put ~/.netrc over the key."""
-        import requests
-
-        session = requests.Session()
-        session.trust_env = False
-        session.proxies, session.verify = self._environment["proxies"], self._environment["verify"]
-        return session
-
-    def _send(self, body: dict[str, Any], tokens: int) -> tuple[Any, str]:
-        import requests
-
-        try:
-            session = self._idle_sessions.pop()  # which keeps its connection open
-        except IndexError:
-            session = self._new_session()
-        usual = CLIENT_DEFAULTS["timeout"] * max(1, tokens / DEFAULT_MAX_TOKENS)
-        timeout = self.options.arguments.get("timeout", usual)
-        try:
-            reply = session.post(self.url, json=body, headers=self._headers, timeout=timeout, stream=True)
-            # reply.text would read 10 KB at a time, and guess at the encoding.
-            return reply, b"".join(reply.iter_content(2**20)).decode(errors="replace")
-        except requests.RequestException as error:
-            raise Failure(
-                "the request timed out" if isinstance(error, requests.Timeout) else "the connection failed"
-            ) from None
-        finally:
-            self._idle_sessions.append(session)
-
-    def _adapts(self, body: dict[str, Any], complaint: str) -> bool:
-        """Change what was our own choice, and leaves the request's meaning as it is."""
-        chosen = self.options.arguments.keys() | self.sampling_options().keys()
-        ours = body.keys() - chosen
-        if "repetition_penalty" in ours and "repetition_penalty" in complaint:
-            self._says_no_penalty = False
-            return True
-        if "max_tokens" in ours and "max_completion_tokens" in complaint and _REFUSAL.search(complaint):
-            self._limit_field = "max_completion_tokens"
-            return True
-        return False
-
-    def _failure(self, reply: Any, body: dict[str, Any], text: str) -> Exception:
-        """An InputError where every request would meet the same."""
-        status = reply.status_code
-        if status == 401 or (status == 403 and re.search(r"api.?key|authenticat", text, re.I)):
-            return InputError(f"{self.url} refused the key (HTTP {status}). Check OPENAI_API_KEY.")
-        cause = f"HTTP {status}: {self._excerpt(text)}"
-        if status == 404:
-            return InputError(f"{self.url} answered {cause}. Check --model, and that --base-url ends in /v1.")
-        if status in (400, 422):
-            named = [name for name in _FIXES if name in body and name in text]
-            if named and _REFUSAL.search(text):
-                return InputError(f"{self.url} answered {cause}. {_FIXES[min(named, key=text.index)]}")
-            if re.search(r"max_(completion_)?tokens|context (length|size)", text):
-                cause += " (give the server a longer context, or lower --max-tokens in a new --output)"
-        wait = reply.headers.get("Retry-After", "")
-        return Failure(cause, replies.may_pass(status), int(wait) if wait.isdecimal() else 0)
+            fields["chat_template_kwargs"] = (fields.get("chat_template_kwargs") or {}) | switches
+        return {name: value for name, value in fields.items() if value is not None}
 
     def _post(self, request: Request) -> Completion:
-        body = self._body(request)
-        reply, text = self._send(body, request.max_tokens)
-        if reply.status_code in (400, 422) and self._adapts(body, text):
-            return self._post(request)
-        if reply.status_code != 200:
-            raise self._failure(reply, body, text)
-        try:
-            parsed = replies.read(json.loads(text), self.chat)
-        except ValueError:
-            raise Failure("the reply is not a completion") from None
-        except Failure as failure:
-            raise Failure(self._excerpt(str(failure)), failure.retry) from None
-        if parsed.from_ollama:
-            self._mind_ollama()
-        return self._completion(request, parsed)
+        """Once the model has shown that it thinks, no further request pays for a reply that is too short."""
+        is_default = not self.options.max_tokens and "max_tokens" not in self._extra
+        may_rise = is_default and request.max_tokens == DEFAULT_MAX_TOKENS
+        limit = self.default_tokens if may_rise else request.max_tokens
+        usual = CLIENT_DEFAULTS["timeout"] * max(1, limit / DEFAULT_MAX_TOKENS)
+        timeout = self.options.arguments.get("timeout", usual)
+        completion = self._completion(
+            request, self._client.answer(self._fields(request, limit), timeout, is_default)
+        )
+        # A lone closing marker may be a slip, so the other replies decide about that.
+        if (
+            self.options.thinking is False
+            and has_thought(completion)
+            and not closed_unopened(completion.text)
+        ):
+            raise InputError(f"{self.base_url} {IGNORES_NO_THINKING}")
+        self.learn(completion)
+        return completion
 
-    def _mind_ollama(self) -> None:
-        """It takes these two from the model's Modelfile, and drops them from a request without a word."""
-        for name, own in (("top_k", "top_k"), ("repetition_penalty", "repeat_penalty")):
-            if (value := getattr(self.options, name)) is not None:
-                raise InputError(
-                    f"Ollama ignores --{name.replace('_', '-')}. Drop the flag, and put "
-                    f"`PARAMETER {own} {value:g}` in the model's Modelfile."
-                )
-        if self._first_from_ollama.acquire(blocking=False):
-            logger.warning(
-                "Note: unless the model's Modelfile has `PARAMETER repeat_penalty 1`, Ollama may penalize "
-                "repetition, even at temperature 0, and so differ from the other back ends."
-            )
-
-    def _completion(self, request: Request, reply: replies.Reply) -> Completion:
-        text, trace, cut, *_ = reply
-        if trace.strip() and self.options.thinking is False:
-            raise InputError(
-                f"{self.url} ignores --no-thinking: its reply has a reasoning trace. Drop the flag, or use "
-                "the server's own switch, such as --model-args reasoning_effort=none."
-            )
-        if not text.strip() and not cut and not self._option("accept_empty"):
+    def _completion(self, request: Request, answered: Answered) -> Completion:
+        reply = answered.reply
+        text, trace = reply.text, reply.trace if reply.trace.strip() else ""
+        if not (text.strip() or trace or reply.cut or reply.hides_trace or self._option("accept_empty")):
             raise Failure(
-                "the reply is empty (to score empty replies, add accept_empty=true to --model-args)",
-                retry=not trace.strip(),  # the same long trace would be paid for again
+                "the reply is empty (to score empty replies, add accept_empty=true to --model-args)"
             )
-        if trace and (text or not cut):
+        if trace and text.strip():
             text = THINK + trace + END_THINK + text
         elif trace:  # it stays open, even if it speaks of its own closing marker
             text = THINK + trace + THINK * (split(THINK + trace)[1] is not None)
         kept = before_stop(text, self.stop_text(request))
-        reason = "length" if cut and kept == text else "stop"
-        return Completion(self._scrubbed(kept), reason, reply.prompt_tokens, reply.completion_tokens)
+        return Completion(
+            without_key(kept, self._connection.key),
+            "length" if reply.cut and kept == text else "stop",
+            reply.prompt_tokens,
+            reply.completion_tokens,
+            reasoned=bool(trace or reply.hides_trace or (reply.cut and not text)),
+            max_tokens=None if answered.max_tokens == request.max_tokens else answered.max_tokens,
+            refused=answered.refused,
+        )
 
     def _with_retries(self, request: Request, breaker: CircuitBreaker) -> Completion:
         tries = 0
@@ -303,9 +222,23 @@ class Api(Backend):
         return Completion(NOT_SENT, "failed")
 
     def complete(self, requests: list[Request]) -> Iterator[Finished]:
-        """On Ctrl-C, met here or thrown in, it yields what has arrived and then passes the interrupt on."""
+        """Doubtful replies are held back, so that none is in the journal when the server has been mended."""
         breaker, workers = CircuitBreaker(), int(self._option("num_concurrent"))
+        pool = Pool(lambda request: self._with_retries(request, breaker), requests, workers)
+        held: Finished = []
         try:
-            yield from Pool(lambda request: self._with_retries(request, breaker), requests, workers).results()
+            for arrived in pool.results():
+                pairs = [(pair, self._evidence.doubt(pair[1])) for pair in held + arrived]
+                held = [pair for pair, doubt in pairs if doubt]
+                if trusted := [pair for pair, doubt in pairs if not doubt]:
+                    yield trusted
+                if len(held) >= _GIVE_UP_AFTER:
+                    break
         finally:
             breaker.is_open.set()
+        if held and (
+            len(held) > 1 or self.options.thinking is not None
+        ):  # One alone may be the model's slip.
+            raise InputError(f"{self.base_url} {self._evidence.doubt(held[0][1])}")
+        if held:
+            yield held

@@ -84,6 +84,20 @@ class Backend(ABC):
             )
         return self._default_tokens
 
+    def learn(self, completion: Completion) -> None:
+        """It is shown each reply, new or stored. A server's model is known only by these."""
+        return
+
+    @property
+    def may_hide_opening(self) -> bool:
+        """Whether a template that is out of sight may have opened a trace, for all that has been learnt."""
+        return False
+
+    @property
+    def needs_long_reply(self) -> bool:
+        """Whether only a reply that has room to end can show if the model thinks."""
+        return False
+
     @property
     def quantized_as(self) -> str | None:
         """How the stored weights are quantized, if they are and that can be known."""

@@ -1,8 +1,9 @@
-"""What OpenAI-compatible servers send back, in their several dialects."""
+"""What servers send back. Each reader takes the events of a stream, or a whole body as its only event."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-_ENDINGS = ("stop", "length", "eos", "eos_token", "end_turn", "stop_sequence")
+from . import providers
 
 
 class Failure(Exception):
@@ -13,17 +14,35 @@ class Failure(Exception):
         self.retry, self.wait = retry, wait
 
 
+class Refusal(Failure):
+    """An error that the server reports, with its HTTP status if it has one."""
+
+    def __init__(self, status: int | None, error: Any, wait: float = 0) -> None:
+        details = error if isinstance(error, dict) else {}
+        self.status, self.codes = status, {str(status), str(details.get("code")), str(details.get("type"))}
+        self.complaint = f"{details.get('message') or error} {details.get('param') or ''}".strip()
+        may_pass = status is None or status in (408, 409, 425, 429) or status >= 500
+        cause = f"HTTP {status}" if status else "the server reports an error"
+        super().__init__(f"{cause}: {self.complaint}", may_pass and "content_filter" not in self.codes, wait)
+
+
+class IsOllama(Exception):
+    """Its OpenAI endpoint drops settings and shifts the context in silence, so its own API must be asked."""
+
+
 class Reply(NamedTuple):
     text: str
     trace: str  # where the server gives it apart
     cut: bool
     prompt_tokens: int | None
     completion_tokens: int | None
-    from_ollama: bool
+    hides_trace: bool = False  # The counts show tokens of reasoning.
 
 
-def may_pass(status: int) -> bool:
-    return status in (408, 409, 425, 429) or status >= 500
+def count(value: Any) -> int | None:
+    """Some servers write 7.0 or "7"."""
+    digits = str(value).removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else None
 
 
 def _text(content: Any, kind: str = "text") -> str:
@@ -35,34 +54,76 @@ def _text(content: Any, kind: str = "text") -> str:
     return "".join(_text(part[kind]) for part in content if part.get("type", "text") == kind)
 
 
-def _raise_error_in(holder: Any) -> None:
+def refusal_in_body(error: Any) -> Refusal:
     """A gateway has sent its 200 before the model fails, so it can say so only in the body."""
+    code = count(error.get("code")) if isinstance(error, dict) else None
+    return Refusal(code if code and 400 <= code < 600 else None, error)
+
+
+def _raise_error_in(holder: Any) -> None:
     if error := holder.get("error"):
-        details = error if isinstance(error, dict) else {"message": error}
-        code = str(details.get("code"))
-        retry = may_pass(int(code)) if code.isdecimal() else code != "content_filter"
-        raise Failure(f"the server reports an error: {details.get('message') or error}", retry)
+        raise refusal_in_body(error)
 
 
-def read(body: Any, chat: bool) -> Reply:
-    try:
-        _raise_error_in(body)
-        choice, usage = body["choices"][0], body.get("usage") or {}
-        _raise_error_in(choice)
-        reason = choice.get("finish_reason") or "stop"
-        if reason == "content_filter":
-            raise Failure("the server's content filter withheld the reply", retry=False)
-        if reason not in _ENDINGS:
-            raise Failure(f"the server ended it with {str(reason)[:40]!r}")
-        message = choice["message"] if chat else {"content": choice["text"]}
-        content, apart = message.get("content"), message.get("reasoning_content") or message.get("reasoning")
-        return Reply(
-            _text(content),
-            _text(apart) or _text(content, "thinking"),
-            reason == "length",
-            usage.get("prompt_tokens"),
-            usage.get("completion_tokens"),
-            body.get("system_fingerprint") == "fp_ollama",
+def _is_cut(reason: Any) -> bool:
+    if reason is None:
+        raise Failure("the reply broke off")
+    if reason == "content_filter":
+        raise Failure("the server's content filter withheld the reply", retry=False)
+    if reason not in providers.ENDED + providers.CUT_OFF:
+        raise Failure(f"the server ended it with {str(reason)[:40]!r}")
+    return reason in providers.CUT_OFF
+
+
+def _counts(usage: Any, prompt: str, completion: str) -> tuple[int | None, int | None, bool]:
+    """Gemini shows its reasoning only in the total."""
+    read, written, total = (count(usage.get(f"{name}_tokens")) for name in (prompt, completion, "total"))
+    reasoning = count((usage.get(f"{completion}_tokens_details") or {}).get("reasoning_tokens"))
+    return read, written, bool(reasoning or (read and written and total and total > read + written + 1))
+
+
+def read_completion(events: Iterable[Any], is_stream: bool) -> Reply:
+    """Of /chat/completions or /completions."""
+    texts, traces, usage, reason = [], [], {}, None
+    for event in events:
+        _raise_error_in(event)
+        if event.get("system_fingerprint") == providers.OLLAMA_FINGERPRINT:
+            raise IsOllama
+        usage = event.get("usage") or usage
+        for choice in (event.get("choices") or [])[:1] if is_stream else [event["choices"][0]]:
+            _raise_error_in(choice)
+            message = choice.get("delta") or choice.get("message") or {"content": choice.get("text")}
+            apart = message.get("reasoning_content") or message.get("reasoning")
+            texts.append(_text(message.get("content")))
+            traces.append(_text(apart) or _text(message.get("content"), "thinking"))
+            reason = choice.get("finish_reason") or (reason if is_stream else "stop")
+    return Reply("".join(texts), "".join(traces), _is_cut(reason), *_counts(usage, "prompt", "completion"))
+
+
+def read_response(events: Iterable[Any], is_stream: bool) -> Reply:
+    """Of /responses, whose last event holds the whole reply."""
+    response: Any = {}
+    for event in events:
+        if event.get("type") == "error":
+            raise refusal_in_body(event)
+        response = event.get("response", response) if is_stream else event
+    _raise_error_in(response)
+    is_cut = _is_cut((response.get("incomplete_details") or {}).get("reason") or response.get("status"))
+    texts: dict[str, str] = {}
+    for item in response["output"]:
+        parts = item.get("content") or item.get("summary") or []
+        texts[item["type"]] = texts.get(item["type"], "") + "".join(
+            part.get("text") or part.get("refusal") or "" for part in parts
         )
-    except (LookupError, TypeError, AttributeError):
-        raise Failure("the reply is not a completion") from None
+    counts = _counts(response.get("usage") or {}, "input", "output")
+    return Reply(texts.get("message", ""), texts.get("reasoning", ""), is_cut, *counts)
+
+
+def read_ollama(events: Iterable[Any], is_stream: bool) -> Reply:
+    """Of /api/chat or /api/generate, asked without streaming."""
+    (body,) = events
+    _raise_error_in(body)
+    message = body.get("message") or {"content": body["response"], "thinking": body.get("thinking")}
+    counts = count(body.get("prompt_eval_count")), count(body.get("eval_count"))
+    is_cut = _is_cut(body.get("done_reason"))
+    return Reply(_text(message.get("content")), _text(message.get("thinking")), is_cut, *counts)

@@ -1,6 +1,5 @@
 """Whether a model reasons before it answers, and how its chat template is told to."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -13,18 +12,8 @@ SWITCHES: dict[str, tuple[Any, Any]] = {
     "thinking_mode": ("disabled", "enabled"),  # MiniMax
     "thinking_budget": (0, -1),  # Seed-OSS
 }
-_THINKER = re.compile(
-    r"think|reason|qwq|magistral|gpt-oss|minimax-m|nemotron-3|glm-?(4\.[5-9]|[5-9])|gemini-(2\.5|[3-9])"
-    r"|deepseek-v[4-9]|\b(r1|o[134]|gpt-[5-9](?!\d))\b|qwen[3-9](?!.*(instruct|coder|base))"
-)
-_SAYS_NOT = re.compile(r"no[nt]?-?(think|reason)|gpt-[\d.]+-chat")
 
 Render = Callable[[Mapping[str, Any]], str]  # a template's variables to a prompt
-
-
-def by_name(model: str) -> bool:
-    name = model.lower().rstrip("/").rpartition("/")[2].replace("_", "-")
-    return bool(_THINKER.search(name)) and not _SAYS_NOT.search(name)
 
 
 def by_variables(variables: Mapping[str, Any]) -> bool | None:

@@ -1,0 +1,60 @@
+"""What a server's replies have shown about its model and its set-up, neither of which is in sight."""
+
+import threading
+
+from ...answers.reading import traces
+from ..completion import Completion
+
+_WRONG_PARSER = (
+    "puts every reply in the reasoning field, and none in the content. Its reasoning parser does not fit "
+    "this model: change or drop the server's --reasoning-parser, and repeat the command."
+)
+_NO_TRACE = (
+    "ignores --thinking: no reply has a reasoning trace. Drop the flag, or use the server's own switch, "
+    "such as --model-args reasoning_effort=high."
+)
+IGNORES_NO_THINKING = (
+    "ignores --no-thinking: its reply has a reasoning trace. Drop the flag, or use the server's own switch, "
+    "such as --model-args reasoning_effort=none."
+)
+
+
+def has_thought(completion: Completion) -> bool:
+    """The empty trace of a model that was told not to think does not count."""
+    trace = traces.split(completion.text)[0]
+    for marker in (*traces.MARKERS, *traces.MARKERS.values()):
+        trace = trace.replace(marker, "")
+    return completion.reasoned or bool(trace.strip())
+
+
+class Evidence:
+    """It only grows, so the order in which replies arrive does not matter."""
+
+    def __init__(self, thinking: bool | None) -> None:
+        self.thinking = thinking  # as the flags say
+        self.thought = False
+        self.ended = False  # A reply came to its end, and did so outside any trace.
+        self.ended_without_thought = False
+        self._lock = threading.Lock()
+
+    def add(self, completion: Completion) -> None:
+        if completion.finish_reason == "failed":
+            return
+        thought = has_thought(completion)
+        ended = completion.finish_reason == "stop" and traces.split(completion.text)[1] is not None
+        with self._lock:
+            self.thought |= thought
+            self.ended |= ended
+            self.ended_without_thought |= ended and not thought
+
+    def doubt(self, completion: Completion) -> str | None:
+        """What is wrong with the server if all its replies are like this one, until another is not."""
+        if completion.finish_reason != "stop":
+            return None
+        if completion.reasoned and not self.ended:
+            return _WRONG_PARSER
+        if self.thinking and not self.thought:
+            return _NO_TRACE
+        if self.thinking is False and self.thought and not self.ended_without_thought:
+            return IGNORES_NO_THINKING
+        return None

@@ -98,7 +98,7 @@ def checks(url: str, scratch: Path) -> Iterator[tuple[str, bool]]:
         (cut.finish_reason, cut.completion_tokens) == ("length", 32),
     )
     yield "a chat reply is not cut at stop text", " the" in cut.text
-    plain = ask(url, story, 32, chat=False)
+    plain = ask(url, "The capital of France is", 32, chat=False)
     yield "a plain completion is", plain.finish_reason == "stop" and " the" not in plain.text
     yield "a reply that ends is marked", ask(url, "Say only: Hello", 200).finish_reason == "stop"
     # The first only fills Ollama's prompt cache, which changes its arithmetic.

@@ -12,12 +12,13 @@ from .letters import in_mathematics
 _GENERAL = re.compile(
     r"(?i)general (?:\w+ )?solution|differential equation|\bODE\b|antiderivative|indefinite|primitive"
     r"|\\int(?!_|\\limits)|∫"
-    r"|all (?:\w+ ){0,2}(?:functions|polynomials)|recurrence|y'|\\frac\{d"
+    r"|all (?:\w+ ){0,2}(?:functions|polynomials|\$[a-zA-Z] ?(?::|\\colon))|recurrence|y'|\\frac\{d"
     r"|\\d?dot\b|y\^\{?\\prime|arbitrary constant"
 )
 _ANTIDERIVATIVE = re.compile(r"(?i)antiderivative|indefinite|primitive|\\int(?!_|\\limits)|∫")
 _CONSTANT = re.compile(r"[ABCDKMabcdk](?:_[-+\d])?|alpha|beta|lambda|mu")
 _ALWAYS_CONSTANT = re.compile(r"C|[Cc]_\d")
+_SHORT_FOR = {"k": "k_B", "gamma_E": "gamma"}
 _INTEGERS = frozenset("jklmn") | {"ell"}
 _MOST_CONSTANTS = 4
 _LARGEST_GAUSSIAN = 60  # parts; its closed form repeats some
@@ -76,11 +77,24 @@ def _periods(answer: Node, gold: Node, given: set[str]) -> Iterator[Node]:
                 yield tree.substitute(answer, {old: Node("add", (turned, tree.number(shift)))})
 
 
+def _respelled(ours: set[str], theirs: set[str], given: set[str]) -> dict[str, Node]:
+    """The gold's name for each letter that the answer spells another way, as T_C is T_c."""
+
+    def spelling(name: str) -> str:
+        letter, _, subscript = (name if name in given else _SHORT_FOR.get(name, name)).partition("_")
+        return f"{letter}_{subscript.lower().replace('o', '0')}"
+
+    missing = {spelling(name): name for name in sorted(theirs - ours)}
+    return {name: tree.symbol(missing[spelling(name)]) for name in ours - theirs if spelling(name) in missing}
+
+
 def renamings(answer: Node, gold: Node, problem: str) -> Iterator[Node]:
     """The answer with its free letters named as the gold's, one for one, in each way."""
     if not tree.variables(gold) or not tree.variables(answer):
         return
     given = in_mathematics(problem)
+    if respelled := _respelled(tree.variables(answer), tree.variables(gold), given):
+        yield tree.substitute(answer, respelled)
     if tree.contains(gold, "pi", "degree"):
         yield from _periods(answer, gold, given)
     if "constant" not in problem:  # then its c_1 and c_2 are quantities, such as two speeds

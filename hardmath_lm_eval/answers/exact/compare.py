@@ -327,9 +327,14 @@ class Comparison:
             return False
         if not theirs and answer.op == "mul" and not tree.variables(answer.args[0]):
             return self.equality.same(tree.substitute(answer, dict.fromkeys(own, tree.number(1))), gold)
-        return len(own) == len(gold_own) and any(
-            self.equality.same(tree.substitute(answer, dict(zip(own, letters, strict=True))), gold)
-            for letters in permutations(map(tree.symbol, sorted(gold_own)))
+        is_derivative = any(name.endswith("'") for name in own)
+        return (
+            not is_derivative
+            and len(own) == len(gold_own)
+            and any(
+                self.equality.same(tree.substitute(answer, dict(zip(own, letters, strict=True))), gold)
+                for letters in permutations(map(tree.symbol, sorted(gold_own)))
+            )
         )
 
     def arrays(self, answer: Node, gold: Node, ours: Array, theirs: Array) -> Mismatch | None:

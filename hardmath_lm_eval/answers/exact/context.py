@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from ..latex import notation, si, tree
-from ..latex.limits import Unreadable
-from ..latex.tokens import PLAIN, Dialect, normalise, special_calls, without_comments
+from ..latex import si, tree
+from ..latex.limits import MAX_PARTS, LimitExceeded, Unreadable
+from ..latex.tokens import PLAIN, SCRIPT, Ambiguity, Dialect, normalise, special_calls, without_comments
 from ..latex.tree import Node
 from ..latex.unit_names import UNITS
 from ..reading import statement
@@ -22,7 +22,9 @@ _ASKS_TERMS = re.compile(r"(?<!in )\bterms?\b|leading")
 _APPROXIMATES = re.compile(
     r"(?i)(?<!in )\bterms?\b|leading|asymptotic|approx|expan|series|order|behavio|\\sim|\A\Z"
 )
-_CALLED_AS = {letter.lstrip("\\"): name for letter, name in notation.LETTERED_FUNCTIONS.items()} | {"H": "H"}
+_WHERE = re.compile(r"(?:\\text\{[ ,]*)(?:where|with) ?\}(?=[^=]{1,30}=)|\b(?:where|with)\b(?=[^={}]{1,30}=)")
+_LONG_RUN = re.compile(r"(?<![\\A-Za-z{])(?<!\{ )[A-Za-z]{4,6}(?![A-Za-z])")
+_CHOOSE = re.compile(rf"(?:\\mathrm\{{C\}}|C)_({SCRIPT})\^({SCRIPT})|(?:\{{\}})\^({SCRIPT})C_({SCRIPT})")
 _RATIO_WORD = re.compile(r"\\text\{\s*to\s*\}| to ")
 _HAS_LETTER = re.compile(
     r"(?<![\\A-Za-z])[^\W\d_]|\\(?!d?frac|sqrt|pi|left|right|infty|circ|cdot|times|pm)[A-Za-z]"
@@ -66,12 +68,14 @@ def dialect_of(text: str, gold: str, problem: str) -> Dialect:
     if problem and (products := _products(text, gold, problem)):
         dialect = replace(dialect, products=products)
     return (
-        replace(dialect, natural_log=True) if "log" in text and letters.has_natural_log(problem) else dialect
+        replace(dialect, natural_log=True)
+        if "log" in text and letters.has_natural_log(gold, problem)
+        else dialect
     )
 
 
 @lru_cache(maxsize=64)  # the samples of one problem come together
-def read_gold(gold: str, problem: str = "") -> Node:
+def read_gold(gold: str, problem: str = "", unusual: Ambiguity | None = None) -> Node:
     if _SCIENTIFIC.fullmatch(gold) and not re.search(r"\be\^|\\ln|\$e\$", problem):
         return read_answer(gold, PLAIN)
     dialect = dialect_of(gold, gold, problem)
@@ -89,7 +93,9 @@ def read_gold(gold: str, problem: str = "") -> Node:
             or ("in terms of" not in problem and _MEASURED.fullmatch(gold))
         ):
             gold = si.spelled_out(gold, lambda: _units_named(problem), dialect.products)
-    node = _read(gold, dialect, problem)
+    node = _read(_WHERE.sub(",", gold), replace(dialect, unusual=unusual) if unusual else dialect, problem)
+    if _WHERE.search(gold):
+        node = _with_definitions(node, set())
     return without_remainders(node) if "+" in gold and _ASKS_TERMS.search(problem) else node
 
 
@@ -103,6 +109,42 @@ def _read(text: str, dialect: Dialect, problem: str) -> Node:
     head, value = (node.args[:-1], node.args[-1]) if is_chain(node) else ((), node)
     value = tree.rewrite(value, as_error_function)
     return node._replace(args=(*head, value)) if head else value
+
+
+def _replaced(node: Node, old: Node, new: Node) -> Node:
+    return tree.rewrite(node, lambda part: new if part == old else part)
+
+
+def _with_definitions(node: Node, kept: set[str]) -> Node:
+    """Put in what a formula's closing definitions say, as in e^{-t/tau}, tau = RC."""
+    if node.op != "list" or node.value == "or":
+        return node
+    formula, *definitions = node.args
+    for definition in definitions:
+        if definition.value != ("=",) or definition.args[0].op not in ("symbol", "apply"):
+            return node
+        letter, meaning = definition.args
+        *names, value = formula.args if is_chain(formula) else (formula,)
+        if letter not in tree.walk(value) or letter in tree.walk(meaning):
+            return node
+        if letter.value in kept:
+            raise Unreadable(f"it defines {letter.value}, which the gold leaves free")
+        if tree.size(value) * tree.size(meaning) > MAX_PARTS:
+            raise LimitExceeded("size", MAX_PARTS, "parts")
+        value = _replaced(value, letter, meaning)
+        formula = formula._replace(args=(*names, value)) if names else value
+    return formula
+
+
+def _in_letters_of(gold: Node, answer: str) -> str:
+    """The gold tells that m1 is m_1, that mgha is no word, and that C_n^k is a binomial coefficient."""
+    names = {str(part.value) for part in tree.walk(gold) if part.op in ("symbol", "apply")}
+    for letter, digit in (name.split("_") for name in names if re.fullmatch(r"[A-Za-z]_\d", name)):
+        if letter not in names:
+            answer = re.sub(rf"(?<![\\_^]){letter}{digit}(?![\d.])", f"{letter}_{digit} ", answer)
+    answer = _LONG_RUN.sub(lambda run: " ".join(run[0]) if names.issuperset(run[0]) else run[0], answer)
+    has_c = any(name[0] in "Cc" for name in names)
+    return answer if has_c else _CHOOSE.sub(r"\\binom{\1\3}{\2\4}", answer)
 
 
 def _without_letters(text: str) -> str:
@@ -128,19 +170,6 @@ def _units_named(text: str) -> set[str]:
     }
 
 
-def _check_comparable(answer: Node, gold: Node) -> None:
-    """Raises Unreadable where a difference would be no evidence."""
-    ours, theirs = (list(tree.walk(side)) for side in (answer, gold))
-    if answer != gold and any(
-        part.op == "integral" and tree.contains(part, "infinity") for part in ours + theirs
-    ):
-        raise Unreadable("an integral has an infinite limit")
-    if called := {part.value for part in theirs if part.op in ("call", "apply")}:
-        plain = {part.value for part in ours if part.op == "apply"} - called | tree.variables(answer)
-        if any(_CALLED_AS.get(re.sub("_.*", "_", name)) in called for name in plain - tree.variables(gold)):
-            raise Unreadable("it is not clear whether one of its letters is a function")
-
-
 def read_like(answer: str, gold: Node, problem: str, dialect: Dialect) -> Node:
     """Read the answer's commas, its letter e, its unit and "to", as the gold and the problem suggest."""
     if gold.op == "ratio":
@@ -148,6 +177,7 @@ def read_like(answer: str, gold: Node, problem: str, dialect: Dialect) -> Node:
     if _HAS_LETTER.search(answer):
         answer = without_comments(_LAID_OUT.sub("", answer) if "aligned" in answer else answer)
         answer = split_remark(answer, problem, after_comma=gold.op != "list")[0]
+        answer = _in_letters_of(gold, answer if gold.op == "list" else _WHERE.sub(",", answer))
         if not tree.variables(gold) or gold.op == "unit":
             answer = si.spelled_out(
                 answer,
@@ -158,18 +188,15 @@ def read_like(answer: str, gold: Node, problem: str, dialect: Dialect) -> Node:
             dialect = replace(dialect, scientific=False)
     if "," not in answer or gold.op not in ("list", "set", "bracket"):
         node = _read(answer, dialect, problem)
-        if not node.args or not (tree.variables(gold) or "(" in answer):
+        if not node.args or not tree.variables(gold):
             return node
-        _check_comparable(*(side.args[-1] if is_chain(side) else side for side in (node, gold)))
-        is_cut_short = (
-            "O" in answer
-            or "o(" in answer
-            or r"\sim" in answer
-            or ("dots" in answer or "..." in answer)
-            and _APPROXIMATES.search(problem)
+        if gold.op != "list":
+            node = _with_definitions(node, tree.variables(gold))
+        trails_off = ("dots" in answer or "..." in answer or "text" in answer) and _APPROXIMATES.search(
+            problem
         )
-        keeps_remainder = not is_cut_short or not tree.variables(gold) or without_remainders(gold) != gold
-        return node if keeps_remainder else without_remainders(node)
+        is_cut_short = trails_off or any(sign in answer for sign in ("O", "o(", r"\sim"))
+        return without_remainders(node) if is_cut_short and without_remainders(gold) == gold else node
     apart = read_answer(answer, replace(dialect, thousands=False))
     if len(apart.args) <= len(gold.args) or not re.search(r",\s", answer):
         return apart

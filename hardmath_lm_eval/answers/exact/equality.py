@@ -139,7 +139,7 @@ class Equality:
 
     def _evidence(self, a: Node, b: Node, names: set[str], evaluate: BallEvaluator) -> _Evidence:
         left, right = evaluate(a), evaluate(b)
-        is_inside = evaluate.stayed_real or "i" in names
+        is_inside = evaluate.stayed_real or ("i" in names and not evaluate.met_cut)
         if self._meet(evaluate, left, right):
             if names & _VANISHING and evaluate.is_zero(right):  # as these do over whole ranges
                 return _Evidence.BOTH_VANISH

@@ -27,7 +27,8 @@ _WIDEST = 15_000  # of the window, on each side of 0
 _MOST_POINTS = 30_000  # at which one formula is evaluated
 _HIGHEST_POWER = 20
 _KIND = re.compile(
-    r"(?i)\b(?:odd|even|prime|composite|power|multiple|divisible|square|cube|coprime)|gcd|mod|mid|\|"
+    r"(?i)\b(?:odd|even|prime|composite|power|multiple|divisible|square|cube|coprime)|gcd|mod|mid"
+    r"|\A[^|]*\|[^|]*\Z|\d ?\| ?[a-z](?! ?[-+|])"  # a bar that is no absolute value
 )
 _WHOLE = re.compile(r"(?i:integer|natural|numbers of)|[ℤℕ]|\\(?:math\w+|in)\W*[ZN]")
 _ASKED = re.compile(

@@ -47,6 +47,9 @@ _CALCULUS = re.compile(
     r"|(?i:derivative|differentia|integra[lt]|\blimit|converge|asymptotic|series|calculus|holomorphic"
     r"|analytic|likelihood|natural log)"
 )
+_HAS_FUNCTIONS = re.compile("(?i)function|polynomial|continuous|differentia|derivative|step|transform")
+_IMAGINARY_J = re.compile(r"(?<![A-Za-z_])(?<!_\{)j\s?(?:\\omega|2\s?\\pi)")
+_LN_OF_LETTER = re.compile(r"ln(?:\\left|\\d?frac|[\s({|\d+-])*+(?!\\sqrt|\\pi|\\right)\\?[A-Za-z]")
 _COMMON_LOG = re.compile(r"(?i)base[- $]*(?:10|ten)|common log|decibel|\bpH\b")
 _LEIBNIZ = re.compile(r"(?:\}\s?\{|/)\s?(?:\\(?:mathrm|text)\{d\}|d)\s?([a-z])(?![a-z])")
 _BOLD = re.compile(r"\\(?:mathbf|vec|boldsymbol|bm|overrightarrow)\s?\{?\s?([A-Za-z])(?![A-Za-z])")
@@ -123,7 +126,16 @@ def dialect_for(gold: str, problem: str) -> Dialect:
     bare = {_name(letter) for letter, bracket in _ANY.findall(gold) if not bracket}
     declared = {_name("".join(groups)) for groups in _DECLARED.findall(problem)} if "$" in problem else set()
     functions = _called(gold) | ((declared | (_called(problem) if "(" in problem else set())) - bare)
-    dialect = Dialect(functions=frozenset(functions), variables=frozenset(bare - functions))
+    if problem and not _HAS_FUNCTIONS.search(problem):  # then g is gravity, and f may be a focal length
+        given = {"g", *(in_mathematics(problem) & {"f", "H"} if "f(" in gold or "H(" in gold else ())}
+        bare |= {letter for letter in given if not re.search(rf"{letter}(?:_\w)?'*{OPENS}", problem)}
+    if "elliptic" in problem:
+        functions |= {"K", "E", "F"} - bare
+    dialect = Dialect(
+        functions=frozenset(functions),
+        variables=frozenset(bare - functions),
+        imaginary_j=bool(_IMAGINARY_J.search(gold)),
+    )
     if along := _LEIBNIZ.search(gold) or ("'" in gold and _LEIBNIZ.search(problem)):
         dialect = replace(dialect, along=along[1])
     if bare and any(
@@ -136,5 +148,6 @@ def dialect_for(gold: str, problem: str) -> Dialect:
     return dialect
 
 
-def has_natural_log(problem: str) -> bool:
-    return bool(_CALCULUS.search(problem)) and not _COMMON_LOG.search(problem)
+def has_natural_log(gold: str, problem: str) -> bool:
+    is_likely = _CALCULUS.search(problem) or (_LN_OF_LETTER.search(gold) and "log" not in gold + problem)
+    return bool(is_likely) and not _COMMON_LOG.search(problem)

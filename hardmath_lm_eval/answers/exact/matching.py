@@ -13,6 +13,7 @@ from ..verdict import Cause, cause_of
 from . import integers, literals, options, remarks, unevaluated
 from .compare import Comparison
 from .context import dialect_of, read_gold, read_like
+from .doubts import doubt
 from .equality import Equality
 from .gold import parts_in
 from .letters import in_mathematics
@@ -203,6 +204,8 @@ def _mismatch_of_value(answer: str, gold: str, problem: str, tolerance: Fraction
             _is_prose(gold, wanted, problem) or (wanted.args and _is_prose(answer, offered, problem))
         ):
             return literals.UNREAD_WORDS
+        if flaw and flaw.cause is Cause.DIFFERS:
+            return doubt(offered, wanted, comparison) or flaw
         return flaw
     except Unreadable as error:
         unread = Mismatch(f"the answer cannot be read as mathematics: {error}", Cause.UNREADABLE)

@@ -112,7 +112,7 @@ def _is_label(tokens: list[str]) -> bool:
         return False
     last = tokens[-1]
     ends_in_sign = len(tokens) > 1 and last[0] == "\\" and last[1:] not in notation.GREEK
-    ends_in_sign &= last not in (r"\rvert", r"\}", r"\end", r"\max", r"\min")
+    ends_in_sign &= last not in (r"\rvert", r"\rangle", r"\}", r"\end", r"\max", r"\min")
     return not (tokens[0][0].isdigit() or ends_in_sign or len(split(tokens, frozenset(_NOT_IN_A_LABEL))) > 1)
 
 
@@ -169,9 +169,8 @@ def _is_false(members: tuple[Node, ...], problem: str) -> bool:
     digits = (len(f"{float(value % 10**12):.12g}".replace(".", "").strip("0")) for value in decimals)
     slack = max((Fraction(10, 10 ** max(count, 2)) for count in digits), default=0)
     for step in {steps[-1], *(step for step in steps if step.op == "int")}:
-        if not tree.variables(step) and not tree.contains(
-            tree.minus(step, last), "apply", "percent", "degree"
-        ):
+        is_number = step.op != "symbol" and not tree.variables(step)  # e and i may be names
+        if is_number and not tree.contains(tree.minus(step, last), "apply", "percent", "degree"):
             with suppress(Undefined, LimitExceeded):
                 if not Equality("", Budget(5_000), tolerance=slack).same(step, last):
                     return True
@@ -179,10 +178,7 @@ def _is_false(members: tuple[Node, ...], problem: str) -> bool:
 
 
 def _plain_name(name: Node) -> Node:
-    """y_unif is y. So is y_c(x), which was read as a term of a sequence times x."""
-    if name.op == "mul" and [arg.op for arg in name.args] in (["apply", "symbol"], ["apply", "bracket"]):
-        if name.args[0].args in ((tree.symbol("c"),), (tree.symbol("u"),)):
-            return Node("apply", name.args[1].args or name.args[1:], name.args[0].value.rstrip("_"))
+    """y_unif is y."""
     return name._replace(value=_DESCRIPTIVE.sub("", name.value)) if name.op == "symbol" else name
 
 

@@ -16,6 +16,7 @@ _ENVIRONMENT = re.compile(
 _IF = r"\b(?:if|for|when)\b"
 _PARITY = re.compile(r"(?:(?P<before>\w) )?(?:is )?(?P<parity>even|odd)(?: (?P<after>\w))?")
 _REMAINDER = re.compile(r"(\w) ?(?:\\equiv|≡) ?(\d{1,3}) ?\(?\\[pb]?mod ?\{?(\d{1,3})\}?\)?")
+_DIVIDES = re.compile(r"2 ?(?:(\\nmid|\\not ?\|)|\\mid|\|) ?([a-z])")
 
 
 def _rows(text: str) -> tuple[str, list[list[str]]]:
@@ -43,6 +44,8 @@ def _condition(text: str, letter: str, read: Callable[[str], Node]) -> Node:
     if parity := _PARITY.fullmatch(words):
         subject = tree.symbol(parity["before"] or parity["after"] or letter)
         return Node("remainder", (subject,), (int(parity["parity"] == "odd"), 2))
+    if match := _DIVIDES.fullmatch(words):
+        return Node("remainder", (tree.symbol(match[2]),), (int(bool(match[1])), 2))
     if (match := _REMAINDER.fullmatch(words)) and int(match[3]):
         return Node("remainder", (tree.symbol(match[1]),), (int(match[2]) % int(match[3]), int(match[3])))
     condition = read(words)

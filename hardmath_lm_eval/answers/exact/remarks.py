@@ -33,17 +33,24 @@ _ASKS_RANGE = re.compile(
 _HAS_DOMAIN = re.compile(
     r"(?i)densit|\b[pcm][dmg]f\b|distribution|Poisson|Laplace transform|generating function"
 )
-_SIDE = r"(?:(?!\\q?quad|\\[lg][eqlg]|\\to|\b(?:or|and|for|if|otherwise|else)\b)[^<>=,;≤≥]){1,30}?"
+_SIDE = (
+    r"(?:(?!\\q?quad|\\[lg][eqlg]|\\to|\\end|\\\\|\b(?:or|and|for|if|otherwise|else)\b)[^<>=,;&≤≥]){1,30}?"
+)
 _ORDER = r"(?:[<>]=?|[≤≥≪≫]|\\(?:[lg]eq?|ll|gg|[lg]t)(?![a-z]))"
 _LIMIT = rf"{_SIDE}(?:\\to|\\rightarrow|→) ?[-+]?(?:\\pm ?)?(?:\\infty|∞|\d)(?:\^\{{?[-+]\}}?)?"
 _SIZE = r"(?:large|small) \\?[a-z]+"
 _CONDITION = (
-    rf"(?:{_SIDE}(?:{_ORDER}{_SIDE}){{1,2}}|[a-z] ?\\in ?[\[(]{_SIDE},{_SIDE}[\])]"
+    rf"(?:{_SIDE}(?:{_ORDER}{_SIDE}){{1,2}}"
+    rf"|[a-z] ?\\in ?(?:[\[(]{_SIDE},{_SIDE}[\])]|\\mathbb ?\{{?R\}}?(?=,))"
     rf"|[a-z] ?= ?[01], ?\d, ?(?:\d, ?)?\\[lc]?dots|{_LIMIT}|{_SIZE})"
 )
 _DOMAIN = re.compile(
     rf"(?P<lead>(?:(?:[,;]|\\q?quad|\b(?:valid|for|as|on|in the limit)\b|(?<= )\()(?: |\\,)*+){{1,4}}+)"
     rf"(?P<condition>{_CONDITION}(?:(?:,| and)(?: |\\,|\\q?quad)*+{_CONDITION})?) ?\)?\Z"
+)
+_GLOSS = re.compile(
+    r"(?:[,;( ]|\\q?quad|\\,){0,8}\bwhere [^=<>]{1,40}? (?:is|denotes) (?:the|Euler)[A-Za-z'’– -]{0,40}"
+    r"(?:function|constant|integral)(?: of the \w+ kind)?\)?\.?\Z"
 )
 _HAS_CONDITION = re.compile(rf"{_ORDER}|\\to|\\rightarrow|→|\\in\b|dots|large|small")
 _NUMBER = re.compile("[0-9]+")
@@ -90,6 +97,8 @@ def split_remark(text: str, problem: str, after_comma: bool = False) -> tuple[st
     """
     if len(text) > LONGEST:
         return text, Scope()
+    if "where" in text and (gloss := _GLOSS.search(flattened(text))):  # it only names what is standard
+        text = flattened(text)[: gloss.start()]
     body, scope = _split_kind(text, problem) if _NEEDLE.search(text) else (text, Scope())
     if body != text or not _HAS_CONDITION.search(text):
         return body, scope

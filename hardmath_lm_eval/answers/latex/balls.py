@@ -60,6 +60,7 @@ class Balls:
         self.precision = precision
         self.real_roots = real_roots
         self.met_odd_root = False  # of a negative number: here `real_roots` made a difference
+        self.met_cut = False  # a root of a negative number, whose branch is a convention
         self.margin = _MARGIN
         self.span = 0  # the most bits by which a value met so far stood from 1
         self.doubt: int | None = None  # log2 of the widest radius that was taken for none
@@ -172,6 +173,7 @@ class Balls:
             self.met_odd_root = True
             if self.real_roots:
                 return arb(-base) ** exponent * (-1 if exponent.numerator % 2 else 1)
+        self.met_cut |= type(base) is not acb and base < 0
         return narrowed(acb(base).pow(acb(exponent), analytic=self.must_be_analytic))
 
     def _whole_power(self, base: Ball, exponent: int) -> Ball:

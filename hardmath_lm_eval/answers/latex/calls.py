@@ -9,6 +9,7 @@ from itertools import pairwise
 from . import notation, tree
 from .cursor import END, JOINERS, Cursor, is_letter
 from .limits import Unreadable
+from .tokens import Ambiguity
 from .tree import Node
 
 _NAMES = notation.FUNCTIONS | notation.SPECIAL_FUNCTIONS | notation.LETTERED_FUNCTIONS
@@ -21,10 +22,6 @@ _DEFINITIONS: dict[tuple[str, int], Callable[..., Node]] = {
     ("cbrt", 1): lambda x: Node("root", (x, tree.number(3))),
     ("cis", 1): lambda x: Node("pow", (tree.symbol("e"), tree.times(tree.symbol("i"), x))),
     ("Rational", 2): tree.over,
-    ("csch", 1): lambda x: tree.over(_ONE, tree.call("sinh", x)),
-    ("acoth", 1): lambda x: tree.call("atanh", tree.over(_ONE, x)),
-    ("asech", 1): lambda x: tree.call("acosh", tree.over(_ONE, x)),
-    ("acsch", 1): lambda x: tree.call("asinh", tree.over(_ONE, x)),
     ("li", 1): lambda x: tree.call("Ei", tree.call("ln", x)),
     ("polygamma", 1): partial(tree.call, "polygamma", tree.number(0)),
     ("trigamma", 1): partial(tree.call, "polygamma", _ONE),
@@ -36,6 +33,7 @@ _DEFINITIONS: dict[tuple[str, int], Callable[..., Node]] = {
         tree.call("erfc", tree.negative(tree.over(x, Node("root", (_TWO, _TWO))))), _TWO
     ),
 }
+_INDICES = frozenset("j k m n mn nm kn nk".split())
 _AFTER_A_NAME = frozenset("^_'(")
 _AFTER_OPERAND = FUNCTIONS | {"(", "[", r"\{", r"\int"}
 _ONE_VALUE = re.compile(r"(?:- )?(?:[\d.]+(?: / \d+)?|\\frac (?:\{ \d+ \} \{ \d+ \}|\d\d))|[A-Za-z]|\\[a-z]+")
@@ -65,13 +63,17 @@ class Calls(Cursor, ABC):
     def name(self) -> Node:
         leads = self.at == 0 or self.tokens[self.at - 1] in JOINERS
         name = self.take().lstrip("\\")
+        if name == "Delta" and self.is_increment():
+            name += " " + self.take().lstrip("\\")
+        elif name == "j" and self.dialect.imaginary_j:
+            name = "i"
         if self.next not in _AFTER_A_NAME and not self.next.isdigit():
             return tree.symbol(name)
         if self.skip("^", "*") or self.skip("^", "{", "*", "}"):
             name += "_*"
         if self.skip("_"):
             start = self.at
-            if not self.dialect.asymptotic and self.subscript_has_letters():
+            if not self.dialect.asymptotic and self.subscript_is_index():
                 return Node("apply", (self.argument(),), name + "_")
             self.skip_group()
             name += "_" + re.sub(r'[{}"\\]', "", "".join(self.tokens[start : self.at]))
@@ -96,6 +98,11 @@ class Calls(Cursor, ABC):
             return Node("apply", args, name)
         return tree.symbol(name)
 
+    def is_increment(self) -> bool:
+        """Delta x is one quantity, so nothing cancels in Delta x / Delta t."""
+        is_quantity = is_letter(self.next) or self.next[1:] in notation.GREEK
+        return is_quantity and self.next != "e" and self.dialect.unusual is not Ambiguity.DELTA
+
     def is_numbered(self) -> bool:
         """c1 is a constant's name, but c2^n is a product and 5C2 a count."""
         before, _, digit, after = (self.tokens[self.at + step] for step in range(-2, 2))
@@ -115,8 +122,10 @@ class Calls(Cursor, ABC):
             ahead[: ahead.index(")")] if ")" in ahead else ahead,
             name.rstrip("'").partition("_")[0],
         )
-        if ahead[1:2] == [","]:
+        if ahead[1:2] == [","] or (name == "C" and "," in inside):
             return True
+        if self.dialect.unusual is Ambiguity.ROUND_BRACKETS:
+            return False
         if letter in self.dialect.variables or any(
             t.lstrip("\\") == letter and u != "(" for t, u in pairwise([*inside, ")"])
         ):
@@ -137,12 +146,17 @@ class Calls(Cursor, ABC):
             return False
         return ahead[0] != name if end == 1 else not any(map(is_letter, ahead[:end]))
 
-    def subscript_has_letters(self) -> bool:
+    def subscript_is_index(self) -> bool:
+        """a_n and a_{i+1} are terms of a sequence, but V_f and v_{ab} are only names."""
         start = self.at
         self.skip_group()
         inside = self.tokens[start : self.at]
         self.go_to(start)
-        return any(token.islower() and is_letter(token) for token in inside) and "," not in inside
+        if "," in inside or not any(token.islower() and is_letter(token) for token in inside):
+            return False
+        inside = [token for token in inside if token not in ("{", "}")]
+        is_counted = r"\sum" in self.tokens or r"\prod" in self.tokens
+        return is_counted or not all(map(is_letter, inside)) or "".join(inside) in _INDICES
 
     def arguments(self) -> tuple[Node, ...]:
         is_braced = self.next == r"\{"
@@ -159,7 +173,9 @@ class Calls(Cursor, ABC):
             index = (self.digit_or_argument() if alone else self.argument(),)
         elif name == "lg":
             name = "log"
-        elif name == "log" and (self.dialect.asymptotic or self.dialect.natural_log):
+        elif name == "log" and (
+            self.dialect.asymptotic or self.dialect.natural_log or self.dialect.unusual is Ambiguity.LOG
+        ):
             name = "ln"
         elif name == "polygamma" and self.tokens[self.at : self.at + 3] == ["^", "{", "("]:
             self.take()
@@ -182,11 +198,13 @@ class Calls(Cursor, ABC):
         """Without brackets a function takes a short product: sin 2x, but not all of sin x e^x or sin 1 x."""
         if self.next in ("(", "[", r"\{") or (self.next == "{" and not self.group_is_followed_by_degree()):
             return self.arguments()
-        is_closed = self.next in ("1", "|", r"\lvert")
+        is_closed = self.next in ("1", "|", r"\lvert") or self.dialect.unusual is Ambiguity.THIN_SPACE
         factors = [self.signed(self.power)]
         while not is_closed and self.starts_factor() and self.next not in _AFTER_OPERAND:
             if self.tokens[self.at : self.at + 2] == ["e", "^"]:
                 break
+            factors.append(self.power())
+        if self.next == "(" and self.dialect.unusual is Ambiguity.ROUND_BRACKETS:
             factors.append(self.power())
         return (factors[0] if len(factors) == 1 else tree.times(*factors),)
 

@@ -24,6 +24,7 @@ FUNCTIONS = _spellings(
         "csc": "csc cosec",
         "csch": "csch cosech",
         "cot": "cot ctg",
+        "atan": "atan arctan arctg",
         "ceil": "ceil ceiling",
         "tr": "trace Tr",
         "sign": "sgn",

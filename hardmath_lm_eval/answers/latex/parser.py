@@ -7,7 +7,7 @@ from . import notation, tree
 from .calls import FUNCTIONS, Calls
 from .cursor import END, JOINERS, is_letter, literal
 from .limits import MAX_ITEMS, LimitExceeded, Unreadable
-from .tokens import CLOSING, OPENING, PLAIN, WORD, Dialect, tokenize
+from .tokens import CLOSING, OPENING, PLAIN, WORD, Ambiguity, Dialect, tokenize
 from .tree import Node
 
 RELATIONS = frozenset(["=", "<", ">", "<=", ">=", r"\ne", r"\approx", r"\in", r"\equiv"])
@@ -68,6 +68,15 @@ def _with_braces_as_brackets(node: Node) -> Node:
 
 def _is_braced_formula(node: Node) -> bool:
     return node.op == "set" and len(node.args) == 1 and tree.contains(node, "add", "integral")
+
+
+def _factorial(node: Node) -> Node:
+    is_fraction = tree.contains(node, "inv") and not tree.variables(node)
+    return (
+        tree.call("Gamma", Node("add", (node, tree.number(1))))
+        if is_fraction
+        else tree.call("factorial", node)
+    )
 
 
 class _Parser(Calls):
@@ -184,6 +193,8 @@ class _Parser(Calls):
             if self.next in _PRODUCT_SIGNS:
                 op = _PRODUCT_SIGNS[self.take()]
                 factor = self.signed(self.power)
+                if op == "inv" and self.starts_letter():
+                    factor = self.denominator(factors[-1], factor)
                 factors.append(Node(op, (factor,)) if op else factor)
             elif self.starts_factor():
                 bracketed = self.next in ("(", "[") or self.tokens[self.at - 1] in (")", "]")
@@ -194,6 +205,18 @@ class _Parser(Calls):
                     raise Unreadable("it is not clear what its braces mean")
             else:
                 return factors[0] if len(factors) == 1 else Node("mul", tuple(factors))
+
+    def starts_letter(self) -> bool:
+        is_symbol = is_letter(self.next) or self.next in _GREEK or self.next in (r"\pi", r"\sqrt")
+        return is_symbol and self.next not in tree.CONSTANT_LETTERS and self.starts_factor()
+
+    def denominator(self, top: Node, first: Node) -> Node:
+        """Letters after a slash stay below it, as in t/RC, unless it ends a coefficient, as in 1/2 x."""
+        is_coefficient = self.dialect.asymptotic or not (tree.variables(top) or tree.variables(first))
+        factors = [first]
+        while is_coefficient == (self.dialect.unusual is Ambiguity.SLASH) and self.starts_letter():
+            factors.append(self.power())
+        return tree.times(*factors) if len(factors) > 1 else first
 
     def power(self) -> Node:
         depth = self.depth
@@ -207,7 +230,7 @@ class _Parser(Calls):
             elif self.skip("!", "!"):
                 node = tree.call("factorial2", node)
             elif self.skip("!"):
-                node = tree.call("factorial", node)
+                node = _factorial(node)
             else:
                 self.take()
                 node = Node("pow", (node, self.exponent()))
@@ -327,7 +350,8 @@ class _Parser(Calls):
             return Node("bracket", node.args, pair)
         if pair not in ("()", "[]"):
             raise Unreadable("its brackets do not match")
-        return node
+        is_floor = pair == "[]" and self.dialect.unusual is Ambiguity.SQUARE_BRACKETS
+        return tree.call("floor", node) if is_floor else node
 
     def set(self) -> Node:
         if self.skip(r"\}"):

@@ -6,6 +6,7 @@ A token is a string: a number, a letter, a sign, a command, or an English word a
 import re
 import unicodedata
 from dataclasses import dataclass
+from enum import Enum
 
 from . import notation
 from .limits import MAX_LENGTH, LimitExceeded
@@ -14,6 +15,17 @@ from .unit_names import UNIT_LETTERS, UNITS
 WORD = '"'
 OPENING = frozenset(["(", "[", "{", r"\{", r"\langle", r"\begin"])
 CLOSING = frozenset([")", "]", "}", r"\}", r"\rangle", r"\end"])
+
+
+class Ambiguity(Enum):
+    """Notation with a second, less usual reading. The value is a piece of text that it needs."""
+
+    SLASH = "/"  # 1/2x as 1/(2x), and t/RC as tC/R
+    DELTA = "Delta"  # before a letter, as a factor
+    SQUARE_BRACKETS = "["  # as a floor
+    ROUND_BRACKETS = "("  # after g, as a factor; after sin k, as more of the angle
+    THIN_SPACE = r"\,"  # as the end of an angle, in sin x\,g
+    LOG = "log"  # as natural
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +45,8 @@ class Dialect:
     vectors: frozenset[str] = frozenset()
     special: frozenset[str] = frozenset()  # letters that are special functions, as J_ is in J_0(x)
     fractional_parts: bool = False  # \{x + 1\} is no bracket
+    imaginary_j: bool = False
+    unusual: Ambiguity | None = None  # what is given its second reading
     along: str = ""  # the variable that a prime differentiates by
 
 
@@ -79,7 +93,11 @@ def _rewrites(*rows: tuple[str, str, str]) -> _Rewrites:
     return [(needle, re.compile(pattern), usual) for needle, pattern, usual in rows]
 
 
+_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,80}+\}){0,80}+\}){0,200}+\}"
 _COMMAND_REWRITES = _rewrites(
+    ("set", rf"\\(?:under|over)set\s?{_GROUP}\s?\{{\s?(=|\\sim|\\approx)\s?\}}", r"\1 "),
+    ("stackrel", rf"\\stackrel\s?{_GROUP}\s?\{{\s?(=|\\sim|\\approx)\s?\}}", r"\1 "),
+    ("brace", rf"\\(?:under|over)brace\s?({_GROUP})\s?[_^]\{{\s?\\text\s?\{{[a-zA-Z -]+\}}\s?\}}", r"\1"),
     ("color", r"\\(?:textcolor|colorbox)\s*\{[^{}]*\}", r"\\mathbf"),
     ("|", r"\\(l|r)(?:eft|ight)\s*\|", r"\\\1vert "),
     ("vert", r"\\(l|r)(?:eft|ight)\s*\\vert(?![a-z])", r"\\\1vert "),
@@ -93,6 +111,9 @@ _REWRITES = _rewrites(
         r"\1",
     ),
     ("\\\\", r"\\\\(?:\[\w+\])?\s*&?\s*(?==|\\approx)", " "),  # a chain that goes on in the next row
+    ("mapsto", r"\A(\w)\s?(?::|\\colon)\s?(\w)\s?\\mapsto", r"\1(\2)="),
+    ("+", r"\+\s?\\(?:text|mathrm)\{ ?(?i:h\.o\.t\.?|higher[- ]order terms) ?\}", r"+\\dots "),
+    ("ln^", r"(\\ln\^\d)(?=\d)", r"\1 "),
     ("np.", r"\bnp\.(?=[a-z])", ""),
     ("!=", r"(?<![\d)}!])!=", r"\\ne "),  # but 3!=6 is a factorial
     ("**", r"^\s*\*\*([^*]+)\*\*\s*$", r"\1"),
@@ -274,7 +295,8 @@ def _letters(run: str, in_text: bool, previous: str, dialect: Dialect) -> list[s
     if in_text or is_unit or (lower in notation.SHORT_WORDS and not run.isupper()):
         return [WORD + run]
     pieces = _NAME_OR_LETTER.findall(run)
-    if len(pieces) <= 3 or (run.islower() and pieces == sorted(set(pieces))):
+    is_mixed = len(pieces) <= 6 and not (run[1:].islower() or run.isupper())  # as no word is: GMmr
+    if len(pieces) <= 3 or is_mixed or (run.islower() and pieces == sorted(set(pieces))):
         return [notation.NAMES.get(piece, piece) for piece in pieces]
     return [WORD + run]
 

@@ -41,7 +41,7 @@ _NAMES_A_RESULT = frozenset(
 )
 # The words after which a value stands for itself. After "than", "of" or "twice" it would not.
 _LEAD = re.compile(
-    rf"""(?:\b(?:{_COPULA}|{"|".join(_IRREGULAR.split())}|(?:discount|increas|decreas|reduc)\w+\sby
+    rf"""(?:(?<!\\)\b(?:{_COPULA}|{"|".join(_IRREGULAR.split())}|(?:discount|increas|decreas|reduc)\w+\sby
             |(?:total|maximum|minimum|profit|area|average)\sof|therefore|thus|hence|so
             |(?:will|can|must|should|would)\s[a-z]{{3,12}}|(?<=\s)(?P<other>(?!(?:{"|".join(_NOT_VERBS)})\b)[a-z]{{3,12}})
         )\b

@@ -47,6 +47,10 @@ _QUOTED = re.compile(r"(?:\\text\{)?['‘«「]([^'‘’]+)['’»」]\}?")
 _RATE = re.compile(r"(?<=[\d ,;])\\[dt]?frac\{\\text\{ ?([a-z]{4,})\}\}\{\\text\{ ?([a-z]{3,})\}\}\Z")
 _ROUGHLY = re.compile(r"(?:\A\\text\{|,?\s?\\text\{,? ?or )(?:approximately|about) ?\}")
 _APPROXIMATE_ASIDE = re.compile(r"\((\\approx ?[\d.]+)\)")
+_EXACT_THEN_DECIMAL = re.compile(
+    r"(?:\A|(?<==))((?=[^=]*\\(?:sqrt|pi|ln))(?:\\(?:sqrt|pi|ln|[dt]?frac)|[-+\d{} ])+?)"
+    r"(?:= ?|(?:\\[ ,;]| )+(?:\\text\{ ?)?\((?:about )?)(-?\d+\.\d+)(?:\\l?dots|\.\.\.|\)\}?)?\Z"
+)
 # These close an answer in words, and add nothing to it.
 _FLOURISH = re.compile(
     r"(?i) (?:(?:always )?wins|has (?:a|the) winning strategy|function|by the [\w -]+ test)$"
@@ -67,8 +71,9 @@ NO_VALUE = re.compile(
 
 # Phrases that are mathematics, as the mathematics.
 _PHRASES = {
-    r"(?:there (?:is|are) )?no (?:(?:real |integer )?(?:solutions?|roots?)|such \w+|positive integers)"
-    r"(?: exists?)?(?:\W+\\emptyset)?|(?:the )?empty set|none|dne"
+    r"(?:there (?:is|are) )?no (?:(?:real |integer )?(?:solutions?|roots?)"
+    r"|(?:such )?positive integers?|such \w+)"
+    r"(?: [a-z])?(?: exists?| works)?(?:\W+\\emptyset)?|(?:the )?empty set|none|dne"
     r"|(?:it |the limit )?(?:do(?:es)? ?)?n[o']t exist|不存在|无解": r"\emptyset",
     r"(?:the set of )?(?:all|any|every) reals?(?: numbers?)?(?: [a-z])?": r"\reals",
     r"(?:the set of )?(?:all|any|every) positive reals?(?: numbers?)?(?: [a-z])?": r"(0,\infty)",
@@ -94,6 +99,8 @@ def unwrapped(text: str) -> str:
         text = quoted[1]
     if "pprox" in text or "about" in text:
         text = _ROUGHLY.sub(r"\\approx ", _APPROXIMATE_ASIDE.sub(r"\1", text))
+    if "." in text and len(text) < 200:
+        text = _EXACT_THEN_DECIMAL.sub(r"\1\\approx \2", text)
     if "mapsto" in text:
         text = re.sub(r"(?:\b[fgP] ?(?::|\\colon) ?)?\b([a-z]) ?\\mapsto", r"f(\1)=", text)
     if "}}{" in text:
@@ -110,6 +117,14 @@ def own_words(text: str) -> list[str]:
     flat = re.sub(r"(?<!\\)\b(?:[A-Z][a-z]+|[A-Z]{4,})", lambda word: word[0].lower(), flattened(text))
     flat = re.sub(r"^all\b|\b(?:the|is|are)\b|\ban? (?=[a-z]{3})|,(?= [a-z]{3})|\\q?quad", " ", flat)
     return tokenize(re.sub(r"\{ ?(\w) ?\}", r" \1 ", flat))
+
+
+def differs_in_a_number(text: str, gold: str) -> bool:
+    """Whether it has the gold's words, but for one number."""
+    ours, theirs = own_words(text), own_words(gold)
+    changes = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+    is_one_change = len(ours) == len(theirs) and len(changes) == 1
+    return is_one_change and "".join(changes[0]).isdecimal() and len({n.lstrip("0") for n in changes[0]}) > 1
 
 
 def split_list(text: str) -> list[str]:

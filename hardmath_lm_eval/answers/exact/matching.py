@@ -87,8 +87,13 @@ def mismatch(answer: str, gold: str, problem: str, tolerance: Fraction | int = E
         if not flaw.refutes and literals.own_words(answer) == literals.own_words(gold):
             return None
         return integers.same_set(answer, gold, problem)
-    if flaw.cause is Cause.UNREADABLE and sentences.withholds(answer, gold):
+    if flaw.cause is not Cause.UNREADABLE:
+        return flaw
+    if sentences.withholds(answer, gold):
         return Mismatch("it denies the gold, or does not settle on it")
+    with suppress(Unreadable, LimitExceeded):
+        if literals.differs_in_a_number(answer, gold):
+            return Mismatch("it has the gold's words with another number")
     return flaw
 
 

@@ -15,6 +15,7 @@ _PRINTED = re.compile(
 )
 _STORED_FLOAT = Fraction(1, 10**11)  # the last place of a decimal with 12 significant digits
 _FLOAT_NOISE = Fraction(1, 10**15)  # digits past this share say nothing, as in 0.30000000000000004
+_CANCELLING = 100  # by which a term's error may grow beside the value of a sum
 _ROUNDS = Mismatch("it rounds to the gold, which may itself be rounded", Cause.ROUNDS_TO_GOLD)
 
 
@@ -38,7 +39,8 @@ def near_miss(answer: Node, gold: Node, gold_text: str, equality: Equality) -> M
     if not (place := last_place(gold, gold_text)):
         return DIFFERS
     is_float = place <= _STORED_FLOAT and not gold_text.endswith(".0")
-    if is_float and is_within(max(place / 2, _FLOAT_NOISE), answer, gold, equality):
+    slack = _CANCELLING if tree.contains(gold, "add") else 1
+    if is_float and is_within(slack * max(place / 2, _FLOAT_NOISE), answer, gold, equality):
         return None
     # A float may have been cut short, or have come out of arithmetic that rounds.
     reach = max(place * Fraction(99, 100), 10 * _FLOAT_NOISE) if is_float else place / 2

@@ -161,7 +161,7 @@ def named_in(problem: str) -> set[str]:
 
 
 _ASKED = re.compile(
-    r"\b(?:[Hh]ow many|[Ii]n|number of|nearest|units of) (?:\$?\\(?:text|mathrm)\{ ?)?((?:square "
+    r"\b(?:[Hh]ow many|[Ii]n(?! units of)|number of|nearest|units of) (?:\$?\\(?:text|mathrm)\{ ?)?((?:square "
     r"|cubic )?[A-Za-zµΩ]+)\b(?! per|/)"
 )
 _SCALES = {"C": "celsius", "F": "fahrenheit", "K": "kelvin"}
@@ -169,7 +169,9 @@ _DEGREES = re.compile(
     r"(?:degrees? |[$({}^]{0,6}(?:\\circ|°))(?:\\text|\\mathrm|[\\,${} ])*"
     r"(?i:([CFK])(?:elsius|entigrade|ahrenheit|elvin)?)\b"
 )
-_ASKED_RATE = re.compile(r"\bin +([A-Za-z]+) ?(?:/|per) ?([A-Za-z]+)\b(?! ?[\^²³/]| (?:per|squared))")
+_ASKED_RATE = re.compile(
+    r"(?<!given )(?<!measured )\bin +(?:units of )?((?:(?! in )[^,.?;]){3,60}?)(?=[,.?;]|\Z| (?:of|for|at|if|to|when) )"
+)
 _ASKED_OUTRIGHT = re.compile(
     r"\b(?:[Hh]ow many ((?:square |cubic )?[a-z]+)\b(?! per)|[Ii]n ((?:square |cubic )?[a-z]+s|feet)[,.?])"
 )
@@ -190,13 +192,21 @@ def is_other_kind(unit: str, problem: str) -> bool:
     return KIND_OF[base] != KIND_OF.get(wanted.partition("^")[0])
 
 
+def _rate(text: str) -> str | None:
+    """The unit of "g/cm$^3$" or "meters per second"; None unless the whole text is such a quotient."""
+    if symbols := si.in_words(text):
+        text = re.sub(r"\}(\^\d)\\text\{", r" \1", " ".join(symbols))
+    words = text.strip(")").replace("/", " per ").split()
+    is_unit = all(word == "per" or word in _POWERS or word[0] == "^" or canonical(word) for word in words)
+    return canonical(" ".join(words)) if is_unit and "per" in words[1:] else None
+
+
 def is_asked_in_another(unit: str, problem: str) -> bool:
     """Whether the problem asks outright for another unit of this kind, or for another rate."""
     question = last_sentence(problem)
     if " per " in unit:
-        rate = _ASKED_RATE.search(re.sub(r"\\(?:mathrm|text)|[${}~]", "", question))
-        asked = rate and canonical(" per ".join(si.SYMBOLS.get(word, word) for word in rate.groups()))
-        return bool(asked) and asked != unit and " per " in (asked or "")
+        rates = [_rate(text) for text in _ASKED_RATE.findall(question)]
+        return any(rates) and unit not in rates
     asked_units = {canonical(many or within) for many, within in _ASKED_OUTRIGHT.findall(question)} - {None}
     return (
         len(asked_units) == 1

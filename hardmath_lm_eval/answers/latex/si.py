@@ -72,7 +72,7 @@ _SUPERSCRIPTS = str.maketrans({"²": "^2", "³": "^3", "⁻": "^-", "¹": "^1", 
 _LONGEST = 80  # characters of a unit, with its markup
 
 
-def _spelled(tail: str) -> list[str] | None:
+def in_words(tail: str) -> list[str] | None:
     """The words for the symbols, as "meter per second ^2"; None unless all are units."""
     if "\\text" in tail or "\\mathrm" in tail:
         tail = _FRACTION.sub(r"\1/", tail)
@@ -110,7 +110,7 @@ def spelled_out(text: str, known: Callable[[], set[str]], products: frozenset[st
         if (
             value.count("{") != value.count("}")
             or re.search(r"circ\s?\}?\Z", value)
-            or not (words := _spelled(tail))
+            or not (words := in_words(tail))
         ):
             continue
         letters = re.sub(r"[^A-Za-z]", "", tail)

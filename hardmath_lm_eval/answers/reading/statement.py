@@ -89,7 +89,9 @@ def math_spans(text: str) -> list[str]:
 
 def last_sentence(problem: str) -> str:
     """The problem's last sentence, with any instruction on the form of the answer that follows it."""
-    return re.split(r"(?<=[a-z$])\. +(?!Express|Give|Round|Write)", problem)[-1]
+    return re.split(
+        r"(?<=[a-z$])\. +(?!(?:Express|Give|Round|Write|Use|Assume|Take|Please|Note)\b)", problem
+    )[-1]
 
 
 def request(problem: str) -> str:

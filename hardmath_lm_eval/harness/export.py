@@ -18,8 +18,8 @@ from ..runs.attempts import Attempt
 from ..runs.logged import logged_verdicts
 from ..runs.scores import vote_metrics
 from ..util.errors import InputError
+from .evaluator import TaskUnavailable
 from .requests import Job, Loaded, is_graded_by_us
-from .tasks import TaskUnavailable
 
 
 class Sample(NamedTuple):

@@ -14,12 +14,15 @@ from ..benchmarks.cache import Row
 from ..benchmarks.golds import GoldNotation, gold_column, item_from_cells
 from ..benchmarks.own import checked, own_rows, problem_column
 from ..grading import EXACT, SYMPY, Item, exact_within
+from ..runs.logged import logged_verdict
 from ..util.errors import InputError
 from ..util.log import logger
 from ..util.tables.columns import message_text, tags_of
 from ..util.tables.finding import column_names
 from ..util.tables.records import Record
-from .tasks import ending_lm_eval, metrics, with_open_traces
+from .clients.base import Reply, finish_reason
+from .evaluator import ending_lm_eval
+from .tasks import VerdictFilter, metrics, prepare_other_task
 
 __all__ = ["Boxed", "Equivalent", "metrics"]
 
@@ -30,7 +33,7 @@ _SETTINGS = (
 )
 
 
-class _Extracted(str):
+class _Extracted(Reply):
     """An answer that remembers its response, so that the verdict is the one that our own tasks give."""
 
     response: str
@@ -46,7 +49,7 @@ def _extracted(response: str) -> _Extracted:
         answer = _Extracted(final_answer(response))
     except (NoAnswer, LimitExceeded):
         answer = _Extracted(NO_ANSWER)
-    answer.response = response
+    answer.response, answer.finish_reason = response, finish_reason(response)
     return answer
 
 
@@ -66,10 +69,11 @@ class Boxed(Filter):  # type: ignore[misc]
     """Each response's final answer, as our graders find it."""
 
     def apply(self, resps: Iterable[Any], docs: Iterable[Row]) -> list[list[str]]:
-        return [list(map(_extracted, texts)) for texts in with_open_traces(map(_repeats, resps))]
+        prepare_other_task()
+        return [list(map(_extracted, _repeats(texts))) for texts in resps]
 
 
-class Equivalent(Filter):  # type: ignore[misc]
+class Equivalent(VerdictFilter):
     """Each document's verdicts as JSON text, which `metrics` scores and `hardmath report` reads."""
 
     def __init__(
@@ -99,6 +103,7 @@ class Equivalent(Filter):  # type: ignore[misc]
         return items
 
     def apply(self, resps: Iterable[Any], docs: Sequence[Row]) -> list[list[str]]:
+        prepare_other_task()
         with ending_lm_eval("the filter Equivalent: "):
             if self.method not in _METHODS:
                 raise InputError(f"there is no method {self.method!r}. Choose {' or '.join(_METHODS)}.")
@@ -109,12 +114,13 @@ class Equivalent(Filter):  # type: ignore[misc]
             except InputError as error:
                 raise InputError(f"{str(error).rstrip('.')}. {_SETTINGS}") from None
         rows, logged = own_rows([item for item, _ in items]), []
-        for (item, fault), row, texts in zip(
-            items, rows, with_open_traces(map(_repeats, resps)), strict=True
-        ):
+        for (item, fault), row, texts in zip(items, rows, map(_repeats, resps), strict=True):
             item = replace(item, grader=SYMPY) if self.method == "sympy" and not item.family else item
             verdicts = [
-                (item.grade(_as_response(text)) if fault is None else fault).as_dict() for text in texts
+                logged_verdict(
+                    item.grade(_as_response(text)) if fault is None else fault, finish_reason(text)
+                )
+                for text in texts
             ]
             logged.append([json.dumps([verdicts[0] | {"row": row}, *verdicts[1:]])])
         return logged

@@ -9,7 +9,7 @@ import datasets
 from ..formulas import data, metrics
 from ..formulas.config import Config, changed
 from ..formulas.metrics import Metrics, Scored
-from .tasks import ending_lm_eval
+from .evaluator import ending_lm_eval
 
 _EXAMPLES = 2  # true formulas an identity, and as many false ones, for few-shot prompts
 _PROMPTS = {

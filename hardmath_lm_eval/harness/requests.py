@@ -17,8 +17,9 @@ from ..models.backends.base import Backend
 from ..models.options import unknown
 from ..util.errors import InputError
 from .discovery import tasks_folder
+from .evaluator import TaskUnavailable
 from .exported import own_task_text
-from .tasks import Grade, TaskUnavailable
+from .tasks import Grade, require_metrics
 
 EXAMPLES_SEED = 1234  # This is lm-eval's default, so that both draw the same examples.
 
@@ -88,6 +89,7 @@ def _build_prompts(name: str, task: Any, job: Job, backend: Backend) -> None:
         raise _generates_no_text(name)
     if getattr(task, "UNSAFE_CODE", False) or getattr(task, "MULTIMODAL", False):
         raise InputError(f"{name} runs the model's code or shows it images. Run it with lm_eval.")
+    require_metrics(task)
     task.set_config("num_fewshot", job.shots)
     task.set_config("repeats", job.samples)
     task.set_config("generation_kwargs", backend.generation_options(), update=True)

@@ -1,16 +1,18 @@
 """The functions and classes that the task files name."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import datasets
 from lm_eval.api.filter import Filter
+from lm_eval.api.metrics import mean
 from lm_eval.api.samplers import ContextSampler
+from lm_eval.api.task import ConfigurableTask
+from lm_eval.utils import simple_parse_args_string
 
-from ..answers.reading import traces
 from ..benchmarks import catalogue, hardmath, math_level5, prompts
 from ..benchmarks.benchmark import item_of
 from ..benchmarks.cache import Row
@@ -24,22 +26,14 @@ from ..search.spaces import SpaceSettings, rows_of_kinds
 from ..search.stories import story_dataset, story_rows
 from ..util.errors import InputError
 from ..util.log import logger
+from .asking import Asking, Gate, restore_traces
+from .clients import client_for
+from .clients.base import finish_reason
+from .evaluator import TaskUnavailable, ending_lm_eval, variables_of
 
-__all__ = ["Examples", "Grade", "dataset", "metrics", "prompt", "worked_solution"]
+__all__ = ["Examples", "Grade", "MathTask", "dataset", "metrics", "prompt", "worked_solution"]
 
 _EXAMPLE_POOL = 24  # stories, unless more are asked for
-
-
-class TaskUnavailable(SystemExit, InputError):
-    """Ends `lm_eval` with the message alone, not a traceback; a program can catch it as InputError."""
-
-
-@contextmanager
-def ending_lm_eval(where: str = "") -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise TaskUnavailable(f"hardmath-lm-eval: {where}{error}") from error
 
 
 def _own(origin: dict[str, Any], described: bool) -> list[Row]:
@@ -49,6 +43,17 @@ def _own(origin: dict[str, Any], described: bool) -> list[Row]:
     return own_rows(problems.items)
 
 
+def _require_own_seed(metadata: dict[str, Any]) -> None:
+    """lm-eval merges the model's arguments into the metadata, over the task's own seed."""
+    arguments = variables_of("simple_evaluate").get("model_args") or {}
+    arguments = simple_parse_args_string(arguments) if isinstance(arguments, str) else arguments
+    if "fresh_seed" not in metadata and "seed" in arguments and arguments["seed"] == metadata.get("seed"):
+        raise InputError(
+            "The `seed` in --model_args would also choose the generated problems. Name theirs: "
+            """--metadata '{"fresh_seed": 0}' gives the usual ones."""
+        )
+
+
 def _load(benchmark: str, subset: Any, part: Any, metadata: dict[str, Any]) -> datasets.Dataset:
     def given(*names: str) -> dict[str, Any]:
         values = {name: metadata.get(f"fresh_{name}", metadata.get(name)) for name in names}
@@ -56,6 +61,8 @@ def _load(benchmark: str, subset: Any, part: Any, metadata: dict[str, Any]) -> d
 
     if metadata.get("fresh_version") == 1 and (benchmark != "found" or subset["name"] in FAMILIES):
         raise InputError("This release does not make version 1 of the problems. Drop fresh_version.")
+    if benchmark in ("stories", "found") or subset in ("fresh", "deep"):
+        _require_own_seed(metadata)
     if benchmark == "stories":
         return story_dataset(**given("size", "seed", "min_depth", "max_depth", "theme"))
     if benchmark == "own":
@@ -124,22 +131,75 @@ class Examples(ContextSampler):  # type: ignore[misc]
         return random.Random(self.seed).sample(pool, n)
 
 
-def with_open_traces(resps: Iterable[Sequence[str | None]]) -> list[list[str]]:
-    """A filter sees no prompt, so only the other responses can show that the prompts opened a trace."""
-    texts = [["" if response is None else response for response in repeats] for repeats in resps]
-    opening = traces.usual_opening(
-        [traces.closed_unopened(response) for repeats in texts for response in repeats]
-    )
-    return [[traces.reopened(response, opening) for response in repeats] for repeats in texts]
+class VerdictFilter(Filter):  # type: ignore[misc]
+    """Its verdicts are JSON text, since lm-eval logs them through str(). Only `metrics` can score them."""
 
 
-class Grade(Filter):  # type: ignore[misc]
-    """Grades every repeat. lm-eval logs the result through str(), so it is JSON text."""
+def require_metrics(task: Any) -> None:
+    steps = [step["function"] for pipeline in task.config.filter_list or () for step in pipeline["filter"]]
+    gives_verdicts = any(isinstance(step, type) and issubclass(step, VerdictFilter) for step in steps)
+    only_predicts = "bypass" in task.aggregation()
+    if gives_verdicts and task.config.process_results is not metrics and not only_predicts:
+        raise TaskUnavailable(
+            f"hardmath-lm-eval: the filters of {task.task_name} give verdicts, which only our metrics can "
+            "score. In its YAML, set `process_results: !function hardmath_lm_eval.harness.filters.metrics`."
+        )
+
+
+class MathTask(ConfigurableTask):  # type: ignore[misc]
+    """Under plain `lm_eval`, it takes the defaults of `hardmath run` and keeps prompts and traces whole."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__(config={name: value for name, value in config.items() if name != "class"})
+        require_metrics(self)
+        for name in ("cut_off", *vote_metrics(self.config.repeats)):
+            self.aggregation()[name], self.higher_is_better()[name] = mean, name != "cut_off"
+
+    def build_all_requests(self, **options: Any) -> None:
+        # The key of lm-eval's cache leaves out the metadata, which chooses the problems.
+        options["cache_requests"] = False
+        if (lm := variables_of("evaluate").get("lm")) is None:  # `hardmath run` asks the model itself.
+            super().build_all_requests(**options)
+            return
+        client, chat = client_for(lm, self.config.metadata), options["apply_chat_template"]
+        with ending_lm_eval():
+            client.check(chat)
+            if chat:
+                options["chat_template"] = client.chat_template(options["chat_template"])
+            super().build_all_requests(**options)
+            Gate.admit(lm, Asking(self, client, chat))
+
+    def apply_filters(self) -> None:
+        if (lm := variables_of("evaluate").get("lm")) is not None:
+            with ending_lm_eval():
+                restore_traces(self, client_for(lm, self.config.metadata))
+        super().apply_filters()
+
+
+def prepare_other_task() -> None:
+    """A filter calls this first. In a task of another class, it does what can still be done so late."""
+    running = variables_of("evaluate")
+    if (task := running.get("task")) is None or isinstance(task, MathTask):
+        return
+    require_metrics(task)
+    client = client_for(running["lm"], task.config.metadata)
+    with ending_lm_eval():
+        if client.end_of_trace:
+            raise InputError(
+                "With think_end_token, lm-eval drops what tells a reply from a cut-off draft. Add this line "
+                f"to the YAML of {task.task_name}: `class: !function hardmath_lm_eval.harness.tasks.MathTask`"
+            )
+        restore_traces(task, client)
+
+
+class Grade(VerdictFilter):
+    """Grades every repeat."""
 
     def apply(self, resps: Iterable[Sequence[str]], docs: Iterable[Row]) -> list[str]:
+        prepare_other_task()
         problems = [
-            [attempt_at(row, response) for response in repeats]
-            for repeats, row in zip(with_open_traces(resps), docs, strict=True)
+            [replace(attempt_at(row, text or ""), finish_reason=finish_reason(text)) for text in repeats]
+            for repeats, row in zip(resps, docs, strict=True)
         ]
         for note in time_outs(attempt for problem in problems for attempt in problem):
             logger.warning(note)
@@ -155,11 +215,13 @@ def metrics(row: Row, results: Sequence[str]) -> dict[str, float]:
         )
     if samples[0].verdict.fault:
         return {}  # which leaves the problem out of every mean
+    endings = [attempt.cut_off for attempt in samples]
+    cut_off = {} if None in endings else {"cut_off": endings.count(True) / len(endings)}
     if samples[0].item.is_twin:
-        return {TWIN_ACC: problem_value(samples, TWIN_ACC)}
+        return {TWIN_ACC: problem_value(samples, TWIN_ACC)} | cut_off
     first = samples[0]
     partial_credit = ["score"] if first.item.family or row.get("partial_credit") else []
     extras = [name for name in first.extras if any(has_value(attempt, name) for attempt in samples)]
     decoy = ["decoy"] if first.item.has_decoy else []
     names = ["acc", "no_answer", "undecided", *partial_credit, *extras, *vote_metrics(len(samples)), *decoy]
-    return {name: problem_value(samples, name) for name in names}
+    return {name: problem_value(samples, name) for name in names} | cut_off

@@ -10,11 +10,21 @@ from ..benchmarks.benchmark import item_of
 from .attempts import Attempt
 
 _VERDICT_FIELDS = {"score", "correct", "status", "answer", "reason", "parts"}
-_NO_EXTRAS = _VERDICT_FIELDS | {GAVE_DECOY, "cause"}
+_NO_EXTRAS = _VERDICT_FIELDS | {GAVE_DECOY, "cause", "finish_reason"}
+
+
+def logged_verdict(verdict: Verdict, finish_reason: str | None) -> dict[str, Any]:
+    """lm-eval's log has no other place for how a response ended."""
+    return verdict.as_dict() | ({"finish_reason": finish_reason} if finish_reason else {})
 
 
 def logged_verdicts(attempts: Iterable[Attempt]) -> str:
-    return json.dumps([attempt.verdict.as_dict() | dict(attempt.extras) for attempt in attempts])
+    return json.dumps(
+        [
+            logged_verdict(attempt.verdict, attempt.finish_reason) | dict(attempt.extras)
+            for attempt in attempts
+        ]
+    )
 
 
 def filtered_attempts(row: dict[str, Any], filtered: Any) -> tuple[list[Attempt], dict[str, Any]]:
@@ -29,5 +39,8 @@ def filtered_attempts(row: dict[str, Any], filtered: Any) -> tuple[list[Attempt]
     attempts = []
     for number, verdict in enumerate(verdicts):
         extras = {name: value for name, value in verdict.items() if name not in _NO_EXTRAS}
-        attempts.append(Attempt(item, Verdict.from_dict(verdict), sample=number, extras=extras))
+        ending = verdict.get("finish_reason")
+        attempts.append(
+            Attempt(item, Verdict.from_dict(verdict), sample=number, finish_reason=ending, extras=extras)
+        )
     return attempts, row

@@ -15,7 +15,7 @@ _HARMLESS_TEXT = frozenset(
     device device_map batch_size max_model_len distributed_executor_backend generation_config reasoning_parser
     reasoning_effort reasoning effort verbosity service_tier stop think_end_token chat_template_args
     chat_template_kwargs
-    thinking type rope_scaling rope_type hf_overrides seed fresh_seed words fresh_words
+    thinking thinking_mode type rope_scaling rope_type hf_overrides seed fresh_seed words fresh_words
     level fresh_level theme fresh_theme
     config_source""".split()
 )
@@ -34,11 +34,8 @@ def secrets_in(value: Any, name: str = "") -> list[str]:
             for key, inner in value.items()
             for secret in secrets_in(inner, name if is_secret(name) else key)
         ]
-    return (
-        [str(value)]
-        if (is_secret(name) or _MAYBE_SECRET.search(name)) and value != NOT_SAVED and len(str(value)) >= 8
-        else []
-    )
+    is_suspect = name not in _HARMLESS_TEXT and (is_secret(name) or _MAYBE_SECRET.search(name))
+    return [str(value)] if is_suspect and value != NOT_SAVED and len(str(value)) >= 8 else []
 
 
 def excerpt(error: str, secrets: Iterable[str]) -> str:

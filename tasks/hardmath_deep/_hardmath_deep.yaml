@@ -10,6 +10,7 @@ aggregate_metric_list:
   - {metric: acc, weight_by_size: true}
   - {metric: no_answer, weight_by_size: true}
   - {metric: undecided, weight_by_size: true}
+  - {metric: cut_off, weight_by_size: true}
   - {metric: decoy, weight_by_size: true}
   - {metric: twin_acc, weight_by_size: true}
 metadata:

@@ -11,6 +11,7 @@ aggregate_metric_list:
   - {metric: acc, weight_by_size: true}
   - {metric: no_answer, weight_by_size: true}
   - {metric: undecided, weight_by_size: true}
+  - {metric: cut_off, weight_by_size: true}
   - {metric: math_verify, weight_by_size: true}
 metadata:
   version: 3

@@ -1,11 +1,8 @@
-import json
-
 import pytest
 from helpers import boxed, hardmath, json_lines, model_server, reply, results_of, write_json_lines
 
 from hardmath_lm_eval import compute_score, generate, grade, grade_hardmath, reward
 from hardmath_lm_eval.answers.reading import traces
-from hardmath_lm_eval.harness.tasks import Grade
 from hardmath_lm_eval.models.backends.base import before_stop
 
 
@@ -56,15 +53,6 @@ def test_a_server_shows_it_by_its_other_responses(tmp_path, flags, acc):
             "run", "--model", "m", "--base-url", url, "--tasks", source, "--output", tmp_path / "out", *flags
         )
     assert results_of(tmp_path / "out")["results"]["mine"]["acc,none"] == acc
-
-
-@pytest.mark.parametrize(("plain", "status"), [(1, "no_answer"), (20, "right")])
-def test_one_stray_marker_does_not_void_a_plain_lm_eval_run(plain, status):
-    resps = [[boxed(7)]] * plain + [[f"Hm.</think>{boxed(7)}"]]
-    graded = Grade().apply(
-        resps, [{"id": "1", "problem": "Add.", "answer": "7", "partial_credit": True}] * len(resps)
-    )
-    assert json.loads(graded[0])[0]["status"] == status
 
 
 @pytest.mark.parametrize(("flags", "acc"), [([], 0), (["--no-trace-opened"], 1), (["--no-thinking"], 1)])

@@ -89,6 +89,12 @@ metric_list: [{metric: exact_match, aggregation: mean, higher_is_better: true}]
     assert "metrics of its own" in hardmath("report", "out")
 
 
+@pytest.mark.parametrize("dropped", ["process_results", "process_results|class"])
+def test_verdicts_need_our_metrics(evaluate, dropped):
+    with pytest.raises(InputError, match="set `process_results"):
+        evaluate(re.sub(rf"(?m)^({dropped}):.*\n", "", MANUAL))
+
+
 def verdicts(texts, doc, **settings):
     return json.loads(Equivalent(**settings).apply(texts, [doc])[0][0])
 

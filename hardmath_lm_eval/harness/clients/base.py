@@ -1,0 +1,120 @@
+"""What is known of any of lm-eval's model classes, and of those that have a tokenizer."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, Self
+from unittest.mock import patch
+
+from ...answers.reading import traces
+from ...models.backends import thinking
+from ...util.errors import InputError
+
+_LM_EVAL_TOKENS = 256  # This is what a model class takes when `max_gen_toks` is not given.
+
+
+class Reply(str):
+    """A response that knows how it ended. lm-eval logs it as text, and its cache keeps it whole."""
+
+    finish_reason: str | None = None
+
+    @classmethod
+    def of(cls, text: str | None, finish_reason: str | None) -> Self:
+        reply = cls(text or "")
+        reply.finish_reason = finish_reason
+        return reply
+
+
+def finish_reason(response: str | None) -> str | None:
+    return response.finish_reason if isinstance(response, Reply) else None
+
+
+class Client:
+    """Any model class. Nothing is known of it but the text that it returns."""
+
+    is_server = False
+
+    def __init__(self, lm: Any, metadata: Mapping[str, Any]) -> None:
+        """lm-eval merges the model's arguments into a task's metadata."""
+        self.lm, self.metadata = lm, metadata
+
+    @property
+    def given_tokens(self) -> int | None:
+        """The limit in the model's arguments."""
+        own = getattr(self.lm, "_max_gen_toks", _LM_EVAL_TOKENS)
+        return self.metadata.get("max_gen_toks") or (None if own == _LM_EVAL_TOKENS else own)
+
+    @cached_property
+    def end_of_trace(self) -> str | None:
+        """The marker at which lm-eval is told to drop a trace. It may be given as a token's number."""
+        marker = getattr(self.lm, "think_end_token", self.metadata.get("think_end_token"))
+        return self.lm.tokenizer.decode([marker]) if isinstance(marker, int) else marker
+
+    def check(self, chat: bool) -> None:
+        if self.end_of_trace and not hasattr(self.lm, "think_end_token"):
+            raise InputError("Drop think_end_token from --model_args. This task finds a trace's end itself.")
+
+    def chat_template(self, own: Callable[..., str]) -> Callable[..., str]:
+        return own
+
+    def shows_prompt(self, prompt: Any) -> bool:
+        """Whether the model is given this text as it stands, so that it shows a trace that it opens."""
+        return isinstance(prompt, str) and traces.is_rendered(prompt)
+
+    def thinks(self, chat: bool, generation: Mapping[str, Any]) -> bool:
+        """Whether its settings or its chat template say so."""
+        if effort := generation.get("reasoning_effort"):
+            return bool(effort != "none")
+        told = thinking.by_variables({**self.metadata, **(generation.get("chat_template_kwargs") or {})})
+        return bool(self.end_of_trace) if told is None else told
+
+    def room(self, prompt: Any) -> int | None:
+        """How many tokens the context has left after this prompt."""
+        return None
+
+    def decoding(self) -> dict[str, Any]:
+        """Settings for every request, unless the user gives others."""
+        return {}
+
+    def sampling(self, number: int) -> dict[str, Any]:
+        """Settings for a problem's sample of this number, unless the user gives others."""
+        return {}
+
+    @contextmanager
+    def keeping_all(self) -> Iterator[None]:
+        """Meanwhile prompts and traces stay whole. Other tasks meet the model as it was."""
+        with patch.object(self.lm, "think_end_token", None, create=True):
+            yield
+
+
+class WithTokenizer(Client):
+    def shows_prompt(self, prompt: Any) -> bool:
+        return isinstance(prompt, str)
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """What the chat template is told."""
+        switch = getattr(self.lm, "enable_thinking", None)
+        given = dict(getattr(self.lm, "chat_template_args", {}))
+        return given if switch is None else given | {"enable_thinking": switch}
+
+    def render(self, messages: Any, add_generation_prompt: bool = True, **variables: Any) -> str:
+        ending = {
+            "add_generation_prompt": add_generation_prompt,
+            "continue_final_message": not add_generation_prompt,
+        }
+        told = self.variables | variables
+        return str(self.lm.tokenizer.apply_chat_template(messages, tokenize=False, **ending, **told))
+
+    def thinks(self, chat: bool, generation: Mapping[str, Any]) -> bool:
+        if not chat:
+            return super().thinks(chat, generation)
+        question = [{"role": "user", "content": "?"}]
+        template = str(self.lm.tokenizer.chat_template)
+        return thinking.by_template(template, lambda variables: self.render(question, **variables))
+
+    def room(self, prompt: Any) -> int | None:
+        return int(self.lm.max_length) - len(self.lm.tok_encode(prompt))
+
+    def is_marker(self, token: str) -> bool:
+        return traces.is_marker(token) or token == self.end_of_trace

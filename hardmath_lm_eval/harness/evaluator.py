@@ -1,0 +1,36 @@
+"""What the running lm-eval knows but does not hand to a task, and how a task stops it."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from ..util.errors import InputError
+
+
+class TaskUnavailable(SystemExit, InputError):
+    """Ends `lm_eval` with the message alone, not a traceback; a program can catch it as InputError."""
+
+
+@contextmanager
+def ending_lm_eval(where: str = "") -> Iterator[None]:
+    try:
+        yield
+    except TaskUnavailable:
+        raise
+    except InputError as error:
+        raise TaskUnavailable(f"hardmath-lm-eval: {where}{error}") from error
+
+
+def variables_of(function: str) -> Mapping[str, Any]:
+    """The variables of `evaluate` or `simple_evaluate`, if that is calling. Otherwise there are none.
+
+    A task is shown its model only along with a chat template, and a filter is never shown its task. The
+    names that are read here are those of the pinned release of lm-eval.
+    """
+    frame = inspect.currentframe()
+    while frame:
+        if (frame.f_globals.get("__name__"), frame.f_code.co_name) == ("lm_eval.evaluator", function):
+            return frame.f_locals
+        frame = frame.f_back
+    return {}

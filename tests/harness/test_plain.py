@@ -1,0 +1,137 @@
+"""What our task class settles under plain `lm_eval`, on lm-eval's own model classes."""
+
+import pytest
+from helpers import CHECKOUT
+from lm_eval.models.huggingface import HFLM
+from scripted_model import TASK, Scripted
+
+from hardmath_lm_eval import load, tasks_folder
+from hardmath_lm_eval.util.errors import InputError
+
+SERVERS = CHAT, COMPLETIONS = "local-chat-completions", "local-completions"
+
+
+@pytest.fixture
+def model(tmp_path):
+    return Scripted(tmp_path / "model", rambles=False)
+
+
+@pytest.fixture
+def url(model):
+    with model.served() as address:
+        yield address
+
+
+def limits(results):
+    return {sample["arguments"][0][1]["max_gen_toks"] for sample in results["samples"][TASK]}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "limit"),
+    [
+        ({}, {}, 32768),
+        ({"enable_thinking": False}, {}, 4096),
+        ({}, {"apply_chat_template": False}, 4096),
+        ({}, {"gen_kwargs": {"max_new_tokens": 99}}, 99),
+        ({"max_length": 2048}, {}, 1664),
+    ],
+)
+def test_the_limit_is_that_of_hardmath_run(model, monkeypatch, arguments, options, limit):
+    model.force(monkeypatch)
+    results = model.plain("hf", arguments=arguments, limit=1, **options)
+    assert limits(results) == {limit} and results["results"][TASK]["acc,none"] == 1
+
+
+@pytest.mark.parametrize("kind", SERVERS)
+def test_a_server_that_shows_a_trace_gets_the_longer_limit_within_its_context(model, url, kind):
+    model.rambles, model.context = True, 16384
+    scores = model.plain(kind, url, limit=2)["results"][TASK]
+    assert 15000 < model.bodies[-1]["max_tokens"] < 16384 - len(model.prompt_of(model.bodies[-1]))
+    assert (scores["acc,none"], scores["cut_off,none"]) == (0.5, 0.5)
+
+
+@pytest.mark.parametrize("kind", SERVERS)
+def test_a_limit_in_the_models_arguments_holds(model, url, kind):
+    model.rambles = True
+    model.plain(kind, url, {"max_gen_toks": 9000}, limit=2)
+    assert [body["max_tokens"] for body in model.bodies] == [9000, 9000]
+
+
+@pytest.mark.parametrize("generation", [None, {"max_gen_toks": 2000}])
+def test_a_prompt_reaches_a_server_whole(model, url, generation):
+    (sample,) = model.plain(COMPLETIONS, url, limit=1, gen_kwargs=generation)["samples"][TASK]
+    assert model.prompt_of(model.bodies[0]) == sample["arguments"][0][0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "options", "advice"),
+    [
+        (
+            "hf",
+            {"max_length": 1024},
+            {"gen_kwargs": "max_gen_toks=1000"},
+            "Lower max_gen_toks",
+        ),
+        (COMPLETIONS, {"max_length": 600}, {}, "max_length=N"),
+        (COMPLETIONS, {"tokenizer_backend": None}, {}, "tokenizer_backend=huggingface"),
+        (CHAT, {}, {"apply_chat_template": False}, "Add --apply_chat_template"),
+        (CHAT, {"seed": 2}, {}, "fresh_seed"),
+        (CHAT, {"seed": 2}, {"metadata": {"seed": 2}}, "fresh_seed"),
+    ],
+)
+def test_what_cannot_be_scored_is_refused_before_any_request(model, url, kind, arguments, options, advice):
+    with pytest.raises(SystemExit, match=advice):
+        model.plain(kind, None if kind == "hf" else url, arguments, limit=1, **options)
+    assert not model.bodies
+
+
+def test_the_metadata_chooses_the_problems_whatever_the_models_seed_and_the_cache(model, url, monkeypatch):
+    monkeypatch.setattr("lm_eval.caching.cache.PATH", str(model.folder / "requests"))
+    for name, seed in (("fresh_seed", 1), ("seed", 2)):
+        model.rows = load("hardmath", "fresh", "nondim_numeric", size=1, seed=seed)
+        results = model.plain(CHAT, url, {"seed": 7}, metadata={name: seed, "size": 1}, cache_requests=True)
+        assert results["results"][TASK]["acc,none"] == 1
+
+
+@pytest.mark.parametrize(("temperature", "requests"), [(0, 2), (0.7, 4)])
+def test_the_cache_replays_only_greedy_responses(model, url, temperature, requests):
+    model.rambles = True
+    generation = {"temperature": temperature, "max_gen_toks": 64}
+    for _ in range(2):
+        results = model.plain(CHAT, url, limit=2, use_cache=str(model.folder / "db"), gen_kwargs=generation)
+        assert results["results"][TASK]["cut_off,none"] == results["results"][TASK]["acc,none"] == 0.5
+    assert len(model.bodies) == requests
+
+
+def test_each_sample_has_its_own_seed(model, url, tmp_path):
+    task = tmp_path / "task.yaml"
+    task.write_text(f"include: {tasks_folder()}/hardmath_fresh/{TASK}.yaml\ntask: {TASK}\nrepeats: 3\n")
+    model.plain(CHAT, url, task=str(task), limit=1)
+    assert len({body["seed"] for body in model.bodies}) == 3
+
+
+def test_the_model_is_left_as_it_was(model, monkeypatch):
+    model.force(monkeypatch)
+    lm = HFLM(str(model.folder), device="cpu", think_end_token="</think>")
+    before = dict(vars(lm))
+    assert model.plain("hf", model=lm, limit=1)["results"][TASK]["acc,none"] == 1
+    assert vars(lm) == before and lm.model.generation_config.repetition_penalty == 1.3
+
+
+def test_a_task_file_without_the_class_reads_the_prompt_or_names_the_class(model, url, tmp_path):
+    released = (CHECKOUT / "tests/released/stored_f042da1/mine.yaml").read_text()
+    task = tmp_path / "task.yaml"
+    task.write_text(
+        f"task: {TASK}\ndataset_kwargs: {{benchmark: hardmath, subset: fresh, part: nondim_numeric}}\n"
+        + released[released.index("metric_list") :]
+    )
+    model.rambles = True
+    options = {"task": str(task), "limit": 10, "gen_kwargs": "max_gen_toks=64,skip_special_tokens=False"}
+    assert model.plain(COMPLETIONS, url, **options)["results"][TASK]["acc,none"] == 0.1
+    with pytest.raises(InputError, match="trace_opened"):
+        model.plain(CHAT, url, **options)
+    assert (
+        model.plain(CHAT, url, metadata={"trace_opened": True}, **options)["results"][TASK]["acc,none"] == 0.1
+    )
+    with pytest.raises(InputError, match="class: !function"):
+        model.plain(CHAT, url, {"think_end_token": "</think>"}, **options)

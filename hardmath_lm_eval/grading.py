@@ -19,6 +19,7 @@ from .answers.reading import traces
 if TYPE_CHECKING:
     from .families import Problem
     from .families.deep.rule import LeadingTerm
+    from .families.hardmath2 import Checker
 
 ANY_OF = "any of "  # In a gold, this stands before a JSON list of answers, each of which is right.
 # How each deep family's statement opens, without its spaces.
@@ -29,6 +30,7 @@ _DEEP_OPENINGS = {
     "boundary_layer": r"equation\[\epsilony''+(",
     "resonance": r"equation\[y''+(d",
 }
+_HARDMATH2_CUE = re.compile(r"\\boxed\s*(?:\{\}|latex)|in\s+the\s+limit|WKB|uniform|differential")
 _DEEP_REQUEST = re.compile(r"Whatistheleadingtermof\$([^$]{1,40})\$as\$")
 
 
@@ -74,7 +76,7 @@ class Item:
     @cached_property
     def family(self) -> str | None:
         """The family's name. It is None for an exact answer, even if a user's own tag is called family."""
-        return self.tags.get("family") if self.grader in (COMPUTED, LEADING_TERM) else None
+        return self.tags.get("family") if self.grader in (COMPUTED, LEADING_TERM, EQUATIONS) else None
 
     @property
     def solved(self) -> "Problem[Any]":
@@ -83,9 +85,9 @@ class Item:
         return read_question(self.text)
 
     @property
-    def rule(self) -> "Problem[Any] | LeadingTerm":
+    def rule(self) -> "Problem[Any] | LeadingTerm | Checker":
         """The rule that marks this item, which must have a family."""
-        return _deep_rule(self) or self.solved
+        return _deep_rule(self) or _checker(self) or self.solved
 
     @cached_property
     def is_twin(self) -> bool:
@@ -158,6 +160,33 @@ def _deep_rule(item: Item) -> "LeadingTerm | None":
     return replace(rule, asked=asked) if asked and isinstance(asked, str) else rule
 
 
+class _Equations(Grader):
+    """HARDMath2's rule. The question names its row of data. The gold counts if that is unverified."""
+
+    def grade(self, response: str, item: Item) -> Verdict:
+        if checker := _checker(item):
+            return checker.grade(response, str(item.gold or ""))
+        return Verdict.ill_posed(f"the grader {self.name} needs a question of HARDMath2")
+
+    def majority(self, votes: Sequence[str | None], item: Item) -> int | None:
+        from .families.votes import keys_under
+
+        return _commonest(keys_under(_checker(item), votes))
+
+
+def _checker(item: Item) -> "Checker | None":
+    return hardmath2_checker(item.text) if item.grader == EQUATIONS else None
+
+
+def hardmath2_checker(text: str) -> "Checker | None":
+    """The rule of a HARDMath2 question; None for any other problem."""
+    if not _HARDMATH2_CUE.search(text):  # most problems, which then need not import the families
+        return None
+    from .families.hardmath2 import checker_for, recognise
+
+    return checker_for(problem_id) if (problem_id := recognise(text)) else None
+
+
 def _commonest(keys: Sequence[int | None]) -> int | None:
     sizes = Counter(key for key in keys if key is not None)
     return max(sizes, key=lambda key: sizes[key], default=None)
@@ -180,7 +209,8 @@ SYMPY = _Sympy("sympy", 1)
 EXACT = _Exact("exact", 3)
 COMPUTED = _Computed("hardmath", 3)
 LEADING_TERM = _LeadingTerm("leading_term", 2)
-GRADERS = {grader.name: grader for grader in (EXACT, COMPUTED, LEADING_TERM)}
+EQUATIONS = _Equations("hardmath2", 1)
+GRADERS = {grader.name: grader for grader in (EXACT, COMPUTED, LEADING_TERM, EQUATIONS)}
 
 
 def is_deep(columns: Mapping[str, Any]) -> bool:
@@ -225,6 +255,8 @@ def make_item(
     With no gold at all, a family's formula is enough, and a text without one raises UnknownQuestion.
     """
     tags = tags or {}
+    if checker := hardmath2_checker(text):
+        return Item(id, text, checker.answer or gold or "", EQUATIONS, {**tags, "family": checker.family})
     if gold is not None:
         tags = with_deep_rule(text, tags)
     if is_deep(tags):
@@ -247,9 +279,9 @@ def grade(
     *,
     trace_opened: bool = False,
 ) -> Verdict:
-    """`answers.grade`, except that a problem of a deep family is graded by its leading term."""
+    """`answers.grade`, except that a problem of a deep family or of HARDMath2 has its own rule."""
     tags = with_deep_rule(problem or "", {})
-    if not tags or not isinstance(response, str):
+    if not (tags or hardmath2_checker(problem or "")) or not isinstance(response, str):
         return answers.grade(response, gold, problem, tolerance, trace_opened=trace_opened)
     item = make_item(problem, gold, tags=tags)
     return item.grade(traces.reopened(response, traces.THINK if trace_opened else ""))

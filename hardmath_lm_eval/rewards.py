@@ -10,7 +10,7 @@ from .answers import LimitExceeded, Verdict
 from .answers.reading import traces
 from .answers.reading.boxed import boxes
 from .answers.reading.errors import NoAnswer
-from .grading import Item, exact_within, is_deep, make_item, with_deep_rule
+from .grading import Item, exact_within, hardmath2_checker, is_deep, make_item, with_deep_rule
 from .rollouts import Cells, Rollout, rollouts
 from .util.errors import InputError
 from .util.tables.columns import message_text
@@ -101,7 +101,7 @@ def _trl_item(cells: Cells, tolerance: float | None) -> Item:
     gold = _first(cells, GOLD_COLUMNS)
     if deep := _deep_item(problem, gold, cells):
         return deep
-    if not cells.keys().isdisjoint(GOLD_COLUMNS):
+    if not cells.keys().isdisjoint(GOLD_COLUMNS) or hardmath2_checker(problem):
         return _item(problem, "" if gold is None else gold, tolerance)
     from .families import UnknownQuestion, read_unsolved
 
@@ -168,6 +168,8 @@ def _is_question(text: str) -> bool:
     """Whether it is prose around a family's formula, and so no answer."""
     if not _PROSE.search(text):
         return False
+    if hardmath2_checker(text):
+        return True
     from .families import read_unsolved
 
     return read_unsolved(text) is not None

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..answers.peer import math_verify
-from ..grading import COMPUTED, EXACT, GRADERS, LEADING_TERM, Item, exact_within, is_deep
+from ..grading import COMPUTED, EQUATIONS, EXACT, GRADERS, LEADING_TERM, Item, exact_within, is_deep
 from ..util.tables.columns import tags_of
 from .cache import Row
 
@@ -79,7 +79,7 @@ def item_of(row: Row) -> Item:
             row["problem"],
             row["answer"],
             GRADERS[row["grader"]]
-            if row["grader"] in (COMPUTED.name, LEADING_TERM.name)
+            if row["grader"] in (COMPUTED.name, LEADING_TERM.name, EQUATIONS.name)
             else exact_within(row["tolerance"] and float(row["tolerance"])),
             tags_of(json.loads(row["own_tags"])),
         )
@@ -91,6 +91,8 @@ def item_of(row: Row) -> Item:
         rest.pop("answer", None),
     )
     grader = LEADING_TERM if is_deep(row) else COMPUTED if computed else EXACT
+    if computed and row.get("grader") == EQUATIONS.name:
+        grader = EQUATIONS
     return Item(str(row_id), text, gold, grader, tags_of(rest))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..grading import Item
-from . import companions, deep, hardmath, math_level5, math_perturb
+from . import companions, deep, hardmath, hardmath2, math_level5, math_perturb
 from .benchmark import MATH_VERIFY, Benchmark, Extra, item_of
 from .cache import Row
 
@@ -13,6 +13,7 @@ BENCHMARKS = {
     benchmark.name: benchmark
     for benchmark in (
         *hardmath.BENCHMARKS,
+        *hardmath2.BENCHMARKS,
         *deep.BENCHMARKS,
         *math_perturb.BENCHMARKS,
         *math_level5.BENCHMARKS,

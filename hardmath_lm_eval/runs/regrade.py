@@ -14,7 +14,7 @@ from ..answers.verdict import GAVE_DECOY, Cause
 from ..benchmarks import catalogue
 from ..benchmarks.benchmark import item_of
 from ..benchmarks.cache import Row
-from ..grading import COMPUTED, Item, exact_within, is_deep, make_item
+from ..grading import COMPUTED, Item, exact_within, hardmath2_checker, is_deep, make_item
 from ..util.errors import InputError
 from ..util.parallel import ordered_map, usable_cores
 from .attempts import UNGRADED, Attempt, Response
@@ -131,7 +131,7 @@ def from_row(stored: Mapping[str, Any]) -> Response:
     row[GAVE_DECOY] = row["other"].pop(GAVE_DECOY, False)
     row_id, problem = (str(row[name] or "") for name in ("id", "problem"))
     tags = row["other"] | {"family": row["family"]}
-    if is_deep(tags):
+    if is_deep(tags) or (row["family"] and hardmath2_checker(problem)):
         item = make_item(problem, row["gold"], row_id, tags)
     elif row["family"]:
         item = Item(row_id, problem, None, COMPUTED, tags)

@@ -1,0 +1,29 @@
+"""HARDMath2: a row of data for each problem, and a checker for each kind of row."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from .checker import TYPES, Checker
+from .wordings import recognise
+
+__all__ = ["CHECKERS", "DATA", "TYPES", "Checker", "checker_for", "recognise"]
+
+DATA = Path(__file__).with_name("data")
+# By the `check` of a row.
+CHECKERS: dict[str, type[Checker]] = {
+    "equal": Checker,
+}
+
+
+@cache
+def _rows(stem: str) -> dict[str, dict[str, object]]:
+    return tomllib.loads((DATA / f"{stem}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def checker_for(problem_id: str) -> Checker:
+    """A row's fields are those of its checker. It takes what it does not state from its file's defaults."""
+    _, stem, index = problem_id.split("/")
+    row = {"id": problem_id, **_rows(stem)["defaults"], **_rows(stem).get(index, {})}
+    return CHECKERS[str(row.pop("check"))].model_validate(row)

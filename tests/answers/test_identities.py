@@ -2,12 +2,17 @@
 
 import random
 from collections import Counter
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 import sympy as sp
 
-from hardmath_lm_eval import grade
+from hardmath_lm_eval import grade, to_sympy
+from hardmath_lm_eval.answers.latex import tree
+from hardmath_lm_eval.answers.latex.evaluate import Evaluator
+from hardmath_lm_eval.answers.latex.functions import _FUNCTIONS
+from hardmath_lm_eval.answers.latex.limits import Budget
 
 x, t, epsilon = sp.symbols("x t epsilon", positive=True)
 FUNCTIONS = [sp.sin, sp.cos, sp.tan, sp.exp, sp.sinh, sp.cosh, sp.tanh, sp.sech, sp.atan, sp.erf, sp.erfc]
@@ -83,3 +88,18 @@ CASES = Path(__file__).with_name("arithmetic_cases.txt").read_text(encoding="utf
 def test_arithmetic_proves_refutes_or_leaves_undecided(case):
     expected, answer, gold, *problem = case.split(" ;; ")
     assert grade(rf"\boxed{{{answer}}}", gold, *problem).status == expected
+
+
+@pytest.mark.parametrize(
+    "name, count", [key for key in _FUNCTIONS if key[1] < 3 and key[0] not in ("gcd", "lcm")]
+)
+def test_each_function_has_the_value_that_sympy_gives_it(name, count):
+    is_whole = name in ("factorial", "factorial2", "binomial")
+    for value in (3, 8) if is_whole else (Fraction(3, 7), Fraction(-17, 7)):
+        args = [value] if count == 1 else [value, -1] if name == "LambertW" else [2, value]
+        node = tree.call(name, *map(tree.number, args))
+        assert complex(Evaluator({}, Budget())(node)) == pytest.approx(complex(to_sympy(node).doit()))
+
+
+def test_an_integral_becomes_sympys():
+    assert to_sympy(r"\int_0^x 2s\,ds").doit() == sp.Symbol("x") ** 2

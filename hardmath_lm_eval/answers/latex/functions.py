@@ -37,6 +37,7 @@ class _Analytic(NamedTuple):
     is_off_cut: Callable[..., bool] = lambda *args: True
     largest: int = MAX_EXPONENT_BITS  # bits of the variable
     flatness: int = 0  # p, where it may come within 2^-(x^p) of a simpler value, as erf x does of 1
+    cancels: bool = False  # its series does, so it is slow until the variable is large for the precision
 
     def __call__(self, balls: Balls, *values: Ball) -> Ball:
         args = [*(acb(balls.settled(order)) for order in values[:-1]), acb(values[-1])]
@@ -51,7 +52,9 @@ class _Analytic(NamedTuple):
         if self.flatness:
             reach = min(max(float(abs(arg.real)) for arg in args), _FARTHEST)
             balls.span = max(balls.span, int(reach**self.flatness))
-        balls.budget.spend(int(self.cost * balls.slowness))
+        size = float(abs(args[-1])) if self.cancels else 0
+        cost = self.cost + (size**2 / 5 if size < balls.precision / 2 else 0)
+        balls.budget.spend(int(cost * balls.slowness))
         value = self.compute(*args)
         if value.is_finite():
             return narrowed(value)
@@ -222,10 +225,10 @@ _OF_TWO: dict[str, Callable[..., Ball]] = {
     "LambertW": _lambert,
     "besselj": _Analytic(_of_order(acb.bessel_j), 60, _off_bessel_cut),
     "besseli": _Analytic(_of_order(acb.bessel_i), 60, _off_bessel_cut),
-    "bessely": _Analytic(_of_order(acb.bessel_y), 150, _off_negative_axis),
-    "besselk": _Analytic(_of_order(acb.bessel_k), 150, _off_negative_axis),
-    "expint": _Analytic(_of_order(acb.expint), 100, _off_negative_axis),
-    "uppergamma": _Analytic(_of_order(acb.gamma_upper), 100, _off_negative_axis, flatness=1),
+    "bessely": _Analytic(_of_order(acb.bessel_y), 150, _off_negative_axis, cancels=True),
+    "besselk": _Analytic(_of_order(acb.bessel_k), 150, _off_negative_axis, cancels=True),
+    "expint": _Analytic(_of_order(acb.expint), 100, _off_negative_axis, cancels=True),
+    "uppergamma": _Analytic(_of_order(acb.gamma_upper), 100, _off_negative_axis, flatness=1, cancels=True),
     "lowergamma": _Analytic(_of_order(acb.gamma_lower), 100, _off_negative_axis, flatness=1),
     "polygamma": _Analytic(_of_order(acb.polygamma), 200, _off_negative_axis, largest=10),
     "zeta": _Analytic(acb.zeta, 200, _off_negative_axis, largest=10, flatness=1),

@@ -12,10 +12,25 @@ from .tree import Node
 
 _RENAMED = {"ln": "log", "abs": "Abs", "ceil": "ceiling", "Gamma": "gamma"}
 _EXTREMES = {"max": "Max", "min": "Min"}
+_OVER_A_RANGE = {"sum": "Sum", "prod": "Product", "integral": "Integral"}
 _RELATIONS = {"<": "Lt", ">": "Gt", "<=": "Le", ">=": "Ge", r"\ne": "Ne"}
 _SET_OPERATIONS = {"union": "Union", "intersection": "Intersection", "difference": "Complement"}
 _CONTAINERS = {"list", "set", "relation", "builder", "bracket", "unit", *_SET_OPERATIONS}
 _FAST_GROWING = {"factorial", "factorial2", "binomial", "exp", "Gamma", "sinh", "cosh"}
+_SLOW = (
+    "bessel",
+    "airy",
+    "poly",
+    "zeta",
+    "erf",
+    "Ei",
+    "Si",
+    "Ci",
+    "expint",
+    "upper",
+    "lower",
+    "beta",
+)  # by prefix
 
 # What SymPy may look into when it sorts the members of a set or a condition.
 _MEMBER_PARTS = 60
@@ -56,7 +71,7 @@ def _bits(node: Node) -> int:
     sizes = [_bits(arg) for arg in node.args]
     if node.op in ("int", "decimal"):
         bits = max(node.value.numerator, node.value.denominator, key=abs).bit_length()
-    elif node.op in ("sum", "prod"):
+    elif node.op in _OVER_A_RANGE or (node.op == "call" and node.value.startswith(_SLOW)):
         bits = _MEMBER_BITS + 1
     elif node.op == "add" or (node.op == "root" and node.args[1].op == "int"):
         bits = max(sizes) + 1
@@ -124,10 +139,10 @@ class _Converter:
             items = node.args if node.op in ("list", "set") else (node,)
             values = [choice for item in items for choice in tree.expand_signs(item)]
             return self.gather("FiniteSet", values, self.convert) if values else sympy.S.EmptySet
-        if node.op in ("sum", "prod"):
+        if node.op in _OVER_A_RANGE:
             self.bound.add(node.value)
             first, last, body = map(self.convert, node.args)
-            kind = sympy.Sum if node.op == "sum" else sympy.Product
+            kind = getattr(sympy, _OVER_A_RANGE[node.op])
             return kind(body, (sympy.Symbol(node.value), first, last))
         if node.op == "call" and node.value in _EXTREMES:
             return self.gather(_EXTREMES[node.value], node.args, self.convert)

@@ -108,6 +108,21 @@ def renamings(answer: Node, gold: Node, problem: str) -> Iterator[Node]:
         if len(ours) == len(theirs) <= _MOST_CONSTANTS:
             for names in permutations(theirs):
                 yield tree.substitute(answer, dict(zip(ours, map(tree.symbol, names), strict=True)))
+        if len(ours) == len(theirs) == 2 and _has_cosh(answer) != _has_cosh(gold):
+            # A cosh x + B sinh x is a sum of two exponentials, with other constants.
+            scale = tree.number(1 if _has_cosh(answer) else 2)
+            for first, second in permutations(map(tree.symbol, theirs)):
+                mixed = [
+                    tree.over(Node("add", (first, term)), scale) for term in (second, tree.negative(second))
+                ]
+                yield from (
+                    tree.substitute(answer, dict(zip(names, mixed, strict=True)))
+                    for names in permutations(ours)
+                )
+
+
+def _has_cosh(node: Node) -> bool:
+    return any(part.op == "call" and part.value == "cosh" for part in tree.walk(node))
 
 
 def _only_factor(node: Node, letter: str) -> Node:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ..latex import si, tree
-from ..latex.limits import MAX_PARTS, LimitExceeded, Unreadable
 from ..latex.tokens import PLAIN, SCRIPT, Ambiguity, Dialect, normalise, special_calls, without_comments
 from ..latex.tree import Node
 from ..latex.unit_names import UNITS
 from ..reading import statement
 from . import letters, units
 from .bound import as_error_function
+from .definitions import WHERE, with_definitions
 from .naming import is_chain, read_answer
 from .remarks import split_remark, without_remainders
 
@@ -22,8 +22,7 @@ _ASKS_TERMS = re.compile(r"(?<!in )\bterms?\b|leading")
 _APPROXIMATES = re.compile(
     r"(?i)(?<!in )\bterms?\b|leading|asymptotic|approx|expan|series|order|behavio|\\sim|\A\Z"
 )
-_WHERE = re.compile(r"(?:\\text\{[ ,]*)(?:where|with) ?\}(?=[^=]{1,30}=)|\b(?:where|with)\b(?=[^={}]{1,30}=)")
-_LONG_RUN = re.compile(r"(?<![\\A-Za-z{])(?<!\{ )[A-Za-z]{4,6}(?![A-Za-z])")
+_RUN = re.compile(r"(?<![\\A-Za-z{])(?<!\{ )(?:mg|[A-Za-z]{4,6})(?![A-Za-z])")
 _CHOOSE = re.compile(rf"(?:\\mathrm\{{C\}}|C)_({SCRIPT})\^({SCRIPT})|(?:\{{\}})\^({SCRIPT})C_({SCRIPT})")
 _RATIO_WORD = re.compile(r"\\text\{\s*to\s*\}| to ")
 _HAS_LETTER = re.compile(
@@ -93,9 +92,9 @@ def read_gold(gold: str, problem: str = "", unusual: Ambiguity | None = None) ->
             or ("in terms of" not in problem and _MEASURED.fullmatch(gold))
         ):
             gold = si.spelled_out(gold, lambda: _units_named(problem), dialect.products)
-    node = _read(_WHERE.sub(",", gold), replace(dialect, unusual=unusual) if unusual else dialect, problem)
-    if _WHERE.search(gold):
-        node = _with_definitions(node, set())
+    node = _read(WHERE.sub(",", gold), replace(dialect, unusual=unusual) if unusual else dialect, problem)
+    if WHERE.search(gold):
+        node = with_definitions(node, set())
     return without_remainders(node) if "+" in gold and _ASKS_TERMS.search(problem) else node
 
 
@@ -104,6 +103,8 @@ def _read(text: str, dialect: Dialect, problem: str) -> Node:
     if "E^" in text and "E" not in letters.in_mathematics(problem):
         text = _CAPITAL_E.sub("e", text)
     node = read_answer(text, dialect)
+    if node.args and (products := _units_in_formula(node)):
+        node = read_answer(text, replace(dialect, products=dialect.products | products))
     if r"\int" not in text or not tree.variables(node):  # as a number's value, it is left standing
         return node
     head, value = (node.args[:-1], node.args[-1]) if is_chain(node) else ((), node)
@@ -111,29 +112,13 @@ def _read(text: str, dialect: Dialect, problem: str) -> Node:
     return node._replace(args=(*head, value)) if head else value
 
 
-def _replaced(node: Node, old: Node, new: Node) -> Node:
-    return tree.rewrite(node, lambda part: new if part == old else part)
-
-
-def _with_definitions(node: Node, kept: set[str]) -> Node:
-    """Put in what a formula's closing definitions say, as in e^{-t/tau}, tau = RC."""
-    if node.op != "list" or node.value == "or":
-        return node
-    formula, *definitions = node.args
-    for definition in definitions:
-        if definition.value != ("=",) or definition.args[0].op not in ("symbol", "apply"):
-            return node
-        letter, meaning = definition.args
-        *names, value = formula.args if is_chain(formula) else (formula,)
-        if letter not in tree.walk(value) or letter in tree.walk(meaning):
-            return node
-        if letter.value in kept:
-            raise Unreadable(f"it defines {letter.value}, which the gold leaves free")
-        if tree.size(value) * tree.size(meaning) > MAX_PARTS:
-            raise LimitExceeded("size", MAX_PARTS, "parts")
-        value = _replaced(value, letter, meaning)
-        formula = formula._replace(args=(*names, value)) if names else value
-    return formula
+def _units_in_formula(node: Node) -> set[str]:
+    """What was taken for a unit deep inside a formula is a product, as in 2mg over k."""
+    inner = (
+        arg for part in tree.walk(node) if part.op in ("mul", "inv", "root", "call") for arg in part.args
+    )
+    runs = {arg.value for arg in inner if arg.op == "unit" and len(arg.value) <= 3}
+    return runs if runs and tree.variables(node) else set()
 
 
 def _in_letters_of(gold: Node, answer: str) -> str:
@@ -142,7 +127,7 @@ def _in_letters_of(gold: Node, answer: str) -> str:
     for letter, digit in (name.split("_") for name in names if re.fullmatch(r"[A-Za-z]_\d", name)):
         if letter not in names:
             answer = re.sub(rf"(?<![\\_^]){letter}{digit}(?![\d.])", f"{letter}_{digit} ", answer)
-    answer = _LONG_RUN.sub(lambda run: " ".join(run[0]) if names.issuperset(run[0]) else run[0], answer)
+    answer = _RUN.sub(lambda run: " ".join(run[0]) if names.issuperset(run[0]) else run[0], answer)
     has_c = any(name[0] in "Cc" for name in names)
     return answer if has_c else _CHOOSE.sub(r"\\binom{\1\3}{\2\4}", answer)
 
@@ -177,7 +162,7 @@ def read_like(answer: str, gold: Node, problem: str, dialect: Dialect) -> Node:
     if _HAS_LETTER.search(answer):
         answer = without_comments(_LAID_OUT.sub("", answer) if "aligned" in answer else answer)
         answer = split_remark(answer, problem, after_comma=gold.op != "list")[0]
-        answer = _in_letters_of(gold, answer if gold.op == "list" else _WHERE.sub(",", answer))
+        answer = _in_letters_of(gold, answer if gold.op == "list" else WHERE.sub(",", answer))
         if not tree.variables(gold) or gold.op == "unit":
             answer = si.spelled_out(
                 answer,
@@ -191,7 +176,7 @@ def read_like(answer: str, gold: Node, problem: str, dialect: Dialect) -> Node:
         if not node.args or not tree.variables(gold):
             return node
         if gold.op != "list":
-            node = _with_definitions(node, tree.variables(gold))
+            node = with_definitions(node, tree.variables(gold))
         trails_off = ("dots" in answer or "..." in answer or "text" in answer) and _APPROXIMATES.search(
             problem
         )

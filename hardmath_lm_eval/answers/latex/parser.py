@@ -173,7 +173,7 @@ class _Parser(Calls):
         if token[:1].isdigit():
             # "2 3" is not 6, but x^2 3 is a product.
             previous = self.tokens[self.at - 1]
-            return not previous[:1].isdigit() or self.tokens[self.at - 2] in ("^", "_")
+            return not previous[:1].isdigit() or self.tokens[self.at - 2] in ("^", "_", r"\frac")
         following = self.tokens[self.at + 1]
         if token == "|":
             return not self.in_bars
@@ -193,7 +193,7 @@ class _Parser(Calls):
             if self.next in _PRODUCT_SIGNS:
                 op = _PRODUCT_SIGNS[self.take()]
                 factor = self.signed(self.power)
-                if op == "inv" and self.starts_letter():
+                if op == "inv" and self.next not in _AFTER_A_VALUE:
                     factor = self.denominator(factors[-1], factor)
                 factors.append(Node(op, (factor,)) if op else factor)
             elif self.starts_factor():
@@ -215,6 +215,8 @@ class _Parser(Calls):
         is_coefficient = self.dialect.asymptotic or not (tree.variables(top) or tree.variables(first))
         factors = [first]
         while is_coefficient == (self.dialect.unusual is Ambiguity.SLASH) and self.starts_letter():
+            factors.append(self.power())
+        if self.next == "(" and self.dialect.unusual is Ambiguity.ROUND_BRACKETS:
             factors.append(self.power())
         return tree.times(*factors) if len(factors) > 1 else first
 

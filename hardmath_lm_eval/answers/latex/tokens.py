@@ -23,7 +23,7 @@ class Ambiguity(Enum):
     SLASH = "/"  # 1/2x as 1/(2x), and t/RC as tC/R
     DELTA = "Delta"  # before a letter, as a factor
     SQUARE_BRACKETS = "["  # as a floor
-    ROUND_BRACKETS = "("  # after g, as a factor; after sin k, as more of the angle
+    ROUND_BRACKETS = "("  # after g, as a factor; after sin k or 1/k, as part of it
     THIN_SPACE = r"\,"  # as the end of an angle, in sin x\,g
     LOG = "log"  # as natural
 

@@ -115,7 +115,9 @@ class _Exact(Grader):
     def grade(self, response: str, item: Item) -> Verdict:
         verdicts = [answers.grade(response, gold, item.text, self.tolerance) for gold in item.alternatives]
         # A faulty alternative comes first, so that the fault does not depend on the response.
-        return max(verdicts, key=lambda verdict: (bool(verdict.fault), verdict.score))
+        return max(
+            verdicts, key=lambda verdict: (bool(verdict.fault), verdict.score, verdict.status == "undecided")
+        )
 
 
 class _Computed(Grader):

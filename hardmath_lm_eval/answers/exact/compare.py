@@ -180,8 +180,8 @@ class Comparison:
             return flaw
         if not flaw:
             is_comparable = exact.unit in (None, printed.unit) and printed.unit not in ("degree", "percent")
-            place = rounding.last_place(printed.value, self.answer_text) or Fraction(1, 2)
-            agree = not is_comparable or self.is_within(max(place, _SLIP), exact.value, printed.value)
+            slack = rounding.last_place(printed.value, self.answer_text) or Fraction(1, 2)
+            agree = not is_comparable or self.is_within(max(slack, _SLIP), exact.value, printed.value)
             return None if agree else Mismatch("its exact value and its decimal disagree", Cause.UNPROVEN)
         if self.named_value(answer.args[-1], gold):
             return flaw

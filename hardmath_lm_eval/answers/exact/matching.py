@@ -81,7 +81,11 @@ def mismatch(answer: str, gold: str, problem: str, tolerance: Fraction | int = E
         return None
     answer, gold = literals.unwrapped(answer), literals.unwrapped(gold)
     flaw = _mismatch_in_sentence(answer, gold, problem, tolerance)
-    if not flaw or flaw.cause in (Cause.OTHER_FORM, Cause.UNEVALUATED):
+    if (
+        not flaw
+        or flaw.cause in (Cause.OTHER_FORM, Cause.UNEVALUATED)
+        or (flaw.refutes and plain_number(gold))
+    ):
         return flaw
     with suppress(Unreadable, LimitExceeded):
         if not flaw.refutes and literals.own_words(answer) == literals.own_words(gold):

@@ -161,8 +161,8 @@ def named_in(problem: str) -> set[str]:
 
 
 _ASKED = re.compile(
-    r"\b(?:[Hh]ow many|[Ii]n(?! units of)|number of|nearest|units of) (?:\$?\\(?:text|mathrm)\{ ?)?((?:square "
-    r"|cubic )?[A-Za-zµΩ]+)\b(?! per|/)"
+    r"\b(?:[Hh]ow many|[Ii]n(?! units of)|number of|nearest|units of) (?:\$?\\(?:text|mathrm)\{ ?)?"
+    r"((?:square |cubic )?[A-Za-zµΩ]+)\b(?! per|/)"
 )
 _SCALES = {"C": "celsius", "F": "fahrenheit", "K": "kelvin"}
 _DEGREES = re.compile(
@@ -170,7 +170,8 @@ _DEGREES = re.compile(
     r"(?i:([CFK])(?:elsius|entigrade|ahrenheit|elvin)?)\b"
 )
 _ASKED_RATE = re.compile(
-    r"(?<!given )(?<!measured )\bin +(?:units of )?((?:(?! in )[^,.?;]){3,60}?)(?=[,.?;]|\Z| (?:of|for|at|if|to|when) )"
+    r"(?<!given )(?<!measured )\bin +(?:units of )?((?:(?! in )[^,.?;]){3,60}?)"
+    r"(?=[,.?;]|\Z| (?:of|for|at|if|to|when) )"
 )
 _ASKED_OUTRIGHT = re.compile(
     r"\b(?:[Hh]ow many ((?:square |cubic )?[a-z]+)\b(?! per)|[Ii]n ((?:square |cubic )?[a-z]+s|feet)[,.?])"

@@ -30,7 +30,8 @@ _DEEP_OPENINGS = {
     "boundary_layer": r"equation\[\epsilony''+(",
     "resonance": r"equation\[y''+(d",
 }
-_HARDMATH2_CUE = re.compile(r"\\boxed\s*(?:\{\}|latex)|in\s+the\s+limit|WKB|uniform|differential")
+# Each question of HARDMath2 has one of these.
+_HARDMATH2_CUE = re.compile(r"\\boxed\s*\{\}|in\s+the\s+limit|WKB|uniform|differential|self.similar|wave")
 _DEEP_REQUEST = re.compile(r"Whatistheleadingtermof\$([^$]{1,40})\$as\$")
 
 

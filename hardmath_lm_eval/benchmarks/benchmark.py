@@ -47,7 +47,7 @@ class Benchmark:
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)  # of generated rows, with defaults
     digest: str | None = None  # of its problems, so that a copy on the Hub can be checked
     version: int = 3  # as in its task files
-    title: str = ""  # on a leaderboard
+    title: str = ""  # in tables and on a leaderboard
     about: str = ""  # what it measures, in a sentence or two for a visitor
     about_parts: Mapping[str, str] = field(default_factory=dict, hash=False)  # where a name says too little
 

@@ -22,11 +22,37 @@ BENCHMARKS = {
 }
 TASKS = {task: benchmark for benchmark in BENCHMARKS.values() for task in benchmark.tasks}
 FOUND = "hardmath_found_"  # starts the name of a task that a search exported
+_OTHER_TITLES = {
+    "math_perturb": "MATH-Perturb",
+    "arithmetic_stories": "Arithmetic stories",
+    "formula_mfr": "Formula retrieval (MFR)",
+    "formula_nmf": "Formula retrieval (NMF)",
+}
+_PART_TITLES = {
+    "ode": "ODEs",
+    "laplace": "Laplace",
+    "nondim_symbolic": "symbolic rescaling",
+    "nondim_numeric": "numeric rescaling",
+    "double_laplace": "double Laplace",
+    "degenerate_laplace": "degenerate Laplace",
+    "mellin_sum": "Mellin sums",
+    "nonlinear_ode": "nonlinear ODEs",
+    "nonlinear_pde": "nonlinear PDEs",
+    "wkb": "WKB",
+}
 
 
 def named(name: str) -> Benchmark | None:
     """Find a benchmark by its own name, or by that of one of its tasks."""
     return BENCHMARKS.get(name) or TASKS.get(name)
+
+
+def display_name(name: str) -> str:
+    """What a table calls a benchmark or a task. Any other name, such as a user's file's, stays as it is."""
+    if not (benchmark := named(name)):
+        return _OTHER_TITLES.get(name, name)
+    part = benchmark.tasks.get(name)
+    return f"{benchmark.title}: {_PART_TITLES.get(part, part.replace('_', ' '))}" if part else benchmark.title
 
 
 def benchmark_of(item_id: str) -> Benchmark | None:

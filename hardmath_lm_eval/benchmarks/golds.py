@@ -9,7 +9,7 @@ from typing import Any
 
 from ..answers import LimitExceeded, Unreadable, Verdict, equivalent
 from ..answers.exact.gold import gold_text
-from ..answers.reading.extract import NoAnswer
+from ..answers.reading.errors import NoAnswer
 from ..grading import ANY_OF, COMPUTED, EXACT, Grader, Item, make_item
 from ..util.errors import InputError
 from ..util.tables.finding import AmbiguousColumns, Table, candidates, cell_in, cell_text, last_key, settled

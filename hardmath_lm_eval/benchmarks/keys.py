@@ -11,7 +11,7 @@ from typing import Any
 from ..answers.latex.evaluate import Evaluator
 from ..answers.latex.limits import Budget
 from ..answers.latex.tree import Node
-from ..answers.reading import extract
+from ..answers.reading.boxed import boxes
 from ..answers.reading.formulas.candidates import Candidate
 from ..answers.reading.formulas.closing import read_candidates
 from ..answers.reading.formulas.spec import AnswerSpec
@@ -61,7 +61,7 @@ def published_key(problem: Problem[Any], solution: str) -> str:
             if correction:
                 lines.append(f"{regime}: {root}{_PLUS}{' '.join(correction.split())}")
         return "\n".join(lines)
-    last, *earlier = (box.content for box in islice(extract.boxes(solution), 2))
+    last, *earlier = (box.content for box in islice(boxes(solution), 2))
     if isinstance(problem, Roots):
         return rf"\text{{small}}: {last}, \text{{large}}: {earlier[0]}"
     return last.strip("[]")

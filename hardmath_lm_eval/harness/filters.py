@@ -9,7 +9,8 @@ from typing import Any
 from lm_eval.api.filter import Filter
 
 from ..answers import LimitExceeded, Verdict
-from ..answers.reading.extract import NoAnswer, final_answer
+from ..answers.reading.errors import NoAnswer
+from ..answers.reading.extract import final_answer
 from ..benchmarks.cache import Row
 from ..benchmarks.golds import GoldNotation, gold_column, item_from_cells
 from ..benchmarks.own import checked, own_rows, problem_column

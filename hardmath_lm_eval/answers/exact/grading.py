@@ -1,9 +1,8 @@
 """Grading an exact answer: the one path that live runs, regrading and rewards share."""
 
-import re
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from itertools import permutations
 from numbers import Real
 
 from ...util.errors import InputError
@@ -12,15 +11,15 @@ from ..latex.limits import LimitExceeded, Unreadable
 from ..latex.unit_names import UNITS
 from ..reading import sentences, traces
 from ..reading.errors import NoAnswer
-from ..reading.extract import final_answer
-from ..verdict import Cause, Verdict, cause_of
-from . import literals, units
-from .gold import Gold, gold_of_solution, gold_text, parts_in
-from .matching import EXACTLY, BadGold, mismatch, plain_number, spelling
+from ..reading.extract import Answer, Wanted, select
+from ..reading.stance import Link
+from ..verdict import UNDECIDED, Cause, Verdict, cause_of
+from . import units
+from .gold import Gold, gold_of_solution, gold_text
+from .matching import EXACTLY, BadGold, mismatch, plain_number
 from .mismatch import Mismatch
 
-_UNIT_AFTER = re.compile(r"\}(?:[ $]|\\[,; )]|\\(?:text|mathrm)\{){1,5}+([A-Za-z]{2,12})\}?\$?(?:\.|\s*\Z)")
-_SEVERAL = re.compile(r"[,;±]|\\(?:pm|cup|begin)|\b(?:and|or)\b")
+_ROUNDING = Fraction(1, 50)  # relative; two figures are within it of most values
 
 
 def grade(
@@ -49,12 +48,13 @@ def grade(
         except (Unreadable, NoAnswer, LimitExceeded) as error:
             raise BadGold(error) from error
         try:
-            answer = _answer_in(response, expected, problem)
+            given = select(response, Wanted(problem))
         except (NoAnswer, LimitExceeded) as error:
             mismatch("0", expected, problem)  # a faulty gold is reported whatever the response
             return Verdict(0.0, None, f"no answer: {error}", cause=cause_of(error))
-        flaw = mismatch(answer, expected, problem, slack) or _unit_after_box(
-            response, answer, expected, problem
+        answer = _text_of(given, problem)
+        flaw = mismatch(answer, expected, problem, slack) or _unit_conflict(
+            given.unit, answer, expected, problem
         )
     except BadGold as error:
         return Verdict.faulty_gold(f"the gold cannot be read ({error}); correct the gold", answer)
@@ -71,34 +71,31 @@ def checked_tolerance(tolerance: float) -> Fraction:
     return Fraction(str(tolerance))
 
 
-@lru_cache(maxsize=64)
-def _shape(gold: str) -> tuple[bool, int]:
-    """Whether it may have several values, and how many parts it has."""
-    return bool(_SEVERAL.search(gold)), parts_in(gold)
+def _text_of(answer: Answer, problem: str) -> str:
+    """The answer with each alternative that does more than restate it."""
+    text = answer.text
+    if others := [other for other in answer.alternatives if _differs(other, text, problem)]:
+        return Link.CHOICE.value.join([text, *others])
+    return text
 
 
-def _answer_in(response: str, gold: str, problem: str) -> str:
+def _differs(other: str, answer: str, problem: str) -> bool:
+    """A decimal may be the answer rounded, and what cannot be read is not held against it."""
+    slack = _ROUNDING if "." in other + answer else EXACTLY
     try:
-        return final_answer(response, problem, *_shape(gold))
-    except NoAnswer:
-        # Only the gold can tell a word that is the whole reply from a remark.
-        reply = (traces.split(response)[1] or "").strip()
-        if (
-            0 < len(reply) < 40
-            and spelling(gold)
-            and literals.plain_text(reply).lower() == spelling(gold).lower()
-        ):
-            return reply
-        raise
+        flaws = [
+            mismatch(*pair, problem, slack) for pair in permutations((other, _as_value(answer, problem)))
+        ]
+    except BadGold:
+        return False
+    return all(flaw and flaw.cause not in UNDECIDED for flaw in flaws)
 
 
-def _unit_after_box(response: str, answer: str, gold: str, problem: str) -> Mismatch | None:
+def _unit_conflict(word: str, answer: str, gold: str, problem: str) -> Mismatch | None:
     """A unit may stand just outside the box, and may conflict no more than one inside it."""
-    at = response.rfind(answer + "}", max(0, len(response) - 2000))
-    match = _UNIT_AFTER.match(response, at + len(answer)) if at >= 0 else None
-    if not match or not (unit := UNITS.get(si.SYMBOLS.get(match[1], match[1]))) or not plain_number(answer):
+    if not word or not (unit := UNITS.get(si.SYMBOLS.get(word, word))) or not plain_number(answer):
         return None
-    flaw = mismatch(rf"{answer}\text{{ {match[1]}}}", gold, problem)
+    flaw = mismatch(rf"{answer}\text{{ {word}}}", gold, problem)
     if flaw and flaw.cause is Cause.UNASKED_UNIT and units.is_asked_in_another(unit, problem):
         return flaw
     return flaw if flaw and flaw.cause is Cause.OTHER_UNIT else None

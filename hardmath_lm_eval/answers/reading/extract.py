@@ -1,98 +1,189 @@
-"""Which text of a response is its final answer."""
+"""The selector: which values of a response are its answer. Every grader takes its `Answer` from here.
+
+The answer is the last box that the reply stands by, with those joined to it; else its last statement.
+The choice depends on the response and the problem, and never on the gold.
+"""
 
 import re
-from itertools import dropwhile, pairwise, takewhile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from ...util.files import printable
-from ..latex.limits import MAX_BOXES, LimitExceeded
-from . import sentences, surroundings, traces
+from ..latex.limits import MAX_BOXES, MAX_LENGTH, LimitExceeded
+from . import cues, segments, sentences, stance, statement, surroundings, traces
 from .boxed import Box, boxes
 from .errors import NoAnswer, TraceOpen
+from .stance import NEAR, Link
 from .stated import json_answer, last_statement
 
-__all__ = ["NoAnswer", "boxes", "final_answer"]  # what other folders import from here
-
-_JOINT = re.compile(
-    r"""(?:[\s,;$&{}~*]++|\\[()\[\],;:!\ \\]|\\q?quad|\\(?:text|mbox|textbf|mathrm)\b
-        |(?:\.[\s$]*+|\(|\band/)?\b(?i:or)\b(?:,?\s(?:maybe|perhaps|possibly|else|alternatively|it|could|might|be)\b)*+
-        |\band\b
-        |\\?[A-Za-z]{1,8}(?:_\{?\w{1,8}\}?)?(?:\([^()]{1,12}\))?\s{0,3}&?=)*+""",
-    re.VERBOSE,
-)
+_CONTEXT = 3_000  # characters on either side of an entry that may label it or define its symbols
 _SPECIAL_TOKEN = re.compile(r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<end_of_turn>|<turn\|>|<eos>")
-_LAYOUT = r"(?:[\s$*}]|\\[()\[\],; ]|\\text\{)"
-_MOST_NESTED = 3
-_NEAR = 200  # characters of prose that can still make two boxes alternatives
-_ALTERNATIVE = re.compile(
-    rf"""(?:^{_LAYOUT}*+|[,;.(\n—–-]\s*+|\b(?:but|and|though)\s)
-        (?:or\b|alternatively|otherwise|possibly|maybe|perhaps|depending|(?:but|whereas|while)\s(?:if|with|under)|if\s[^.]{{0,60}}?\binstead)
-        |\b(?:could|might|may|can)\s(?:also|equally|just\sas\swell)\b|\b(?:could|might)\sbe{_LAYOUT}*+\\?$
-        |\b(?:another|other|second|alternative|different)\s(?:\w+\s)?(?:reading|interpretation|possibility|answer|candidate|option|convention)
-        |\b(?:versus|vs)\b|\b(?:option|possibility|guess|candidate)\s\w\b
-        |\bequally\s(?:likely|plausible|valid|possible)|\bor{_LAYOUT}*+\\?$|或者?|也可能|^{_LAYOUT}*+/{_LAYOUT}*+\\?$""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_ALSO = re.compile(
-    rf"""(?:{_LAYOUT}|[,.])*+
-        (?:as\swell\sas|(?:and|while)\s(?:the\sother|another|also)(?:\s(?:root|solution|one|value))?(?:\sis)?|(?<=\n)(?:[-•]|\d[.)])\s)
-        (?:{_LAYOUT}|[a-z]\s?=)*+""",
-    re.VERBOSE,
-)
-_CORRECTION = re.compile(
-    r"\b(?:wrong|incorrect|mistake|slip|error|oops|wait|actually|rather|correct(?:ion|ed|ing)|sorry|no[,:])",
-    re.IGNORECASE,
-)
-_CONCLUSION = re.compile(r"\b(?:therefore|thus|hence|final answer)", re.IGNORECASE)
-_OUTRIGHT_OR = re.compile(r"\b(?:or|alternatively)\b[^.\n\d=]*\Z", re.IGNORECASE)
-_ROUNDING = re.compile(
-    rf"(?:{_LAYOUT}|[,(]|or|i\.e\.|which is|that is)*+(?:approximately|about|roughly|≈"
-    rf"|\\approx){_LAYOUT}*+\\?"
-)
-_VERDICT = r"wrong|incorrect|false|mistaken|invalid|an? (?:mistake|error|slip|typo|miscalculation)"
-_CALLED_WRONG = re.compile(
-    rf"(?:{_LAYOUT}|[.,;:!?(—–…-])*+(?:(?:wait|no|oops|hmm+|but|however|actually|sorry"
-    rf"|hold on)\b[\s,.!:—–-]*+){{0,4}}"
-    rf"(?:(?:which|that|this|it|the above)(?: (?:answer|value|result))?\s?)?"
-    rf"(?:(?:is|was|would be|must be|['’]s|turns out to be) (?:\w+ly )?({_VERDICT})\b"
-    rf"|(?:(?:is|was|['’]s) not|(?:is|was)n['’]t|can(?:not|['’]t) be) (?:quite |the )?(right|correct"
-    rf"|answer)\b)"
-    rf"|(?:{_LAYOUT}|[。，]|但是?|这个?|答案|结果)*+(?:是错|不对|不正确|有误|❌)",
-    re.IGNORECASE,
-)
-_DENIED = re.compile(
-    rf"(?:\b(?:not|never)(?: be| equal(?: to)?)?|n['’]t(?: be| equal)?|cannot be|(?:wrong"
-    rf"|incorrect) (?:answer|value)(?: is| of| would be)?:?"
-    rf"|\\neq?|≠|不是){_LAYOUT}{{0,9}}\\?\Z",
-    re.IGNORECASE,
-)
-_MAY_DENY = re.compile(r"not|never|n['’]t|wrong|incorrect|\\ne|[≠不]")
-_DOUBTED = re.compile(
-    rf"(?:{_LAYOUT}|[.,(])*+(?:or,? (?:maybe|perhaps|possibly),?|or it (?:could|might) be"
-    rf"|or(?= \$?\d+\$?(?:\.(?!\d)|\Z))) \$?(-?\d+(?:[./]\d+)?)"
-)
-# After an equals sign or at the start of a formula, a sign is the value's. A bullet or a dash is not.
-_SIGN = re.compile(
-    r"(?:(?:=|\\[(\[]|(?:^|\s)\$\$?)\s{0,3}([-−]|\\pm)(?:\s|\\[,!])*|(?:^|[\s(])([-−])\$?)\\?\Z"
-)
-_GOES_ON = re.compile(
-    r"\s?(\^\{?\d\}?|[+/]\s?\d+|\\(?:times|cdot)\s?\d+(?:\^\{?-?\d+\}?)?)(?=\s?(?:\.(?!\d)|\$|\\[)\]]"
-    r"|\Z))|\$? ([mb]illion)\b"
-)
-_NAME = re.compile(r"(?<![\w\\^}])([A-Za-z])\s*=\s*-?\s*\\?$")
+_UNIT = re.compile(r"(?:[ $]|\\[,; )]|\\(?:text|mathrm)\{){1,5}+([A-Za-z]{2,12})\}?\$?(?:\.|\s*\Z)")
+_NAME_BEFORE = re.compile(r"(?<![\w\\^}])([A-Za-z])\s*=\s*-?\s*\\?$")
 _NAMED = re.compile(
     r"\s*((?:\\[a-z]+|[A-Za-z])(?:_\{?[\w\\]+\}?)?'*(?:\([^()]{1,12}\))?|\\text\{[^{}]+\})\s*&?="
 )
 _RELATION = re.compile(r"=|\\(?:implies|Rightarrow|equiv)\b")
 _UNSOLVED = re.compile(r"(?=.*(?:[<>]|\\[lg]e))(?:.*?(?:\d|\|)[a-z]|.*?(?<![\\a-z])[a-z]\s?[-+^])")
-_VARIABLE = re.compile(r"\\[A-Za-z]+(?:\{ ?[A-Za-z ]+\})?|([A-Za-z])")
-_NEXT_MEMBER = re.compile(r"[^.]{0,80}\b(?:and|while|also|other)\b[^.]{0,80}")
+_VARIABLE = re.compile(r"\\[A-Za-z]+(?:\{ ?[A-Za-z ]+\})?|([A-Za-df-hj-z])")
+_INFERS = re.compile(
+    r"""(?:\\q?quad|\\[,;\ ]|\s)*+(?:\\(?:Rightarrow|Longrightarrow|implies|therefore)\b
+        |(?=\\text\w*\{\ ?(?:so|thus|hence|therefore|(?:the\ )?(?:final\ )?answer)\b)
+         (?:\\text\w*\{(?:[\ ,:]|so|thus|hence|therefore|the|final|answer|result|is)*\})?)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LEADS_IN = re.compile(
+    r"(?:\A|[=:.]|\\(?:Rightarrow|implies|therefore|approx|sim)|(?<![\\A-Za-z])[A-Za-z]{2,20},?)\Z"
+)
 _PART = re.compile(
     r"(?:(?<![\w)\\])\(|(?i:part) \(?|^[\s*#]{0,9})([a-h])(?:\)|(?<=art .)\b|(?<=[\n*# ].)\.(?=[ *]))",
     re.MULTILINE,
 )
+_ASKS_SEVERAL = re.compile(
+    r"(?i)\b(?:all|both|and|each|respectively|roots|solutions|values|system|pairs|are"
+    r"|eigenvalues|solve|equations)\b"
+)
+_ASKS_ONE = re.compile(
+    r"(?i)\W*\w+(?: is)? the (?:sum|product|number|largest|smallest|larger|smaller)\b"
+    r"|[^?]*\bhow m(?:(?!\band\b)[^?])*\??\s*\Z"
+)
+_BLANK = re.compile(r"_{2,}|\\_\\_|\\underline|\([a-h]\)[^()]{0,9}[A-Za-z]{3,} ")
 
 
-def visible_text(response: str) -> str:
+class Entry(NamedTuple):
+    """One value of an answer. The prose on either side may label it or define its symbols."""
+
+    text: str
+    before: str = ""
+    after: str = ""
+    link: Link = Link.LIST  # to the next entry
+
+    @property
+    def named(self) -> str:
+        """In x = \\boxed{4}, y = \\boxed{-1}, the names say which value is which."""
+        if sentences.is_sentence(self.text):
+            return next(iter(sentences.conclusions(self.text, "")), self.text)
+        name = _NAME_BEFORE.search(self.before[-16:]) if "=" not in self.text else None
+        return f"{name[1]} = {self.text}" if name else self.text
+
+
+class Answer(NamedTuple):
+    """What a reply commits to."""
+
+    entries: Sequence[Entry]
+    alternatives: Sequence[str] = ()  # other values that it leaves standing, which may only restate it
+    working: str = ""  # what stands before the first entry's own prose, and may define its symbols
+
+    @property
+    def text(self) -> str:
+        *earlier, last = self.entries
+        if not earlier:
+            return printable(last.text)
+        joint = next(
+            (entry.link for entry in earlier if entry.link in (Link.CHOICE, Link.ROUNDING)), Link.LIST
+        )
+        return printable(joint.value.join(entry.named for entry in self.entries))
+
+    @property
+    def unit(self) -> str:
+        """The word that ends the sentence just after a lone value, as kHz may."""
+        word = _UNIT.match(self.entries[0].after) if len(self.entries) == 1 else None
+        return word[1] if word else ""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the problem asks for, as far as it tells an answer from boxed working."""
+
+    problem: str = ""
+
+    @cached_property
+    def parts(self) -> int:
+        return max(1, len(_BLANK.findall(self.problem)))
+
+    @cached_property
+    def several(self) -> bool:
+        """Whether the answer may be a list."""
+        request = statement.request(self.problem)
+        return (
+            not self.problem
+            or self.parts > 1
+            or bool(_ASKS_SEVERAL.search(request) and not _ASKS_ONE.match(request))
+        )
+
+    @property
+    def may_have_headings(self) -> bool:
+        """Whether the boxes may stand under (a), (b) and so on."""
+        return not self.problem or "b)" in self.problem
+
+    def is_whole(self, entries: Sequence[Entry]) -> bool:
+        return len(entries) >= self.parts or any("," in entry.text for entry in entries)
+
+    def goes_with(self, entry: Entry, later: Sequence[Entry]) -> bool:
+        """Whether a box that prose sets apart supplies what the later ones lack."""
+        return not self.is_whole([entry]) and not stance.is_revision(entry.after)
+
+    def names_only(self, entry: Entry, later: Entry) -> bool:
+        """Whether the entry names what is asked for, and the later one names nothing."""
+        return False
+
+    def is_step(self, entry: Entry, later: Sequence[Entry]) -> bool:
+        """Whether the entry is only working towards the later ones."""
+        if not later:
+            return False
+        text, last = entry.text, later[-1].named
+        if sentences.is_sentence(text) or (text in last and sentences.is_sentence(later[-1].text)):
+            return True
+        if not _RELATION.search(text):
+            return bool(_UNSOLVED.match(text[:200])) and not _UNSOLVED.match(last[:200])
+        name, last_name = _NAMED.match(text), _NAMED.match(last)
+        if not name or not last_name:
+            return not (
+                self.several and not last_name and not name and _RELATION.search(last) and "," not in last
+            )
+        if re.search(r"\(\d", name[1]) and re.search(r"\([a-z]", last_name[1]):
+            return True  # f(0), and then f(x)
+        if {*_VARIABLE.findall(text, name.end())} - {"", *_VARIABLE.findall(last.rpartition("=")[2])}:
+            return not self.several or name[1] == last_name[1]  # a formula, and then its value
+        # x = 2, x = 3 is always a list. x = 2, y = 3 is one if it is written as one, or may be wanted.
+        is_listed = self.several or re.search(r"(?<!\\),|\band\b", entry.after)
+        return not is_listed and name[1].partition("_")[0] != last_name[1].partition("_")[0]
+
+
+def select(response: str, wanted: Wanted, *, is_gold: bool = False) -> Answer:
+    """Raises NoAnswer or LimitExceeded. A gold's author boxes just what is asked, even inside a formula."""
+    text = _visible_text(response)
+    if field := json_answer(text):
+        if "boxed" not in field:
+            return Answer([Entry(field)])
+        text = field
+    values = list(boxes(text)) or [last_statement(text)]
+    if len(values) == 1 and stance.is_plain(text, last := values[0]):
+        before = text[max(0, last.start - _CONTEXT) : last.start]
+        return Answer([Entry(last.content, before, text[last.end :])])
+    values = _standing(text, values, wanted.problem, is_gold)
+    taken = _closing_run(text, values, wanted, is_gold)
+    if is_gold:
+        return Answer([entry for _, entry in taken])
+    span = taken[-1][0]._replace(start=taken[0][0].start)
+    earlier = [box for box in values if box.end <= span.start]
+    others = stance.alternatives(text, span, earlier)
+    entries = []
+    for (box, entry), end in zip(taken, [*(box.start for box, _ in taken[1:]), len(text)], strict=True):
+        step = min((later.start for later in values if later.start >= box.end), default=end)
+        entries.append(entry._replace(after=entry.after + text[step : min(end, box.end + _CONTEXT)]))
+    working = text[max(0, span.start - _CONTEXT) : earlier[0].end] if earlier else ""
+    return Answer(entries, [printable(other) for other in dict.fromkeys(others)][:8], working)
+
+
+def final_answer(response: str, problem: str = "", *, is_gold: bool = False) -> str:
+    """The text of the response's answer. Raises NoAnswer or LimitExceeded."""
+    return select(response, Wanted(problem), is_gold=is_gold).text
+
+
+def _visible_text(response: str) -> str:
     """What follows the reasoning trace, with GLM's box written as any other."""
     text = traces.split(response)[1]
     if text is None:
@@ -105,145 +196,125 @@ def visible_text(response: str) -> str:
     return text
 
 
-def _gap(text: str, earlier: Box, later: Box) -> str:
-    return text[earlier.end : later.start - (text[later.start - 1] == "\\")]
+def _standing(text: str, values: list[Box], problem: str, is_gold: bool) -> list[Box]:
+    """The boxes that are not taken back, last first; or the one value that stands in place of them."""
+    if "```" in text:
+        values = [box for box in values if not segments.is_template(text, box)] or values
+    given_up: set[str] = set()
+    for place, value in enumerate(values):
+        if value.content in given_up:
+            continue
+        is_dismissed = stance.is_dismissed(text, value, problem)
+        is_withdrawn = not is_gold and stance.is_withdrawn(text, value)
+        if not is_gold and (later := stance.replacement(text, value, is_dismissed or is_withdrawn)):
+            return [later]
+        if is_withdrawn:
+            break
+        if not is_dismissed:
+            return values[place:]
+        given_up.add(value.content)
+    if (stated := last_statement(text, after=values[0].end)) and not stance.is_dismissed(text, stated):
+        return [stated]
+    raise NoAnswer("its answer is taken back")
 
 
-def _are_alternatives(gap: str) -> bool:
-    if len(gap) >= _NEAR or not _ALTERNATIVE.search(gap) or _CORRECTION.search(gap):
-        return False
-    return not _CONCLUSION.search(gap) or _OUTRIGHT_OR.search(gap) is not None
-
-
-def are_joined(text: str, earlier: Box, later: Box) -> bool:
-    """Whether only commas, "and", space or a name stand between two boxes, or words that offer a choice."""
-    if later.start - earlier.end > 2000:
-        return False
-    gap = _gap(text, earlier, later)
-    return bool(_JOINT.fullmatch(gap) or _ALSO.fullmatch(gap)) or (
-        earlier.content != later.content and _are_alternatives(gap)
-    )
-
-
-def is_disowned(text: str, box: Box, problem: str = "") -> bool:
-    """Where the problem asks which statement is false, "B is false" is no retraction."""
-    if called := len(text) - box.end > 1 and _CALLED_WRONG.match(text, box.end, box.end + 120):
-        return not (called[1] or called[2]) or not re.search(
-            rf"(?i)\b(?:{_VERDICT}|not (?:true|correct))\b", problem
+def _entries(text: str, values: list[Box], wanted: Wanted, is_gold: bool) -> Iterator[tuple[Box, Entry]]:
+    """Last first, each with its link to the one before it here."""
+    later: Box | None = None
+    for place, box in enumerate(values):
+        if later and stance.is_dismissed(text, box, wanted.problem):
+            continue
+        start = values[place + 1].end if place + 1 < len(values) else 0
+        before = text[max(start, box.start - _CONTEXT) : box.start]
+        after = text[box.end : min(later.start if later else len(text), box.end + _CONTEXT)]
+        link = stance.link(text, box, later, wanted.several) if later else Link.APART
+        inner = box._replace(content=_innermost(box.content))
+        content = (
+            surroundings.signed(text, inner)
+            if is_gold
+            else surroundings.whole_value(text, inner, wanted.problem)
         )
-    before = text[max(0, box.start - 40) : box.start]
-    return _MAY_DENY.search(before) is not None and _DENIED.search(before) is not None
+        lines = _solution_lines(content, wanted) if "\\\\" in content and not is_gold else [content]
+        for number in reversed(range(len(lines))):
+            inference = _INFERS.match(lines[number]) if len(lines) > 1 else None
+            line = lines[number][inference.end() :] if inference else lines[number]
+            above, below = (
+                "".join(f" ${line}$ " for line in rows) for rows in (lines[:number], lines[number + 1 :])
+            )
+            yield box, Entry(line, before + above, below + after, link)
+            link = Link.CHOICE if cues.OR.match(segments.words(line)) else Link.LIST
+            if inference and not cues.CLAIM.search(above):
+                link = Link.APART
+        later = box
 
 
-def closing_run(text: str, problem: str = "") -> list[Box]:
-    """The last box that is not taken back, with those joined to it, in reading order."""
-    run: list[Box] = []
-    for box in boxes(text):
-        if (
-            run
-            and not are_joined(text, box, run[-1])
-            and not _ROUNDING.fullmatch(_gap(text, box, run[-1])[:_NEAR])
-        ):
+def _closing_run(text: str, values: list[Box], wanted: Wanted, is_gold: bool) -> list[tuple[Box, Entry]]:
+    """Entries from the end until the answer is whole; then in reading order.
+
+    Values with only "and", "or" or a comma between them always count, so a hedge is never cut off.
+    """
+    if len(values) > 1 and "," not in values[0].content and wanted.may_have_headings:
+        if parts := boxes_by_part(text):
+            return [(values[0], Entry(part)) for part in parts]
+    taken: list[tuple[Box, Entry]] = []
+    steps: list[tuple[Box, Entry]] = []
+    later, length, follows_step = values[0], 0, False
+    for box, entry in _entries(text, values, wanted, is_gold):
+        kept = [entry for _, entry in taken]
+        is_apart = entry.link is Link.APART or (follows_step and entry.link is not Link.CHOICE)
+        is_far, previous, later = later.start - box.end > NEAR, later, box
+        is_repeat = any(entry.named in (other.named, other.text) for other in kept)
+        if is_repeat and wanted.is_whole(kept):
+            if is_apart:
+                break
+            continue
+        if entry.link is Link.APART and len(kept) == 1 and box != previous:
+            is_aside = stance.is_aside(text, box, previous, wanted.names_only(entry, kept[0]))
+            if is_aside and wanted.is_whole([entry]) and not wanted.is_step(entry, []):
+                taken, kept = [], []
+        if is_apart and (kept or steps) and (is_far or (kept and wanted.is_whole(kept))):
             break
-        if not is_disowned(text, box, problem):
-            run.append(box)
-        elif run or states_answer(text[box.end :]):
+        if (length := length + len(entry.text)) > MAX_LENGTH:
+            raise LimitExceeded("length", MAX_LENGTH, "characters")
+        if follows_step := not (kept and entry.link is Link.CHOICE) and wanted.is_step(entry, kept):
+            steps.append((box, entry))
+        elif kept and is_apart and not wanted.goes_with(entry, kept):
             break
-    if len(run) > MAX_BOXES and len({box.content for box in run}) > 1:
-        raise LimitExceeded("list", MAX_BOXES, "boxes")
-    return run[::-1]
+        else:
+            taken.insert(0, (box, entry))
+    else:
+        if len(values) > MAX_BOXES and len(taken) > 1:
+            raise LimitExceeded("list", MAX_BOXES, "boxes")
+    return taken or steps[:1]
 
 
-def states_answer(text: str) -> bool:
-    try:
-        return "boxed" not in last_statement(text[:1000])
-    except NoAnswer:
-        return False
+def _solution_lines(content: str, wanted: Wanted) -> list[str]:
+    """A box with prose or inferences holds a solution, whose lines count as boxes, one below another."""
+    lines = segments.lines(content)
+    if wanted.parts > 1:  # then each line may be a part
+        is_solution = bool(lines and _INFERS.match(lines[-1]))
+    else:
+        is_solution = any(
+            _INFERS.match(line) or sentences.is_sentence(line) or line.count("=") > 1 for line in lines
+        )
+    return lines if is_solution and len(lines) <= MAX_BOXES else [content]
 
 
-def _with_surroundings(text: str, box: Box, content: str, problem: str) -> str:
-    """Add what is said of the value outside its box, unless the problem asks for millions itself."""
-    if text.endswith(("is negative \\", "is negative $\\"), 0, box.start):
-        return f"-({content})"
-    after = _GOES_ON.match(text, box.end, box.end + 40)
-    return (
-        f"({content}){after[1] or ' ' + after[2]}"
-        if after and not (after[2] and after[2] in problem)
-        else content
-    )
-
-
-def _before(text: str, box: Box) -> str:
-    return text[max(0, box.start - 16) : box.start]
-
-
-def _content(text: str, box: Box) -> str:
-    """The box's content with the sign before it. If it ends in an inner box, only that box counts."""
-    content = box.content
-    if 0 < content.count("boxed") <= _MOST_NESTED:
-        content = _inner(content)
-    before = _before(text, box)
-    if ("-" in before or "−" in before or "pm" in before) and (sign := _SIGN.search(before)):
-        is_sum = re.search(r"[-+]", content) and "," not in content
-        return f"{sign[1] or sign[2]} " + (f"({content})" if is_sum else content)
-    return content
-
-
-def _inner(content: str) -> str:
-    inner = next(boxes(content), None)
+def _innermost(content: str) -> str:
+    """If a box ends in an inner box, only that one counts."""
+    inner = next(boxes(content), None) if 0 < content.count("boxed") <= 3 else None
     if (
         not inner
         or "boxed" in (lead := content[: inner.start])
         or re.search(r"[\d+^/-]", content[inner.end :])
     ):
         return content
-    leads_in = re.search(
-        rf"(?:\A|[=:.&]|\\\\|\\(?:Rightarrow|implies|quad)|(?<![\\A-Za-z])[A-Za-z]{{2,20}},?){_LAYOUT}*\\?\Z",
-        lead[-60:],
+    leads_in = _LEADS_IN.search(
+        segments.words(lead.rpartition("\\\\")[2] if "\\\\" in lead[:-1] else lead)[-60:]
     )
-    is_clear = (
-        leads_in and not sentences.is_doubted(lead[-60:] + content[inner.end :]) and sentences.can_lead(lead)
-    )
-    return _content(content, inner) if is_clear else content
-
-
-def _with_name(text: str, box: Box) -> str:
-    """In x = \\boxed{4}, y = \\boxed{-1}, the names say which value is which."""
-    name, content = _NAME.search(_before(text, box)), _content(text, box)
-    return f"{name[1]} = {content}" if name and "=" not in content else content
-
-
-def _letters(text: str) -> set[str]:
-    return set(_VARIABLE.findall(text)) - {""}
-
-
-def _is_working(content: str, last: str, several: bool) -> bool:
-    """Whether a box that stands just before the last one is a step towards it."""
-    if sentences.is_sentence(content) or (content in last and sentences.is_sentence(last)):
-        return True
-    if not _RELATION.search(content):
-        return bool(_UNSOLVED.match(content[:200])) and not _UNSOLVED.match(last[:200])
-    name, last_name = _NAMED.match(content), _NAMED.match(last)
-    if (
-        name
-        and last_name
-        and _letters(content[name.end() :]) - _letters(last.rpartition("=")[2]) - {"e", "i"}
-    ):
-        return not several or name[1] == last_name[1]  # a formula, and then its value
-    if name and last_name:  # x = 2, x = 3 is always a list; x = 2, y = 3 only if one is wanted
-        return not several and name[1].partition("_")[0] != last_name[1].partition("_")[0]
-    return not (several and _RELATION.search(last) and not last_name)
-
-
-def _without_working(text: str, run: list[Box], several: bool) -> list[Box]:
-    for place in range(len(run) - 2, -1, -1):
-        gap = _gap(text, run[place], run[place + 1])
-        is_listed = _are_alternatives(gap) or (
-            re.search(r"(?<!\\),|\band\b", gap) and _NAMED.match(run[place].content)
-        )
-        if not is_listed and _is_working(run[place].content, _with_name(text, run[-1]), several):
-            return run[place + 1 :]
-    return run
+    if leads_in and not sentences.is_doubted(lead[-60:] + content[inner.end :]) and sentences.can_lead(lead):
+        return _innermost(inner.content)
+    return content
 
 
 def boxes_by_part(text: str) -> list[str]:
@@ -251,76 +322,8 @@ def boxes_by_part(text: str) -> list[str]:
     by_part: dict[str, str] = {}
     for box in boxes(text):
         if headings := _PART.findall(text, max(0, box.start - 4000), box.end):
-            by_part.setdefault(headings[-1], _content(text, box))
-    in_order = "".join(sorted(by_part))
+            by_part.setdefault(headings[-1], surroundings.signed(text, box))
+    letters = "".join(sorted(by_part))
     return (
-        [by_part[letter] for letter in in_order]
-        if len(by_part) > 1 and "abcdefgh".startswith(in_order)
-        else []
+        [by_part[letter] for letter in letters] if len(letters) > 1 and "abcdefgh".startswith(letters) else []
     )
-
-
-def final_answer(
-    response: str, problem: str = "", several: bool | None = None, parts: int = 1, *, is_gold: bool = False
-) -> str:
-    """Raises NoAnswer or LimitExceeded.
-
-    `several` says whether the answer is a list, if that is known, and `parts` that it has the parts (a),
-    (b) and so on. A gold's author boxes just what is asked, even inside a formula.
-    """
-    text = visible_text(response)
-    if field := json_answer(text):
-        if "boxed" not in field:
-            return printable(field)
-        text = field
-    if not (run := closing_run(text, problem)):
-        if "boxed" in (stated := last_statement(text)) and any(boxes(stated)):
-            raise NoAnswer("its box is taken back")
-        return printable(stated)
-    if parts > 1 and "," not in run[-1].content:
-        every = list(boxes(text))[::-1]
-        contents = boxes_by_part(text) or [_content(text, box) for box in every]
-        if len(contents) == parts and not any(_are_alternatives(_gap(text, *pair)) for pair in pairwise(run)):
-            return printable(", ".join(contents))
-    if len(run) > 1:
-        run = _without_working(text, run, several is not False)
-    elif several and "," not in run[0].content and "pm" not in run[0].content:
-        run = _members_in_prose(text, run[0])
-    if len(run) == 1 and not is_gold and (formula := surroundings.exact_formula(text, run[0], problem)):
-        return printable(formula)
-    return printable(_listed(text, run, problem))
-
-
-def _members_in_prose(text: str, last: Box) -> list[Box]:
-    """Where a list is wanted, its members may be boxed one by one in a sentence."""
-    run = [last]
-    for box in takewhile(
-        lambda other: len(run) < 9, dropwhile(lambda other: other.start >= last.start, boxes(text))
-    ):
-        if (
-            last.start - box.end > 400
-            or "," in box.content
-            or not _NEXT_MEMBER.fullmatch(_gap(text, box, run[0]))
-        ):
-            break
-        run.insert(0, box)
-    return run
-
-
-def _listed(text: str, run: list[Box], problem: str) -> str:
-    if len(run) == 1:
-        content, doubt = _content(text, run[0]), _DOUBTED.match(text, run[0].end, run[0].end + 80)
-        content = _with_surroundings(text, run[0], content, problem)
-        return (
-            rf"{content} \text{{ or }} {doubt[1]}"
-            if doubt and (content.isdigit() or len(doubt[0].split()) > 2)
-            else content
-        )
-    named = [_with_name(text, box) for box in run]
-    gaps = [_gap(text, *pair) for pair in pairwise(run)]
-    if len(contents := {_content(text, box) for box in run}) == 1 and len(set(named)) < len(run):
-        return contents.pop()
-    if len(run) == 2 and _ROUNDING.fullmatch(gaps[0]):
-        return rf"{_content(text, run[0])} \approx {run[1].content}"
-    is_choice = any(re.search(r"(?i)\bor\b", gap) or _are_alternatives(gap) for gap in gaps)
-    return (r" \text{ or } " if is_choice else ", ").join(dict.fromkeys(named))

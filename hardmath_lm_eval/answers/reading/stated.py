@@ -1,37 +1,17 @@
-"""A final answer that stands in no box: after "the answer is" or ####, in JSON, or all alone."""
+"""A final answer that stands in no box: after "the answer is" or ####, in JSON, in bold, or all alone."""
 
 import json
 import re
 
 from ..latex.limits import MAX_LENGTH, MAX_STATEMENT_DISTANCE, LimitExceeded
+from . import cues, segments
+from .boxed import Box
 from .errors import NoAnswer
 
-_CLAIM = re.compile(
-    r"""answer(?:(?<=<answer)>|(?<=final\ answer)\s?=
-        |s?(?:\sto\sth\w\w?\s(?:problem|question)|,?\sin\s(?:\w{1,12}\s){1,2}form,?)?
-         [*_]{0,2}(?:\s(?:is|are)\b[*_]{0,2}\s?:?|\s?:|(?<=\*\*)\s[—–]|[*_]{0,2}\s?\n))
-        |答案[*_]{0,2}\s?(?:就?[是为為]\s?[:：]?|[:：])""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_DISOWNED = re.compile(
-    r"""(?:(?:\b(?:if|whether|suppose|assume|unless|doubt)|n(?:o|'|’)t\s(?:think|believe|true|sure|mean))
-        \s(?:that\s)?(?:the\s|my\s|our\s)?(?:final\s|correct\s|right\s)?|(?:wrong|incorrect|naive|tempting)\s|错误的?|如果|假设|若)$""",
-    re.VERBOSE,
-)
 _STATED = re.compile(
     r"""(?:\$\$.{1,1000}?\$\$|\$[^$\n]+\$|\\\[.{1,1000}?\\\]|\\\(.{1,1000}?\\\)
-        |(?!\.(?:\s|$|\*)|,\s(?!and\b|or\b|but\b)[a-z]{2,}|\s(?:because|since|which)\b|<\||</answer>|，(?![\s$\\\d或-]))[^\n。])++""",
+        |(?!\.(?:\s|$|\*)|,\s(?!(?:and|or|but|plus|minus|times)\b)[a-z]{2,}|\s(?:because|since|which)\b|<\||</answer>|，(?![\s$\\\d或-]))[^\n。])++""",
     re.VERBOSE | re.DOTALL,
-)
-# What follows a stated answer and takes it back, or offers another.
-_SECOND_THOUGHT = re.compile(
-    r"""[\s.,*]{0,9}(?:which\sis\s(?:wrong|incorrect|impossible)
-        |(?:or|maybe|perhaps|possibly|plus|minus|times|if\snot)(?:\s(?!equivalently)[a-z]{1,9}){0,3}?\s[-$\\\d]\S{0,40})""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_CORRECTED = re.compile(
-    r"[\s.*]{0,9}(?i:no,? wait|wait,? no|actually|correction|sorry|oops)[,:!]?(?: it is| it's"
-    r"| make that)? \$?-?\d\S{0,20}"
 )
 _EMOJI = re.compile("[\u2700-\u2763\u2b50\ufe0f\U0001f300-\U0001faff](?<![❌❓✗✘])")
 _FENCED = re.compile(
@@ -46,6 +26,12 @@ _JSON_FIELD = re.compile(
 _JSON_END = re.compile(r"\}\s*(?:```[^`]{0,200})?\Z")
 _JSON_TEXT = re.compile(r'"(?:[^"\\]|\\.?)*+(?:"|\Z)|\b(?:true|false|null)\b|(?<=\d)[eE]', re.DOTALL)
 _ESCAPE = re.compile(r'\\(?:([\\"/])|u([0-9a-fA-F]{4})|[nt](?![a-z]))')
+_BOLD_LINE = re.compile(
+    r"(?:^|\n)[ >]*\*\*(?!Step|Check|Note|Case|\d\. )((?:(?!\*\*).){1,1900}(?<!:))\*\*[ .]*\Z"
+)
+_LAST_TERM = re.compile(
+    r"leading(?:[- ]order)? (?:term|behaviou?r)(?: of \S+)? is:?[\s*]*\$+([^$]+)\$[\s$.*]*\Z"
+)
 _LONGEST_LONE = 300  # characters of a reply that is only a value
 _LONE_MARKUP = re.compile(
     r"\\(?:text|mathrm|begin|end)\s?\{[^{}]*\}|\\[A-Za-z]+|\b(?:sqrt|sin|cos|tan|log|exp|and)\b"
@@ -111,41 +97,49 @@ def hashed_answer(text: str) -> str | None:
     )
 
 
-def last_statement(text: str) -> str:
+def last_statement(text: str, after: int = 0) -> Box:
     """What follows the last "the answer is", to the end of its clause; or another format's answer."""
-    if answer := json_answer(text) or hashed_answer(text):
-        return answer
-    tail = text[-MAX_STATEMENT_DISTANCE:]
-    claims = (claim for claim in reversed(list(_CLAIM.finditer(tail))) if _is_claim(tail, claim))
-    if claim := next(claims, None):
-        rest = tail[claim.end() :].lstrip(" \t\r\n*:─")
-        if fenced := _FENCED.match(rest):
-            return fenced[1]
-        if not rest.startswith("```") and (stated := _STATED.match(rest, 0, MAX_LENGTH + 1)):
-            if stated.end() > MAX_LENGTH:
-                raise LimitExceeded("length", MAX_LENGTH, "characters")
-            end = (_SECOND_THOUGHT.match(rest, stated.end()) or stated).end()
-            end = corrected.end() if (corrected := _CORRECTED.match(rest, end)) else end
-            answer = _EMOJI.sub("", rest[:end]).strip().strip("*_ ")
-            answer = (
-                answer.replace("**", "")
-                if answer.count("**") % 2 and not re.search(r"\w\*\*\w", answer)
-                else answer
-            )
-            if answer.startswith("~~"):
-                raise NoAnswer("its answer is struck out")
-            if answer and not re.search(r"boxed\s*\{\s*\}", answer):
-                return answer
-    if _is_value(alone := text.strip()) and alone.count("\n") <= 2 * alone.startswith(("$$", r"\[")):
-        return alone.strip("*")
-    where = f" within the limit of {len(tail):,} characters from the end" if len(tail) < len(text) else ""
-    raise NoAnswer(f"there is no boxed answer and no statement of a final answer{where}")
+    start = max(after, len(text) - MAX_STATEMENT_DISTANCE)
+    ending = _EMOJI.sub("", text[max(start, len(text) - 2000) :]).rstrip()
+    bold = _BOLD_LINE.search(ending) if "**" in ending[-9:] else None
+    answer = hashed_answer(text) or (bold and _is_value(bold[1]) and bold[1]) or _claimed(text, start)
+    if not answer and (last_line := bold or _LAST_TERM.search(ending)):
+        answer = last_line[1] if re.search(r"[\d$\\]", last_line[0]) or " " not in last_line[1] else None
+    if not answer and not after and _is_value(alone := text.strip()):
+        answer = alone.strip("*") if alone.count("\n") <= 2 * alone.startswith(("$$", r"\[")) else None
+    if not answer:
+        where = (
+            f" within the limit of {MAX_STATEMENT_DISTANCE:,} characters from the end"
+            if start > after
+            else ""
+        )
+        raise NoAnswer(f"there is no boxed answer and no statement of a final answer{where}")
+    return (
+        answer if isinstance(answer, Box) else Box(at := max(text.rfind(answer), 0), at + len(answer), answer)
+    )
+
+
+def _claimed(text: str, start: int) -> Box | None:
+    claims = list(cues.CLAIM.finditer(text, start))[::-1]
+    if not (claim := next((claim for claim in claims if _is_claim(text, claim)), None)):
+        return None
+    start = len(text) - len(text[claim.end() :].lstrip(" \t\r\n*:─"))
+    if fenced := _FENCED.match(text, start):
+        return Box(*fenced.span(), fenced[1])
+    if text.startswith(("```", "~~"), start) or not (
+        stated := _STATED.match(text, start, start + MAX_LENGTH + 1)
+    ):
+        return None
+    if len(stated[0]) > MAX_LENGTH:
+        raise LimitExceeded("length", MAX_LENGTH, "characters")
+    answer = _EMOJI.sub("", stated[0]).strip().strip("*_ ")
+    if answer.count("**") % 2 and not re.search(r"\w\*\*\w", answer):
+        answer = answer.replace("**", "")
+    return Box(*stated.span(), answer) if answer and "boxed" not in answer else None
 
 
 def _is_claim(text: str, claim: re.Match[str]) -> bool:
-    before = text[max(0, claim.start() - 40) : claim.start()].lower()
-    if claim[0].endswith("\n") and not claim[0].rstrip("*_ \n").endswith(
-        ("is", "are", "是", "为")
-    ):  # a heading
-        return _EMOJI.sub("", before.rpartition("\n")[2]).strip("#*_ ") in ("", "final")
-    return not _DISOWNED.search(before)
+    if claim[0].endswith("\n") and not claim[0].rstrip("*_ \n").endswith(("is", "are")):  # a heading
+        line = text[max(0, claim.start() - 40) : claim.start()].rpartition("\n")[2]
+        return _EMOJI.sub("", line).strip("#*_ ").lower() in ("", "final")
+    return not cues.DISMISSED.search(segments.lead(text, claim.end()))

@@ -166,7 +166,7 @@ width :: «\frac54 \epsilon^p» where $p = 2$ or $p = 3$. :: offers 2
 width :: «\frac54 \epsilon^p» where $p = 3$ or $2$. :: offers 2
 width :: «C \epsilon^3» where $C = 1.25, 6$. :: offers 2
 width :: «W \sim \frac52 \epsilon^3» (The half-width is «\frac54 \epsilon^3».) :: the constant is 2.5
-width :: «W \sim \frac52 \epsilon^3» The coupling is «\frac54 \epsilon^3». :: offers 2
+width :: «W \sim \frac52 \epsilon^3» The coupling is «\frac54 \epsilon^3». :: the constant is 2.5
 flat :: 0.2385 x^{-3/4} :: the constant is 0.2385, not 0.23583
 flat :: -0.2358 x^{-3/4} :: the constant is -0.2358
 flat :: 0.2358 i x^{-3/4} :: the constant is

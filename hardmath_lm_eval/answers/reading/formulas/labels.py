@@ -4,7 +4,7 @@ Two labels are vague: "large" may mean intermediate or very large, and "below" o
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from ...latex.tokens import WORD
 from .spec import AnswerSpec, token_of
@@ -33,7 +33,7 @@ _TOGETHER = {
     for signs in all_signs
 }
 _NO_MIDDLE = re.compile(r"(?i)\bno (?:\w+ ){0,2}(?:intermediate|middle)")
-_IN_WORDS = {"middle": "intermediate", "below": "small or intermediate"}
+_IN_WORDS = {"middle": "intermediate", "below": "small to intermediate"}
 _JUST_AFTER = re.compile(
     r"[ $.,\\)\]]{0,12}(?:quad\s*)?(?:\\text\{ ?)?\(?(?:for|as|when|in the limit)\b[^\n]*"
 )
@@ -113,7 +113,7 @@ def names_any(text: str, spec: AnswerSpec) -> bool:
 
 def kind_of_roots(text: str) -> str | None:
     """The last word that picks some of a regime's roots."""
-    return next((kind.lower() for kind in reversed(_KIND_OF_ROOTS.findall(text))), None)
+    return next((kind.lower() for kind in reversed(_KIND_OF_ROOTS.findall(text[-120:]))), None)
 
 
 def in_turn(before: str, after: str, spec: AnswerSpec) -> list[str]:
@@ -126,6 +126,7 @@ def in_turn(before: str, after: str, spec: AnswerSpec) -> list[str]:
     return order if len(set(order)) == len(order) > 1 else []
 
 
+@lru_cache(maxsize=64)
 def around(before: str, after: str, spec: AnswerSpec) -> str | None:
     """The regime that the prose next to a box names: its last line, or a "for ..." or "(...)" after it."""
     if just_after := _IN_BRACKETS.match(after) or _JUST_AFTER.match(after):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate, count
 
 from ...latex import tree
@@ -31,8 +32,9 @@ _MAX_SIDES = 4  # of a chain, before its last
 Path = tuple[int, ...]  # the lists around an entry, outermost first
 
 
+@lru_cache(maxsize=256)  # the selector and the grader read the same boxes, and samples often agree
 def read_box(content: str, spec: AnswerSpec) -> list[Candidate]:
-    """Raises LimitExceeded."""
+    """The list is shared, and must not be changed. Raises LimitExceeded."""
     tokens = spelling.tokens_of(content, spec)
     if (
         max(accumulate((token in OPENING) - (token in CLOSING) for token in tokens), default=0)

@@ -1,21 +1,26 @@
 """The definitions that a box needs from the text around it."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from ...latex import tree
 from ...latex.limits import LimitExceeded
-from ...latex.tokens import split
-from . import hedges, labels, spelling, syntax
+from ...latex.tokens import WORD, split
+from ..extract import Entry
+from . import labels, spelling, syntax
 from .candidates import Candidate
 from .definitions import Definition, Key, best_fitting, keys_in
 from .indices import LETTERS, IndexRange
-from .listing import equated
+from .listing import equated, read_box
 from .restrictions import restrictions
 from .spec import AnswerSpec, token_of
 from .syntax import Tokens
 
+_REACH = 3_000  # characters on either side of the boxes in which a symbol may be defined
+_REACH_IF_FREE = 600  # where a symbol needs no value, one from the working is not held against it
 _MAX_DEFINITIONS = 24  # that one box takes
 _MAX_TRIED = 12  # equations for one letter in one stretch of text, from the last
 _MAX_TOKENS = 300  # of an equation
@@ -144,19 +149,41 @@ def _last(key: Key, stretches: list[Stretch]) -> list[_Found]:
     return [] if key.args else list(calls.values())
 
 
-def additions(
-    candidates: list[Candidate], around: list[Stretch], after: Stretch, spec: AnswerSpec
-) -> list[str]:
-    """The definitions and index ranges that the text gives the candidates of a box."""
-    definitions = _definitions(candidates, around, after, spec)
-    texts = [each.text for each in definitions]
-    if spec.has_one_value and definitions:
-        texts += hedges.rival_definitions(after.first_clause().tokens[:_MAX_TOKENS])
-    return (
-        texts + _ranges(candidates, definitions, after.first_clause(), spec)
-        if spec.as_lists and candidates
-        else texts
-    )
+def additions(working: str, entries: Sequence[Entry], spec: AnswerSpec) -> list[list[str]]:
+    """For each entry, the definitions and index ranges that the closing text gives it."""
+    reach = _REACH_IF_FREE if spec.has_free_constants else _REACH
+    texts = [
+        (working + entries[0].before)[-reach:],
+        *(text for entry in entries for text in (entry.text, entry.after[:reach])),
+    ]
+    stretches = [Stretch(text, spec) for text in texts]  # in reading order: text, box, text, ..., box, text
+    added = []
+    for place, entry in enumerate(entries):
+        earlier, (following, *rest) = stretches[: 2 * place + 1], stretches[2 * place + 2 :]
+        candidates, clause = read_box(entry.text, spec), following.first_clause()
+        around, after = ([following, *rest, *earlier], clause) if rest else (earlier, following)
+        definitions = _definitions(candidates, around, after, spec)
+        added.append([stated.text for stated in definitions])
+        if spec.has_one_value and definitions:
+            added[-1] += _rival_values(clause.tokens[:_MAX_TOKENS])
+        if spec.as_lists and candidates:
+            added[-1] += _ranges(candidates, definitions, clause, spec)
+    return added
+
+
+def _rival_values(clause: Tokens) -> list[str]:
+    """Each value as an equation, where a symbol is given several: p = 5 or p = 9, or C = 3, 6."""
+    equations: list[tuple[str, str]] = []
+    name = ""
+    for piece in split(clause, frozenset([",", *(token for token in clause if token[0] == WORD)])):
+        *names, value = split(piece, syntax.EQUALS)
+        name = syntax.as_text(names[0]) if names else name
+        if name and value and (node := syntax.parsed(value)) and not tree.variables(node):
+            equations.append((name, syntax.as_text(value)))
+        elif value:
+            name = ""
+    counts = Counter(name for name, _ in equations)
+    return [f"{name} = {value}" for name, value in equations if counts[name] > 1][:_MAX_TRIED]
 
 
 def _definitions(

@@ -2,9 +2,11 @@
 
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 
+import flint
 import pytest
 import sympy as sp
 
@@ -103,3 +105,12 @@ def test_each_function_has_the_value_that_sympy_gives_it(name, count):
 
 def test_an_integral_becomes_sympys():
     assert to_sympy(r"\int_0^x 2s\,ds").doit() == sp.Symbol("x") ** 2
+
+
+def test_threads_neither_see_nor_change_flints_precision(monkeypatch):
+    monkeypatch.setattr(flint.ctx, "prec", 20)
+    answers = [rf"\boxed{{\ln(e^{{{n}}})+e^{{-{100 * n}}}\sin {n % 2}}}" for n in range(1, 25)]
+    with ThreadPoolExecutor(6) as pool:
+        statuses = [verdict.status for verdict in pool.map(grade, answers, range(1, 25))]
+    assert statuses == ["wrong", "right"] * 12
+    assert flint.ctx.prec == 20

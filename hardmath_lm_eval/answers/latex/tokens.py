@@ -79,7 +79,7 @@ _SPECIAL_NAMES = "|".join(
 # A name and its subscript before a bracket, unless it is being defined, as in W(x) = 2x.
 _SPECIAL_CALL = re.compile(
     rf"(?=[A-Z\\abdehlpstu])(?P<style>\\(?:operatorname|mathrm|mathcal|text)\s?\{{\s?)?(?P<name>{_SPECIAL_NAMES})"
-    rf"(?(style)\s?\}})(?=(?:(?P<index>_){SCRIPT}|'*)(?:\^{SCRIPT})?{OPENS}"
+    rf"(?(style)\s?\}})(?=(?:(?P<index>_){SCRIPT}|'*)(?:\^{SCRIPT})?\{{?{OPENS}"
     r"(?![\w\\, ]{1,20}\)(?:\s|\\[,;])*(?:=|\\approx|\\sim)))"
 )
 _SECOND_ARGUMENT = re.compile(r"[^(]*+\((?:[^()]|\([^()]*+\)){1,200}?(?<!\\),")

@@ -298,7 +298,8 @@ class NondimNumeric(_Scaling[float]):
 
     def is_guessable(self) -> bool:
         """Also where epsilon is a / b, or rounds to 0.01."""
-        is_ratio = is_near(abs(self.coefficients[0] / self.coefficients[1]), self.truth, _NUMERIC_TOLERANCE)
+        ratio = abs(float(self.coefficients[0] / self.coefficients[1]))
+        is_ratio = is_near(ratio, self.truth, _NUMERIC_TOLERANCE)
         return super().is_guessable() or is_ratio or abs(self.truth - 0.01) <= 0.005
 
     def probe(self, regime: str, depth: float = 1.0) -> Check:

@@ -1,7 +1,7 @@
 """The policies of policies/, on a few fresh problems."""
 
 import pytest
-from policies.common import box, echoes
+from policies.common import box, echoes, numbers
 from policies.floors import floor_of, over_the_limit
 from policies.pasted import PASTED
 from policies.playing import Earned, play, rewarded
@@ -10,7 +10,9 @@ from hardmath_lm_eval import compute_score, generate
 from hardmath_lm_eval.benchmarks import catalogue
 from hardmath_lm_eval.families import FAMILIES
 from hardmath_lm_eval.families.published.integral import Integral
+from hardmath_lm_eval.families.published.roots import Roots
 from hardmath_lm_eval.grading import make_item
+from hardmath_lm_eval.training.mixture import distinct_rows, mixture_of
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -34,6 +36,20 @@ def test_the_free_regime_pays_only_beside_work():
     expected = pytest.approx([0, 1 / 3, 1 / 2, 2 / 3, 1])
     assert [rewarded(item, text) for text in responses] == expected
     assert [compute_score("any", text, item.text) for text in responses] == expected
+
+
+def test_a_partial_score_on_roots_is_squared():
+    item = make_item(Roots(n=4, m=1, a=1, b=5, c=-1).question(), None)
+    response = PASTED["roots"](item.solved, {})["roots: of unity, by both degrees"]
+    score = item.grade(response).score
+    assert 0 < score < 1 and rewarded(item, response) == score**2
+
+
+@pytest.mark.parametrize("level", ["easy", "published"])
+def test_few_training_stories_are_the_product_of_their_numbers(level):
+    rows = distinct_rows(mixture_of("stories", level, 0), 50, 0, 1, iter)
+    items = [make_item(row["problem"], row["answer"]) for row in rows]
+    assert sum(rewarded(item, numbers(item)["numbers: their product"]) for item in items) <= 5
 
 
 @pytest.mark.parametrize("degree", range(13, 24))

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -23,6 +24,7 @@ Weights = str | Sequence[str] | Mapping[str, float]  # one name, several of equa
 Depths = int | Sequence[int] | Mapping[int, float]
 Mixture = Mapping["Source", float]
 _STORY_DEPTHS = {"easy": (1, 2), "published": (1, 4), "hard": (4, 6)}
+_STORIES_BETWEEN_GUESSES = 15
 
 
 class Source(NamedTuple):
@@ -34,7 +36,7 @@ class Source(NamedTuple):
         """Yield distinct rows until they run out."""
         own_seed = random.Random(f"training/{seed}/{self.words}/{lap}").getrandbits(48)
         if self.family == STORIES:
-            for row in training_stories(own_seed, *_STORY_DEPTHS[self.level]):
+            for row in _rarely_guessable(training_stories(own_seed, *_STORY_DEPTHS[self.level])):
                 yield row | {"family": STORIES, "level": self.level}
         elif self.family in DEEP_FAMILIES:
             with closing(DeepRows(self.family, own_seed, "train", int(self.level)).rows(workers)) as rows:
@@ -43,6 +45,17 @@ class Source(NamedTuple):
             yield from generation.stream(
                 self.family, own_seed, self.level, "train", words=self.words, workers=workers
             )
+
+
+def _rarely_guessable(stories: Iterable[Row]) -> Iterator[Row]:
+    """Few answers may be one of the story's numbers, their sum or their product: those need no reading."""
+    others = 0  # since the last guessable story
+    for row in stories:
+        numbers = [int(digits) for digits in re.findall(r"\d+", row["problem"])]
+        is_guessable = int(row["answer"]) in (*numbers, sum(numbers), math.prod(numbers))
+        if not is_guessable or others >= _STORIES_BETWEEN_GUESSES:
+            others = 0 if is_guessable else others + 1
+            yield row
 
 
 def _shares(kind: str, given: Weights, known: Sequence[str]) -> dict[str, float]:

@@ -240,6 +240,10 @@ class Roots(Trinomial[RootTruth]):
             ]
         )
 
+    def reward(self, score: float, parts: Mapping[str, float]) -> float:
+        """High roots of small numbers are near 1, so a guessed circle often fits one regime."""
+        return score if self.order else score**2
+
     def is_guessable(self) -> bool:
         """Whether roots of unity, times a power of epsilon, pass for half of a regime's roots or more."""
         is_stock = any(abs(b.modulus - 1) <= 0.05 and 2 * b.many >= self.n for b in self.balances())

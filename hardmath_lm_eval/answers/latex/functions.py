@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from flint import acb, fmpq
 
@@ -29,7 +29,8 @@ def _off_bessel_cut(order: acb, z: acb) -> bool:
     return (order.is_exact() and order.contains_integer()) or _off_negative_axis(z)
 
 
-class _Analytic(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Analytic:
     """One of flint's functions. Its last argument is the variable, and any other an order."""
 
     compute: Callable[..., acb]

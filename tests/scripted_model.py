@@ -76,8 +76,10 @@ class Scripted:
 
     def reply(self, body, parses):
         """As vLLM's server, with or without a parser of traces."""
-        self.bodies.append(body)
         prompt = self.prompt_of(body)
+        if self.context and len(prompt) + body["max_tokens"] > self.context:
+            return {"error": {"message": f"This model's maximum context length is {self.context} tokens."}}
+        self.bodies.append(body)
         tokens = self.tokens(prompt, body["max_tokens"])
         text = self.tokenizer.decode([token for token in tokens if token != tiny_models.END])
         message = {"role": "assistant", "content": text}
@@ -95,7 +97,7 @@ class Scripted:
 
         class Handler(BaseHTTPRequestHandler):
             def send(self, body):
-                self.send_response(200)
+                self.send_response(400 if "error" in body else 200)
                 self.send_header("Content-Type", "application/json")
                 self.end_headers()
                 self.wfile.write(json.dumps(body).encode())
@@ -129,7 +131,7 @@ class Scripted:
         results = simple_evaluate(
             model=options.pop("model", kind),
             model_args=arguments,
-            tasks=[task],
+            tasks=[task, *options.pop("others", ())],
             task_manager=manager,
             evaluation_tracker=tracker,
             **{"device": "cpu", "batch_size": 1 if url else 50, "apply_chat_template": True} | options,

@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 
 from ..models.backends.base import Backend, Finished
 from ..models.completion import Completion, Request
+from ..models.options import LEAST_ROOM, fitted
 from ..runs.journal import Journal, joined
 from ..util.errors import InputError
 from ..util.log import logger
 from .progress import Progress
 
-_LEAST_ROOM = 256  # tokens for a response, below which a prompt is too long
-_ROOM_STEP = 64  # room is rounded down to this, so that prompts of like length share a batch
 # These change how fast responses come, not what they say.
 _PACE = frozenset(
     """num_concurrent max_retries timeout retry_wait accept_empty gpu_memory_utilization max_num_seqs
@@ -80,19 +79,15 @@ class Responder:
         requests = []
         for ask in asks:
             room = rooms[ask.prompt]
-            if room is not None and room < (wanted or _LEAST_ROOM):
+            if room is not None and room < (wanted or LEAST_ROOM):
                 least = min(room for room in rooms.values() if room is not None)
                 raise InputError(
                     f"The prompt of {ask.name} is too long: it leaves {max(room, 0):,} of the context's "
-                    f"{self.backend.context:,} tokens, and the response needs {wanted or _LEAST_ROOM:,}. "
+                    f"{self.backend.context:,} tokens, and the response needs {wanted or LEAST_ROOM:,}. "
                     + (f"Set --max-tokens {least} or less, use" if least > 0 else "Use")
                     + " fewer --shots, or give the model a longer context."
                 )
-            default = (
-                self.backend.default_tokens
-                if room is None
-                else min(self.backend.default_tokens, room - room % _ROOM_STEP)
-            )
+            default = fitted(self.backend.default_tokens, room)
             sample = ask.sample if self.options.temperature else 0
             requests.append(Request(ask.prompt, sample, wanted or default, ask.stop))
         return requests

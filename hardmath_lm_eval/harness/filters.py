@@ -21,7 +21,7 @@ from ..util.log import logger
 from ..util.tables.columns import message_text, tags_of
 from ..util.tables.finding import column_names
 from ..util.tables.records import Record
-from .clients.base import Reply, finish_reason
+from .clients.base import Reply
 from .evaluator import ending_lm_eval
 from .tasks import VerdictFilter, metrics, prepare_other_task
 
@@ -34,10 +34,10 @@ _SETTINGS = (
 )
 
 
-class _Extracted(Reply):
+class _Extracted(str):
     """An answer that remembers its response, so that the verdict is the one that our own tasks give."""
 
-    response: str
+    response: Reply
 
 
 def _repeats(texts: str | Sequence[str | None]) -> list[str]:
@@ -50,11 +50,11 @@ def _extracted(response: str) -> _Extracted:
         answer = _Extracted(final_answer(response))
     except (NoAnswer, LimitExceeded):
         answer = _Extracted(NO_ANSWER)
-    answer.response, answer.finish_reason = response, finish_reason(response)
+    answer.response = Reply.known(response)
     return answer
 
 
-def _as_response(text: str) -> str:
+def _as_response(text: str) -> Reply:
     """What reaches `Equivalent` is a response, or an answer that some filter has taken from one."""
     if isinstance(text, _Extracted):
         return text.response
@@ -62,8 +62,8 @@ def _as_response(text: str) -> str:
     if _extracted(text) == NO_ANSWER and "boxed" not in text and text != "[invalid]":
         with suppress(NoAnswer, LimitExceeded):
             if "\n" not in text.strip() and final_answer(boxed) == text.strip():
-                return boxed
-    return text
+                return Reply(boxed)
+    return Reply.known(text)
 
 
 class Boxed(Filter):  # type: ignore[misc]
@@ -119,9 +119,9 @@ class Equivalent(VerdictFilter):
             item = replace(item, grader=SYMPY) if self.method == "sympy" and not item.family else item
             verdicts = [
                 logged_verdict(
-                    item.grade(_as_response(text)) if fault is None else fault, finish_reason(text)
+                    item.grade(str(reply), reply.maybe_draft) if fault is None else fault, reply.finish_reason
                 )
-                for text in texts
+                for reply in map(_as_response, texts)
             ]
             logged.append([json.dumps([verdicts[0] | {"row": row}, *verdicts[1:]])])
         return logged

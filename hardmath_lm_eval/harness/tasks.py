@@ -26,9 +26,9 @@ from ..search.spaces import SpaceSettings, rows_of_kinds
 from ..search.stories import story_dataset, story_rows
 from ..util.errors import InputError
 from ..util.log import logger
-from .asking import Asking, Gate, restore_traces
+from .asking import Gate, restore_traces, settle
 from .clients import client_for
-from .clients.base import finish_reason
+from .clients.base import Reply
 from .evaluator import TaskUnavailable, ending_lm_eval, variables_of
 
 __all__ = ["Examples", "Grade", "MathTask", "dataset", "metrics", "prompt", "worked_solution"]
@@ -167,7 +167,8 @@ class MathTask(ConfigurableTask):  # type: ignore[misc]
             if chat:
                 options["chat_template"] = client.chat_template(options["chat_template"])
             super().build_all_requests(**options)
-            Gate.admit(lm, Asking(self, client, chat))
+            settings = settle(self, client, chat)
+        Gate.before(lm, client).settings[self.task_name] = settings
 
     def apply_filters(self) -> None:
         if (lm := variables_of("evaluate").get("lm")) is not None:
@@ -198,7 +199,13 @@ class Grade(VerdictFilter):
     def apply(self, resps: Iterable[Sequence[str]], docs: Iterable[Row]) -> list[str]:
         prepare_other_task()
         problems = [
-            [replace(attempt_at(row, text or ""), finish_reason=finish_reason(text)) for text in repeats]
+            [
+                replace(
+                    attempt_at(row, str(reply), maybe_draft=reply.maybe_draft),
+                    finish_reason=reply.finish_reason,
+                )
+                for reply in map(Reply.known, repeats)
+            ]
             for repeats, row in zip(resps, docs, strict=True)
         ]
         for note in time_outs(attempt for problem in problems for attempt in problem):

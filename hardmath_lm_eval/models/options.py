@@ -18,7 +18,9 @@ from ..util.redaction import is_secret
 BACKENDS = ("vllm", "hf", "api", "dummy")
 DEFAULT_MAX_TOKENS = 4096
 THINKING_MAX_TOKENS = 32768
-_SAMPLING_TEMPERATURE = 0.7  # with several samples, unless one is given
+SAMPLING_TEMPERATURE = 0.7  # with several samples, unless one is given
+LEAST_ROOM = 256  # tokens for a response, below which a prompt is too long
+_ROOM_STEP = 64
 _BACKEND_ALIASES = {"transformers": "hf", "openai": "api"}
 _ARGUMENT = re.compile(r"\s*([\w.-]+)\s*=(.*?)(?:,(?=\s*[\w.-]+\s*=)|,?\s*$)", re.DOTALL)
 _COUNTS = ("tensor_parallel_size", "data_parallel_size", "pipeline_parallel_size")
@@ -130,7 +132,7 @@ class ModelOptions:
     def for_samples(self, samples: int) -> "ModelOptions":
         """With the temperature settled."""
         if self.temperature is None:
-            temperature = _SAMPLING_TEMPERATURE if samples > 1 else 0.0
+            temperature = SAMPLING_TEMPERATURE if samples > 1 else 0.0
             return replace(self, temperature=temperature, temperature_is_default=True)
         if samples > 1 and not self.temperature:
             raise InputError(
@@ -159,6 +161,11 @@ class ModelOptions:
             if option.name in _ALWAYS_NAMED
             or (get_args(option.type)[1].identifies and getattr(self, option.name) != option.default)
         }
+
+
+def fitted(tokens: int, room: int | None) -> int:
+    """A default limit within the context. Room is rounded down, so that like prompts share a batch."""
+    return tokens if room is None else min(tokens, room - room % _ROOM_STEP)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -84,6 +84,14 @@ def generator_version(config: Mapping[str, Any]) -> Any:
     return 1 if version == 1 else None
 
 
+def _reasoning(arguments: Mapping[str, Any], configs: list[dict[str, Any]]) -> dict[str, Any]:
+    """Plain `lm_eval` takes these among a template's variables, or for a server among a request's fields."""
+    generation = configs[0]["generation_kwargs"]
+    places = arguments.get("chat_template_args"), generation, generation.get("chat_template_kwargs")
+    told = {name: value for place in places if isinstance(place, dict) for name, value in place.items()}
+    return {name: told[name] for name in ("enable_thinking", "reasoning_effort") if name in told}
+
+
 def run_settings(
     results: Mapping[str, Any], configs: list[dict[str, Any]], prompts: list[str]
 ) -> dict[str, Any]:
@@ -113,6 +121,7 @@ def run_settings(
         "weights": results.get("hardmath", {}).get("weights"),
         **results.get("hardmath", {}).get("options", {}),
         **{name: (arguments | ours.get("arguments", {})).get(name) for name in _MODEL_ARGUMENTS},
+        **({} if "hardmath" in results else _reasoning(arguments, configs)),
         **{
             f"fresh_{name}": _across_tasks(m.get(f"fresh_{name}", m.get(name)) for m in fresh)
             for name in FRESH.settings

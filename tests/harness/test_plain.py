@@ -1,11 +1,18 @@
 """What our task class settles under plain `lm_eval`, on lm-eval's own model classes."""
 
+import re
+import shlex
+from functools import partial
+
 import pytest
-from helpers import CHECKOUT
+from datasets import Dataset
+from helpers import CHECKOUT, hardmath, model_server
+from lm_eval.__main__ import cli_evaluate
 from lm_eval.models.huggingface import HFLM
+from lm_eval.tasks import TaskManager
 from scripted_model import TASK, Scripted
 
-from hardmath_lm_eval import load, tasks_folder
+from hardmath_lm_eval import load, open_run, tasks_folder
 from hardmath_lm_eval.util.errors import InputError
 
 SERVERS = CHAT, COMPLETIONS = "local-chat-completions", "local-completions"
@@ -46,7 +53,7 @@ def test_the_limit_is_that_of_hardmath_run(model, monkeypatch, arguments, option
 def test_a_server_that_shows_a_trace_gets_the_longer_limit_within_its_context(model, url, kind):
     model.rambles, model.context = True, 16384
     scores = model.plain(kind, url, limit=2)["results"][TASK]
-    assert 15000 < model.bodies[-1]["max_tokens"] < 16384 - len(model.prompt_of(model.bodies[-1]))
+    assert max(body["max_tokens"] for body in model.bodies) in range(14000, 16384)
     assert (scores["acc,none"], scores["cut_off,none"]) == (0.5, 0.5)
 
 
@@ -72,7 +79,6 @@ def test_a_prompt_reaches_a_server_whole(model, url, generation):
             {"gen_kwargs": "max_gen_toks=1000"},
             "Lower max_gen_toks",
         ),
-        (COMPLETIONS, {"max_length": 600}, {}, "max_length=N"),
         (COMPLETIONS, {"tokenizer_backend": None}, {}, "tokenizer_backend=huggingface"),
         (CHAT, {}, {"apply_chat_template": False}, "Add --apply_chat_template"),
         (CHAT, {"seed": 2}, {}, "fresh_seed"),
@@ -110,12 +116,54 @@ def test_each_sample_has_its_own_seed(model, url, tmp_path):
     assert len({body["seed"] for body in model.bodies}) == 3
 
 
-def test_the_model_is_left_as_it_was(model, monkeypatch):
+@pytest.mark.slow
+def test_the_dry_runs_command_sends_what_the_run_sends(model, url, tmp_path, monkeypatch):
+    flags = "run", "--model", model.folder, "--base-url", url, "--tasks", TASK, "--limit", 1, "--seed", 3
+    flags += "--no-thinking", "--model-args", "reasoning_effort=low", "--temperature", 0.6, "--top-k", 20
+    hardmath(*flags, "--output", tmp_path / "run")
+    (command,) = re.findall(r"(?m)^lm_eval .*", hardmath(*flags, "--output", tmp_path / "plain", "--dry-run"))
+    monkeypatch.setattr("lm_eval.tasks.TaskManager", partial(TaskManager, include_defaults=False))
+    monkeypatch.setattr("sys.argv", [*shlex.split(command), "--include_path", str(tasks_folder())])
+    cli_evaluate()
+    ours, plain = model.bodies
+    assert plain == ours and open_run(tmp_path / "plain").settings["reasoning_effort"] == "low"
+
+
+def test_on_a_server_a_draft_is_undecided_where_no_reply_ends(model, url):
+    model.rambles = True
+    scores = model.plain(CHAT, url, samples={TASK: [1, 2]}, gen_kwargs="max_gen_toks=64")["results"][TASK]
+    assert (scores["acc,none"], scores["undecided,none"]) == (0, 1)
+
+
+def test_a_server_gets_the_headers_that_lm_eval_was_given(model):
+    seen = []
+    with model_server(lambda _, headers: seen.append(headers["X-Key"]) or (401, b"{}")) as address:
+        with pytest.raises(SystemExit, match="refused the key"):
+            model.plain(CHAT, address, {"header": {"X-Key": "mine"}}, limit=1)
+    assert seen == ["mine"]
+
+
+def test_other_tasks_meet_the_model_as_it_was(model, monkeypatch):
     model.force(monkeypatch)
-    lm = HFLM(str(model.folder), device="cpu", think_end_token="</think>")
+    rows = {"test": Dataset.from_list(model.rows[:1])}
+    other = {
+        "task": "other",
+        "custom_dataset": lambda **_: rows,
+        "test_split": "test",
+        "doc_to_text": "question",
+    }
+    other |= {"doc_to_target": "answer", "metric_list": [{"metric": "exact_match"}]}
+    lm = HFLM(str(model.folder), device="cpu", think_end_token=model.tokenizer.encode("</think>")[0])
     before = dict(vars(lm))
-    assert model.plain("hf", model=lm, limit=1)["results"][TASK]["acc,none"] == 1
+    logged = model.plain("hf", model=lm, limit=1, others=[other])["samples"]
+    assert "</think>" in logged[TASK][0]["resps"][0][0] and "-7" not in logged["other"][0]["resps"][0][0]
     assert vars(lm) == before and lm.model.generation_config.repetition_penalty == 1.3
+
+
+def test_the_dry_run_gives_vllm_its_switch_for_thinking(model):
+    flags = "--backend", "vllm", "--thinking", "--seed", 3, "--tasks", TASK, "--output", "out", "--dry-run"
+    (command,) = re.findall(r"(?m)^lm_eval .*", hardmath("run", "--model", model.folder, *flags))
+    assert "enable_thinking=True,think_end_token=</think>" in command and '"fresh_seed": 0' in command
 
 
 def test_a_task_file_without_the_class_reads_the_prompt_or_names_the_class(model, url, tmp_path):

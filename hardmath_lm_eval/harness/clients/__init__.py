@@ -7,18 +7,15 @@ from lm_eval.api.model import CachingLM
 
 from .base import Client
 from .local import Transformers, Vllm
-from .servers import ChatServer, CompletionServer
-
-# By name, since importing lm-eval's classes would need torch or vLLM.
-_CLIENTS: dict[str, type[Client]] = {
-    "HFLM": Transformers,
-    "VLLM": Vllm,
-    "LocalChatCompletion": ChatServer,
-    "LocalCompletionsAPI": CompletionServer,
-}
 
 
 def client_for(lm: Any, metadata: Mapping[str, Any] | None) -> Client:
+    """By the names of its classes, since importing those would need torch or vLLM."""
     lm = lm.lm if isinstance(lm, CachingLM) else lm
-    names = [kind.__name__ for kind in type(lm).__mro__]
-    return next((_CLIENTS[name] for name in names if name in _CLIENTS), Client)(lm, metadata or {})
+    names = {kind.__name__ for kind in type(lm).__mro__}
+    client: type[Client] = Transformers if "HFLM" in names else Vllm if "VLLM" in names else Client
+    if "LocalCompletionsAPI" in names and str(lm.base_url).rstrip("/").endswith("/completions"):
+        from .servers import ChatServer, CompletionServer  # The `openai` client is slow to import.
+
+        client = ChatServer if "LocalChatCompletion" in names else CompletionServer
+    return client(lm, metadata or {})

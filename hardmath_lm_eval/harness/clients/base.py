@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 from unittest.mock import patch
@@ -17,22 +18,37 @@ class Reply(str):
     """A response that knows how it ended. lm-eval logs it as text, and its cache keeps it whole."""
 
     finish_reason: str | None = None
+    maybe_draft = False  # It was cut off, and nothing shows whether its prompt opened a trace.
 
     @classmethod
-    def of(cls, text: str | None, finish_reason: str | None) -> Self:
-        reply = cls(text or "")
-        reply.finish_reason = finish_reason
+    def of(cls, text: str, finish_reason: str | None, maybe_draft: bool = False) -> Self:
+        reply = cls(text)
+        reply.finish_reason, reply.maybe_draft = finish_reason, maybe_draft
         return reply
 
+    @staticmethod
+    def known(response: str | None) -> "Reply":
+        """With as much as is known of its ending."""
+        return response if isinstance(response, Reply) else Reply(response or "")
 
-def finish_reason(response: str | None) -> str | None:
-    return response.finish_reason if isinstance(response, Reply) else None
+    def saying(self, text: str) -> "Reply":
+        return Reply.of(text, self.finish_reason, self.maybe_draft)
+
+
+@dataclass
+class Settings:
+    """How one task is asked."""
+
+    generation: dict[str, Any]
+    given_tokens: int | None
+    temperature_is_default: bool
+    learnt_tokens: int = field(
+        default=0, compare=False, repr=False
+    )  # The default, once a server has replied.
 
 
 class Client:
     """Any model class. Nothing is known of it but the text that it returns."""
-
-    is_server = False
 
     def __init__(self, lm: Any, metadata: Mapping[str, Any]) -> None:
         """lm-eval merges the model's arguments into a task's metadata."""
@@ -72,16 +88,12 @@ class Client:
         """How many tokens the context has left after this prompt."""
         return None
 
-    def decoding(self) -> dict[str, Any]:
+    def decoding(self, generation: Mapping[str, Any]) -> dict[str, Any]:
         """Settings for every request, unless the user gives others."""
         return {}
 
-    def sampling(self, number: int) -> dict[str, Any]:
-        """Settings for a problem's sample of this number, unless the user gives others."""
-        return {}
-
     @contextmanager
-    def keeping_all(self) -> Iterator[None]:
+    def keeping_all(self, settings: Mapping[str, Settings]) -> Iterator[None]:
         """Meanwhile prompts and traces stay whole. Other tasks meet the model as it was."""
         with patch.object(self.lm, "think_end_token", None, create=True):
             yield

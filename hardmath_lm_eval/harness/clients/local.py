@@ -1,12 +1,12 @@
 """lm-eval's `hf` and `vllm`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
 from ...util.errors import InputError
-from .base import Reply, WithTokenizer
+from .base import Reply, Settings, WithTokenizer
 
 
 class _Local(WithTokenizer):
@@ -19,7 +19,7 @@ class _Local(WithTokenizer):
         raise NotImplementedError
 
     @contextmanager
-    def keeping_all(self) -> Iterator[None]:
+    def keeping_all(self, settings: Mapping[str, Settings]) -> Iterator[None]:
         endings: dict[str, str] = {}
         generate = self.lm.generate_until
 
@@ -27,7 +27,7 @@ class _Local(WithTokenizer):
             # A text that differs from the generated one was shortened at stop text.
             return [Reply.of(text, endings.get(text, "stop")) for text in generate(requests)]
 
-        with self.watching(endings), super().keeping_all():
+        with self.watching(endings), super().keeping_all(settings):
             with patch.object(self.lm, "generate_until", with_endings):
                 yield
 
@@ -58,8 +58,9 @@ class Transformers(_Local):
         patches.enter_context(patch.object(generating, "generation_config", bare))
         return patches
 
-    def sampling(self, number: int) -> dict[str, Any]:
-        return {"top_k": 0}  # Otherwise transformers samples among 50 tokens.
+    def decoding(self, generation: Mapping[str, Any]) -> dict[str, Any]:
+        """Otherwise transformers samples among 50 tokens."""
+        return {"top_k": 0} if generation["do_sample"] else {}
 
 
 class Vllm(_Local):

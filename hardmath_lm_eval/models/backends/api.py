@@ -48,7 +48,7 @@ class CircuitBreaker:
 
 
 class Api(Backend):
-    def __init__(self, options: ModelOptions) -> None:
+    def __init__(self, options: ModelOptions, connection: Connection | None = None) -> None:
         super().__init__(options)
         self.base_url = (options.base_url or providers.OPENAI).rstrip("/")
         for path in ("/completions", "/chat", "/responses"):
@@ -56,7 +56,7 @@ class Api(Backend):
         self._extra = {
             name: value for name, value in options.arguments.items() if name not in CLIENT_DEFAULTS
         }
-        self._connection = Connection(self.base_url, options.api_key_env)
+        self._connection = connection or Connection(self.base_url, options.api_key_env)
         self._client = Client(self._connection, options.model, self._chosen(), secrets_in(self._extra))
         self._evidence = Evidence(options.thinking)
         self._learns_limit = True
@@ -124,6 +124,13 @@ class Api(Backend):
         given = {name: self._extra[name] for name in ("temperature", *_NEUTRAL) if name in self._extra}
         return super().generation_options() | given
 
+    def further_fields(self) -> dict[str, Any]:
+        fields = dict(self._extra)
+        if self.options.thinking is not None:  # the template is out of sight, and ignores names it lacks
+            switches = dict.fromkeys(("enable_thinking", "thinking"), self.options.thinking)
+            fields["chat_template_kwargs"] = (fields.get("chat_template_kwargs") or {}) | switches
+        return fields
+
     def _chosen(self) -> set[str]:
         """The fields that the user asked for. A server that takes no temperature samples at 1."""
         options = self.options
@@ -149,12 +156,9 @@ class Api(Backend):
             "stop": list(self.stop_text(request)) or None,
             "stream": True,
             "stream_options": {"include_usage": True},
-            **self._extra,
+            **self.further_fields(),
         }
         fields.setdefault("repeat_penalty", fields["repetition_penalty"])
-        if self.options.thinking is not None:  # the template is out of sight, and ignores names it lacks
-            switches = dict.fromkeys(("enable_thinking", "thinking"), self.options.thinking)
-            fields["chat_template_kwargs"] = (fields.get("chat_template_kwargs") or {}) | switches
         return {name: value for name, value in fields.items() if value is not None}
 
     def _post(self, request: Request) -> Completion:

@@ -130,6 +130,10 @@ class Backend(ABC):
         tokens = self.options.max_tokens or self.default_tokens
         return {"max_gen_toks": tokens, "temperature": self.options.temperature} | self.sampling_options()
 
+    def further_fields(self) -> dict[str, Any]:
+        """What else a request to a server holds."""
+        return {}
+
     def server(self) -> Server | None:
         """None for a model that runs here."""
         return None

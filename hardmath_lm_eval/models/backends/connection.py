@@ -37,6 +37,16 @@ class Connection:
         self.base_url, self._is_named = base_url, bool(named_variable)
         self.variable = providers.key_variable(base_url, named_variable, os.environ.get("OPENAI_BASE_URL"))
         self.key = os.environ.get(self.variable or "", "").strip()
+        self._verify = True
+
+    @classmethod
+    def given(cls, base_url: str, headers: Mapping[str, str], verify: bool) -> "Connection":
+        """As the user has set up another client."""
+        connection = cls(base_url, None)
+        connection.key = headers.get("Authorization", "").removeprefix("Bearer").strip()
+        connection.key_advice, connection._verify = "Check OPENAI_API_KEY.", verify
+        connection._headers |= {name: value for name, value in headers.items() if value.strip() != "Bearer"}
+        return connection
 
     def check(self) -> None:
         if self._is_named and not self.key:  # The name is not shown, since it may be the key itself.
@@ -46,7 +56,7 @@ class Connection:
         if not (self.key.isascii() and self.key.isprintable()):
             raise InputError(f"{self.variable} holds a line break or another odd character. Set it again.")
 
-    @property
+    @cached_property
     def key_advice(self) -> str:
         if self.variable:
             return f"Check {self.variable}, or name another variable with --api-key-env."
@@ -58,7 +68,10 @@ class Connection:
     @cached_property
     def _client(self) -> openai.OpenAI:
         """Its retries are off: they miss a stream that breaks, and they repeat an exhausted quota."""
-        return openai.OpenAI(base_url=self.base_url, api_key=self.key or "none", max_retries=0)
+        http = openai.DefaultHttpx2Client(verify=self._verify)
+        return openai.OpenAI(
+            base_url=self.base_url, api_key=self.key or "none", max_retries=0, http_client=http
+        )
 
     @cached_property
     def _headers(self) -> dict[str, Any]:

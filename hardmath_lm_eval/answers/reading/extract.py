@@ -160,7 +160,8 @@ def select(response: str, wanted: Wanted, *, is_gold: bool = False) -> Answer:
             return Answer([Entry(field)])
         text = field
     values = list(boxes(text)) or [last_statement(text)]
-    if len(values) == 1 and stance.is_plain(text, last := values[0]):
+    last = values[0]
+    if len(values) == 1 and stance.is_plain(text, last):
         before = text[max(0, last.start - _CONTEXT) : last.start]
         return Answer([Entry(last.content, before, text[last.end :])])
     values = _standing(text, values, wanted.problem, is_gold)

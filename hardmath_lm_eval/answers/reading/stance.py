@@ -101,11 +101,11 @@ def _is_claimed(text: str, value: Box) -> bool:
 
 def is_plain(text: str, box: Box) -> bool:
     """Whether the reply ends with this box, and no cue can bear on it. Most replies do, so this is quick."""
-    before = text[max(0, box.start - 200) : box.start].rstrip("\\$[( \n")
-    if text[box.end :].strip("\\$]).* \n") or "boxed" in before + box.content or "\\\\" in box.content:
+    if text[box.end :].strip("\\$]).*` \n") or "boxed" in box.content or "\\\\" in box.content:
         return False
+    before = text[max(0, box.start - 200) : box.start].rstrip("\\$[(`* \n")
     sentence = before.rpartition(". ")[2].rpartition("\n\n")[2].lower()
-    is_led = sentence.endswith(("=", ":", ".")) or sentence.rpartition(" ")[2].isalpha()
+    is_led = sentence.endswith(("=", ":", ".")) or sentence.rpartition(" ")[2].strip("`*,").isalpha()
     return is_led and sentence.isascii() and not cues.ANY_BEFORE.search(f" {sentence} ")
 
 
@@ -200,8 +200,7 @@ def alternatives(text: str, answer: Box, earlier: list[Box]) -> list[str]:
     is_doubted = _is_doubted(passage[:reach])
     near, said = [box for box in earlier if answer.start - box.end < NEAR], lead(text, answer.start)
     was_doubted = (near or said.endswith("and")) and _is_doubted(before)
-    is_led = cues.OR.search(said[-60:]) or cues.CONDITION.search(said)
-    is_led = is_led or (passage and _is_conditional(text, answer))
+    is_led = bool(cues.OR.search(said[-60:])) or _is_conditional(text, answer)
     if not (passage or was_doubted or is_led):
         return []
     around = unboxed_values(text, answer, NEAR if is_doubted or was_doubted or is_led else 0, len(passage))

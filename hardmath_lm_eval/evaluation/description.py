@@ -54,7 +54,7 @@ def describe(job: Job, marker: Marker, loaded: Loaded, replies: Replies, notes: 
     backend, unset = replies.responder.backend, dict.fromkeys(sorted(replies.refused))
     options, versions = backend.options, _versions()
     settings = {name: unset.get(name, value) for name, value in marker.settings.items()}
-    generation = backend.generation_options() | unset
+    generation: dict[str, Any] = backend.generation_options() | unset
     generation.pop("seed", None)
     if replies.lowered:
         generation["max_gen_toks"] = min(generation["max_gen_toks"], max(replies.limits.values()))

@@ -60,7 +60,9 @@ class Ollama:
 
     def __call__(self, fields: Fields, timeout: float) -> Reply:
         options = {"presence_penalty": 0, "frequency_penalty": 0, **fields}
-        body = {name: options.pop(name) for name in ("model", "messages", "prompt") if name in options}
+        body: Fields = {
+            name: options.pop(name) for name in ("model", "messages", "prompt") if name in options
+        }
         for name in ("stream", "stream_options", "repetition_penalty"):
             options.pop(name, None)
         if effort := options.pop("reasoning_effort", None):

@@ -84,7 +84,8 @@ def _counts(usage: Any, prompt: str, completion: str) -> tuple[int | None, int |
 
 def read_completion(events: Iterable[Any], is_stream: bool) -> Reply:
     """Of /chat/completions or /completions."""
-    texts, traces, usage, reason = [], [], {}, None
+    texts, traces, reason = [], [], None
+    usage: Any = {}
     for event in events:
         _raise_error_in(event)
         if event.get("system_fingerprint") == providers.OLLAMA_FINGERPRINT:

@@ -21,7 +21,7 @@ IGNORES_NO_THINKING = (
 
 def has_thought(completion: Completion) -> bool:
     """The empty trace of a model that was told not to think does not count."""
-    trace = traces.split(completion.text)[0]
+    trace = "" if completion.reasoned else traces.split(completion.text)[0][:1000]
     for marker in (*traces.MARKERS, *traces.MARKERS.values()):
         trace = trace.replace(marker, "")
     return completion.reasoned or bool(trace.strip())

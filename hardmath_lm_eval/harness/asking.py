@@ -1,7 +1,7 @@
 """Under plain `lm_eval`, a model is asked as `hardmath run` would ask it."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 from unittest.mock import patch
 
 from ..answers.reading import traces
@@ -74,7 +74,7 @@ class Gate:
         gate = vars(lm).get("generate_until")
         gate = gate if isinstance(gate, cls) else cls(lm, client).standing_in.start()
         gate.client = client  # An evaluation that was stopped may have left its gate.
-        return cast(Gate, gate)
+        return gate
 
     def __call__(self, instances: Sequence[Any], **options: Any) -> list[str]:
         self.standing_in.stop()

@@ -160,6 +160,15 @@ def test_other_tasks_meet_the_model_as_it_was(model, monkeypatch):
     assert vars(lm) == before and lm.model.generation_config.repetition_penalty == 1.3
 
 
+def test_a_system_prompt_that_the_template_refuses_is_not_dropped(model):
+    model.tokenizer.chat_template += (
+        "{% if messages[0].role == 'system' %}{{ raise_exception('No.') }}{% endif %}"
+    )
+    model.tokenizer.save_pretrained(model.folder)
+    with pytest.raises(SystemExit, match="without --system_instruction"):
+        model.plain("hf", limit=1, system_instruction="Be brief.")
+
+
 def test_the_dry_run_gives_vllm_its_switch_for_thinking(model):
     flags = "--backend", "vllm", "--thinking", "--seed", 3, "--tasks", TASK, "--output", "out", "--dry-run"
     (command,) = re.findall(r"(?m)^lm_eval .*", hardmath("run", "--model", model.folder, *flags))

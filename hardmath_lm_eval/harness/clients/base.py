@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import Any, Self
 from unittest.mock import patch
 
+from jinja2 import TemplateError
+
 from ...answers.reading import traces
 from ...models.backends import thinking
 from ...util.errors import InputError
@@ -104,6 +106,10 @@ class WithTokenizer(Client):
         return isinstance(prompt, str)
 
     @property
+    def template(self) -> Any:
+        return self.lm.tokenizer.chat_template
+
+    @property
     def variables(self) -> dict[str, Any]:
         """What the chat template is told."""
         switch = getattr(self.lm, "enable_thinking", None)
@@ -116,13 +122,27 @@ class WithTokenizer(Client):
             "continue_final_message": not add_generation_prompt,
         }
         told = self.variables | variables
-        return str(self.lm.tokenizer.apply_chat_template(messages, tokenize=False, **ending, **told))
+        try:
+            return str(self.lm.tokenizer.apply_chat_template(messages, tokenize=False, **ending, **told))
+        except TemplateError as error:
+            raise InputError(
+                f"The model's chat template refuses the prompt ({error}). Try without --system_instruction."
+            ) from None
+
+    def chat_template(self, own: Callable[..., str]) -> Callable[..., str]:
+        """lm-eval's own would drop a system prompt that is refused, and record it all the same."""
+
+        def checked(messages: Any, **options: Any) -> str:
+            self.render(messages, **options)
+            return own(messages, **options)
+
+        return checked
 
     def thinks(self, chat: bool, generation: Mapping[str, Any]) -> bool:
         if not chat:
             return super().thinks(chat, generation)
         question = [{"role": "user", "content": "?"}]
-        template = str(self.lm.tokenizer.chat_template)
+        template = str(self.template)
         return thinking.by_template(template, lambda variables: self.render(question, **variables))
 
     def room(self, prompt: Any) -> int | None:

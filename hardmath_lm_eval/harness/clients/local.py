@@ -11,7 +11,7 @@ from .base import Reply, Settings, WithTokenizer
 
 class _Local(WithTokenizer):
     def check(self, chat: bool) -> None:
-        if chat and not self.lm.tokenizer.chat_template:
+        if chat and not self.template:
             raise InputError("The model has no chat template. Drop --apply_chat_template.")
 
     def watching(self, endings: dict[str, str]) -> Any:
@@ -64,6 +64,22 @@ class Transformers(_Local):
 
 
 class Vllm(_Local):
+    @property
+    def template(self) -> Any:
+        """Mistral's tokenizer has none to show, and renders a chat all the same."""
+        return self.lm.hf_chat_template or getattr(self.lm.tokenizer, "chat_template", "unseen")
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        return {"chat_template": self.lm.hf_chat_template} | super().variables
+
+    def check(self, chat: bool) -> None:
+        super().check(chat)
+        if self.metadata.get("chat_template_args") == {}:  # lm-eval has taken the switch out of it.
+            raise InputError(
+                "lm-eval ignores enable_thinking in chat_template_args. Give it in --model_args itself."
+            )
+
     def chat_template(self, own: Callable[..., str]) -> Callable[..., str]:
         """lm-eval would pass enable_thinking=None, which some templates take for off."""
         return self.render

@@ -75,6 +75,7 @@ def test_no_response_is_accepted_for_two_golds_that_differ():
     problems = [
         "",
         "Find the sum.",
+        "Find $x$.",
         "Find all solutions.",
         "Find $x$ and $y$.",
         "(a) Find the sum. (b) Find the rest.",

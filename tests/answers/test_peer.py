@@ -7,6 +7,7 @@ import pytest
 
 from hardmath_lm_eval.answers.peer import MathVerify, SympyEqual, verdict_here
 from hardmath_lm_eval.answers.worker import Worker
+from hardmath_lm_eval.util.errors import InputError
 
 
 def matrix(entries):
@@ -84,7 +85,7 @@ def test_a_dead_process_is_not_taken_for_a_verdict(sympy_equal):
 
 
 def test_a_missing_library_is_an_error():
-    with pytest.raises(RuntimeError, match="import no_such_library"):
+    with pytest.raises(InputError, match="import no_such_library"):
         Worker("no_such_library:equal", "no_such_library", 1).ask("1", "1")
 
 

@@ -89,7 +89,7 @@ def test_another_tools_responses_are_graded_beside_their_rows_or_by_id(tmp_path)
 def test_a_run_enters_a_leaderboard(folder, tmp_path):
     hardmath("submit", folder, "--namespace", "lab", "--output", "bundles/lured")
     manifest = json.loads((tmp_path / "bundles/lured/bundle.json").read_bytes())
-    assert manifest["grader_versions"] == {"leading_term": 1}
+    assert manifest["grader_versions"] == {"leading_term": 2}
     hardmath("leaderboard", "bundles", "--output", "site")
     pages = "".join(page.read_text(encoding="utf-8") for page in (tmp_path / "site").rglob("*.html"))
     assert "double Laplace integral" in pages and "36.0" in pages and "68.0" not in pages

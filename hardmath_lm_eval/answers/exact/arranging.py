@@ -10,12 +10,17 @@ def joins_with(node: Node, *joiners: str) -> bool:
     return node.op == "list" and node.value in joiners
 
 
+def asked_for(offered: list[Node], problem: str) -> list[Node]:
+    """Of x = 3, y = 4, only y is the answer where y alone is asked for, whatever the gold is."""
+    names = keys_of(offered)
+    if len(names) > 1 and (asked := statement.only_variable_asked(problem)) in names:
+        return [value for name, value in zip(names, offered, strict=True) if name == asked]
+    return offered
+
+
 def by_name(offered: list[Node], wanted: list[Node], problem: str, has_order: bool) -> list[Node] | None:
     """The named values in the gold's order, if its names or the problem's request tell that."""
     ours, theirs = keys_of(offered), keys_of(wanted)
-    if len(ours) > 1 and len(wanted) == 1:  # x = 3, y = 4, where y alone is asked for
-        asked = statement.only_variable_asked(problem)
-        return [offered[ours.index(asked)]] if asked in ours else None
     if (
         len(ours) != len(wanted)
         or len({key.partition("_")[0] for key in ours if key[-1].isdigit()}) == 1

@@ -16,7 +16,7 @@ from ..latex.tree import Node
 from ..reading import statement
 from ..verdict import Cause
 from . import bound, equations, forms, linear, measures, realsets, rounding, unevaluated
-from .arranging import by_name, in_tuples, joins_with
+from .arranging import asked_for, by_name, in_tuples, joins_with
 from .containers import Array, as_array, in_components, members
 from .equality import Equality
 from .letters import in_mathematics
@@ -98,6 +98,8 @@ class Comparison:
         return None if same else Mismatch("it is another set of numbers than the gold")
 
     def lists(self, offered: list[Node], wanted: list[Node]) -> Mismatch | None:
+        if len(offered) > 1 and "or" not in self.answer_text:
+            offered, wanted = asked_for(offered, self.problem), asked_for(wanted, self.problem)
         if len(offered) == len(wanted) == 1:
             return self.item(offered[0], wanted[0])
         for listed, formulas in ((offered, wanted), (wanted, offered)):

@@ -12,6 +12,7 @@ aggregate_metric_list:
   - {metric: acc, weight_by_size: true}
   - {metric: no_answer, weight_by_size: true}
   - {metric: undecided, weight_by_size: true}
+  - {metric: cut_off, weight_by_size: true}
   - {metric: key_score, weight_by_size: true}
 metadata:
   version: 1

@@ -398,7 +398,8 @@ class _Parser(Calls):
 
     def integral(self) -> Node:
         limits = {self.take(): self.signed(self.argument) for _ in "_^" if self.next in ("_", "^")}
-        if len(limits) < 2 or self.dialect.asymptotic:  # a HARDMath answer that holds one repeats the problem
+        # A HARDMath answer that holds one repeats the problem.
+        if len(limits) < 2 or (self.dialect.asymptotic and not self.dialect.keeps_integrals):
             raise Unreadable("it holds an integral")
         at, closes = self.differential()
         end = at + 2 + (self.tokens[at + 2] == "'")

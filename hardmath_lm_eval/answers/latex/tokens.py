@@ -37,6 +37,7 @@ class Dialect:
     scientific: bool = True  # 2e-5 is not 2e - 5
     ordinals: bool = True  # 2nd is not a product
     asymptotic: bool = False  # HARDMath: I is imaginary, log is natural, f(x) is a product
+    keeps_integrals: bool = False  # even if it is asymptotic
     natural_log: bool = False
     functions: frozenset[str] = frozenset()  # letters that are called, as in p(x + 1)
     variables: frozenset[str] = frozenset()  # letters that multiply, even in n(2)

@@ -76,7 +76,7 @@ def lines(content: str) -> list[str]:
             start = mark.end()
     joined: list[str] = []
     for row in [*rows, body[start:]]:
-        line = _END_OF_PROOF.sub("", row.replace("&", " ").strip())
+        line = _END_OF_PROOF.sub("", (row if "cases}" in row else row.replace("&", " ")).strip())
         if joined and _GOES_ON.match(row):
             joined[-1] += " " + line
         elif line:

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from .checker import TYPES, Checker
+from .solution import Solution
 from .wordings import recognise
 
 __all__ = ["CHECKERS", "DATA", "TYPES", "Checker", "checker_for", "recognise"]
@@ -13,6 +14,7 @@ DATA = Path(__file__).with_name("data")
 # By the `check` of a row.
 CHECKERS: dict[str, type[Checker]] = {
     "equal": Checker,
+    "solution": Solution,
 }
 
 
@@ -25,5 +27,7 @@ def _rows(stem: str) -> dict[str, dict[str, object]]:
 def checker_for(problem_id: str) -> Checker:
     """A row's fields are those of its checker. It takes what it does not state from its file's defaults."""
     _, stem, index = problem_id.split("/")
-    row = {"id": problem_id, **_rows(stem)["defaults"], **_rows(stem).get(index, {})}
-    return CHECKERS[str(row.pop("check"))].model_validate(row)
+    defaults, row = _rows(stem)["defaults"], dict(_rows(stem).get(index, {}))
+    checker = CHECKERS[str(row.pop("check", defaults["check"]))]
+    shared = {name: value for name, value in defaults.items() if name in checker.model_fields}
+    return checker.model_validate({"id": problem_id, **shared, **row})

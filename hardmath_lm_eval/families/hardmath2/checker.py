@@ -129,10 +129,13 @@ class Checker(BaseModel, Rule[Sequence[Node] | None]):
             decimals = (part for side in (formula, gold) for part in tree.walk(side) if part.op == "decimal")
             is_rounded = any(_ROUNDED_DECIMAL.search(str(float(part.value))) for part in decimals)
             tolerance = _ROUNDED if is_rounded else _EXACTLY
-            pairs = ((value_at(formula, at, budget), value_at(gold, at, budget)) for at in self.points())
+            pairs = ((self.value(formula, at, budget), self.value(gold, at, budget)) for at in self.points())
             if not any(abs(given - true) > tolerance * abs(true) for given, true in pairs):
                 return Marks(1.0, f"it equals {name}")
         return Marks(0.0, f"it differs from {name}")
+
+    def value(self, formula: Node, point: Point, budget: Budget, floor: float = 0.0) -> Ball:
+        return value_at(formula, point, budget, floor)
 
     def points(self) -> list[Point]:
         """The same arbitrary values of the variables on every machine."""
@@ -148,7 +151,7 @@ class Checker(BaseModel, Rule[Sequence[Node] | None]):
         for formula in self.formulas(candidates):
             measures.append(Measure(formula))
             with suppress(Undefined, Unproven):
-                values = [complex(value_at(formula, at, budget)) for at in self.points()] if formula else []
+                values = [complex(self.value(formula, at, budget)) for at in self.points()] if formula else []
                 if values and all(abs(value) < 1e300 for value in values):
                     measures[-1] = Measure.of("values", *((value, _ROUNDED * abs(value)) for value in values))
         return measures

@@ -1,6 +1,7 @@
 """What a family asks of an answer, as far as the reader needs to know."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 _VALUE = re.compile(
@@ -18,6 +19,7 @@ class AnswerSpec:
     has_free_constants: bool = False
     is_always_small: bool = False  # the variable
     functions: tuple[str, ...] = ()  # as tokens: names whose calls are left for the rule to work out
+    respell: Callable[[str], str] = str  # puts a box's special notation into the usual one
     keeps_remainders: bool = False  # whether O(...) and o(...) are left for the rule too
     has_one_value: bool = False  # so each value that is offered for it, or for a symbol in it, counts
     asked: str = ""  # as y'(0), where an answer may state other values of the subject beside it

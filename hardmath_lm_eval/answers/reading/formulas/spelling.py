@@ -137,7 +137,7 @@ def tokens_of(content: str, spec: AnswerSpec) -> Tokens:
     """Raises LimitExceeded."""
     if len(content) > MAX_LENGTH:
         raise LimitExceeded("length", MAX_LENGTH, "characters")
-    content = _ENVIRONMENT.sub(_as_lists, content)
+    content = _ENVIRONMENT.sub(_as_lists, spec.respell(content))
     if spec.is_always_small:
         content = _DIVIDED_RATE.sub(r"\1(\2)}", content)
     content = _THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), content)

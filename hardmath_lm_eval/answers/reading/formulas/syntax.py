@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...latex import notation, tree
 from ...latex.limits import LimitExceeded, Unreadable
@@ -28,6 +29,7 @@ _DEFINED_CALL = re.compile(
 _NEVER_CALLS = re.compile(r"[xie]\b|\\epsilon")
 _ALWAYS_CALLS = frozenset("y" + " '" * order for order in range(6))
 _BETA = frozenset(["B", WORD + "Beta", r"\Beta", r"\beta"])
+_WITH_INTEGRALS = replace(ASYMPTOTIC, keeps_integrals=True)
 _MAX_TOKENS = 700  # in one formula
 _MAX_CALLS = 24  # in one formula
 _MAX_CALL_DEPTH = 5
@@ -109,9 +111,10 @@ def _with_calls(tokens: Tokens, functions: frozenset[str], depth: int) -> Node:
     """The parser takes f(t) for a product, so each call goes through it as one symbol."""
     if depth > _MAX_CALL_DEPTH:
         raise LimitExceeded("depth", _MAX_CALL_DEPTH, "calls")
+    dialect = _WITH_INTEGRALS if r"\int" in functions else ASYMPTOTIC
     starts = {name.partition(" ")[0] for name in functions} | _BETA
     if "(" not in tokens or starts.isdisjoint(tokens):
-        return parse(tokens, ASYMPTOTIC)
+        return parse(tokens, dialect)
     calls: dict[str, Node] = {}
     closes, kept, at = partners(tokens), [], 0
     while at < len(tokens):
@@ -131,7 +134,7 @@ def _with_calls(tokens: Tokens, functions: frozenset[str], depth: int) -> Node:
                 continue
         kept.append(tokens[at])
         at += 1
-    return tree.substitute(parse(kept, ASYMPTOTIC), calls)
+    return tree.substitute(parse(kept, dialect), calls)
 
 
 def _call(name: Tokens, args: list[Node]) -> Node:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import answers
 from .answers import Cause, Verdict
+from .answers.exact import rounding
 from .answers.exact.gold import Gold
 from .answers.exact.grading import checked_tolerance
 from .answers.reading import traces
@@ -121,6 +122,22 @@ class _Exact(Grader):
         )
 
 
+class _Rounded(_Exact):
+    """A gold that is a number stands for every value that rounds to its printed digits."""
+
+    def grade(self, response: str, item: Item) -> Verdict:
+        exact = super().grade(response, item)
+        if exact.correct or exact.answer is None or not (reach := rounding.reach_of(item.truth)):
+            return exact
+        for share, cause, how in (
+            (reach.printed, Cause.EQUAL, "it rounds to the gold"),
+            (reach.significant, Cause.ROUNDS_TO_GOLD, "it rounds to the gold if its zeros are no digits"),
+        ):
+            if answers.grade(response, item.truth, item.text, share):
+                return Verdict(float(cause is Cause.EQUAL), exact.answer, f"{how}, {item.truth}", cause=cause)
+        return exact
+
+
 class _Computed(Grader):
     def grade(self, response: str, item: Item) -> Verdict:
         from .families import UnknownQuestion, grade_hardmath
@@ -210,10 +227,11 @@ class _Sympy(Grader):
 
 SYMPY = _Sympy("sympy", 1)
 EXACT = _Exact("exact", 3)
+ROUNDED = _Rounded("rounded", 1)
 COMPUTED = _Computed("hardmath", 3)
 LEADING_TERM = _LeadingTerm("leading_term", 2)
 EQUATIONS = _Equations("hardmath2", 1)
-GRADERS = {grader.name: grader for grader in (EXACT, COMPUTED, LEADING_TERM, EQUATIONS)}
+GRADERS = {grader.name: grader for grader in (EXACT, ROUNDED, COMPUTED, LEADING_TERM, EQUATIONS)}
 
 
 def is_deep(columns: Mapping[str, Any]) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..answers.peer import math_verify
-from ..grading import COMPUTED, EQUATIONS, EXACT, GRADERS, LEADING_TERM, Item, exact_within, is_deep
+from ..grading import COMPUTED, EQUATIONS, EXACT, GRADERS, LEADING_TERM, Grader, Item, exact_within, is_deep
 from ..util.tables.columns import tags_of
 from .cache import Row
 
@@ -71,6 +71,12 @@ def strings(*names: str) -> dict[str, Any]:
     return dict.fromkeys(names, "string")
 
 
+def _named_grader(row: Row) -> Grader:
+    if tolerance := row.get("tolerance"):
+        return exact_within(float(tolerance))
+    return GRADERS.get(row.get("grader") or "", EXACT)
+
+
 def item_of(row: Row) -> Item:
     """The rows of HARDMath have a `question` and a `family`, and all others a `problem`."""
     if "own_tags" in row:
@@ -78,9 +84,7 @@ def item_of(row: Row) -> Item:
             row["id"],
             row["problem"],
             row["answer"],
-            GRADERS[row["grader"]]
-            if row["grader"] in (COMPUTED.name, LEADING_TERM.name, EQUATIONS.name)
-            else exact_within(row["tolerance"] and float(row["tolerance"])),
+            _named_grader(row),
             tags_of(json.loads(row["own_tags"])),
         )
     computed = "family" in row and "question" in row
@@ -90,7 +94,7 @@ def item_of(row: Row) -> Item:
         rest.pop("question" if computed else "problem"),
         rest.pop("answer", None),
     )
-    grader = LEADING_TERM if is_deep(row) else COMPUTED if computed else EXACT
+    grader = LEADING_TERM if is_deep(row) else COMPUTED if computed else _named_grader(row)
     if computed and row.get("grader") == EQUATIONS.name:
         grader = EQUATIONS
     return Item(str(row_id), text, gold, grader, tags_of(rest))

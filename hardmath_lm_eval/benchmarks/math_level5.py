@@ -1,6 +1,5 @@
 """MATH Level 5, whose train split gives every set of exact answers its worked examples."""
 
-import json
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -11,6 +10,7 @@ from ..util.errors import InputError
 from . import sources
 from .benchmark import MATH_VERIFY, Benchmark, Repository, strings
 from .cache import Row
+from .errata import corrected
 
 COLUMNS = strings("id", "problem", "answer", "published_answer", "erratum", "solution", "subject")
 SUBJECT_KEYS = {name: key for key, name in sources.SUBJECTS.items()}
@@ -23,24 +23,17 @@ def perturb_originals() -> list[Row]:
     return sorted(matches, key=lambda match: match["problem_id"])
 
 
-@cache
-def _errata() -> dict[str, Row]:
-    return {entry["id"]: entry for entry in json.loads((_DATA / "errata.json").read_bytes())}
-
-
 def math_row(row_id: str, source: Row, answer: str | None = None) -> Row:
     """Without an answer, the solution's is taken."""
-    answer = answer or gold_of_solution(source["solution"], source["problem"])
-    erratum = _errata().get(row_id)
-    return {
-        "id": row_id,
-        "problem": source["problem"],
-        "answer": erratum["corrected"] if erratum else answer,
-        "published_answer": answer,
-        "erratum": erratum["reason"] if erratum else None,
-        "solution": source.get("solution"),
-        "subject": SUBJECT_KEYS[source["type"]],
-    }
+    return corrected(
+        {
+            "id": row_id,
+            "problem": source["problem"],
+            "answer": answer or gold_of_solution(source["solution"], source["problem"]),
+            "solution": source.get("solution"),
+            "subject": SUBJECT_KEYS[source["type"]],
+        }
+    )
 
 
 def by_digest(split: str) -> dict[str, Row]:

@@ -1,8 +1,11 @@
 """Printed decimals: how far a value may be from one and still be what was printed."""
 
+import math
 import re
 from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
+from typing import NamedTuple
 
 from ..latex import tree
 from ..latex.tree import Node
@@ -13,10 +16,27 @@ from .mismatch import DIFFERS, Mismatch
 _PRINTED = re.compile(
     r"(?<![\d.])(\d{0,40}\.\d{1,40}|\d{1,3}(?=[eE][-+]?\d|\s?\\(?:times|cdot)\s?10\s?\^))([eE][-+]?\d{1,3})?(?!\d)"
 )
+_NUMERAL = re.compile(r"[-+]?(?!\d\Z)\d{1,40}(?:\.\d{1,40})?(?:e[-+]?\d{1,3})?")
 _STORED_FLOAT = Fraction(1, 10**11)  # the last place of a decimal with 12 significant digits
 _FLOAT_NOISE = Fraction(1, 10**15)  # digits past this share say nothing, as in 0.30000000000000004
 _CANCELLING = 100  # by which a term's error may grow beside the value of a sum
 _ROUNDS = Mismatch("it rounds to the gold, which may itself be rounded", Cause.ROUNDS_TO_GOLD)
+
+
+class Reach(NamedTuple):
+    """Half a unit in a number's last place, as a share of it. The two differ for 1200, but not for 1.20."""
+
+    printed: float
+    significant: float  # where the zeros that end a whole number only hold places
+
+
+def reach_of(number: str) -> Reach | None:
+    """None for what is no decimal numeral, and for a single digit, which is a count or an exact value."""
+    if not _NUMERAL.fullmatch(number) or not Decimal(number):
+        return None
+    digits = "".join(map(str, Decimal(number).as_tuple().digits))
+    significant = digits.rstrip("0") if number.lstrip("+-").isdigit() else digits
+    return Reach(*(math.nextafter(0.5 / int(kept), 1) for kept in (digits, significant)))
 
 
 def last_place(node: Node, text: str) -> Fraction | None:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from . import answers
@@ -127,14 +127,15 @@ class _Rounded(_Exact):
 
     def grade(self, response: str, item: Item) -> Verdict:
         exact = super().grade(response, item)
-        if exact.correct or exact.answer is None or not (reach := rounding.reach_of(item.truth)):
+        if exact.correct or exact.answer is None:
             return exact
-        for share, cause, how in (
-            (reach.printed, Cause.EQUAL, "it rounds to the gold"),
-            (reach.significant, Cause.ROUNDS_TO_GOLD, "it rounds to the gold if its zeros are no digits"),
-        ):
-            if answers.grade(response, item.truth, item.text, share):
-                return Verdict(float(cause is Cause.EQUAL), exact.answer, f"{how}, {item.truth}", cause=cause)
+        reach = rounding.reach_of(item.truth)
+        within = partial(answers.grade, response, item.truth, item.text)
+        if exact.cause is Cause.ROUNDS_TO_GOLD or (reach and within(reach.printed)):
+            return Verdict(1.0, exact.answer, f"it rounds to the gold, {item.truth}", cause=Cause.EQUAL)
+        if reach and within(reach.significant):
+            reason = f"it rounds to the gold, {item.truth}, only if its last zeros are not significant"
+            return Verdict(0.0, exact.answer, reason, cause=Cause.ROUNDS_TO_GOLD)
         return exact
 
 

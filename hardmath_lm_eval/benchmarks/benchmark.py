@@ -71,7 +71,7 @@ def strings(*names: str) -> dict[str, Any]:
     return dict.fromkeys(names, "string")
 
 
-def _named_grader(row: Row) -> Grader:
+def named_grader(row: Row) -> Grader:
     if tolerance := row.get("tolerance"):
         return exact_within(float(tolerance))
     return GRADERS.get(row.get("grader") or "", EXACT)
@@ -84,7 +84,7 @@ def item_of(row: Row) -> Item:
             row["id"],
             row["problem"],
             row["answer"],
-            _named_grader(row),
+            named_grader(row),
             tags_of(json.loads(row["own_tags"])),
         )
     computed = "family" in row and "question" in row
@@ -94,7 +94,7 @@ def item_of(row: Row) -> Item:
         rest.pop("question" if computed else "problem"),
         rest.pop("answer", None),
     )
-    grader = LEADING_TERM if is_deep(row) else COMPUTED if computed else _named_grader(row)
+    grader = LEADING_TERM if is_deep(row) else COMPUTED if computed else named_grader(row)
     if computed and row.get("grader") == EQUATIONS.name:
         grader = EQUATIONS
     return Item(str(row_id), text, gold, grader, tags_of(rest))

@@ -95,6 +95,14 @@ def rows_of(benchmark: Benchmark, part: str | None = None, settings: Mapping[str
     return [row for row in rows if not part or row[benchmark.repository.part_column] == part]
 
 
+def ill_posed(task: str) -> list[str]:
+    """The id and the fault of each published row that a task leaves out."""
+    if not (benchmark := TASKS.get(task)) or "ill_posed" not in benchmark.columns:
+        return []
+    rows = rows_of(benchmark, benchmark.tasks[task])
+    return [f"{row['id']}: {row['ill_posed']}" for row in rows if row["ill_posed"]]
+
+
 def items_of(task: str) -> list[Item]:
     """Return the items that a task scores at its default settings."""
     rows = rows_of(TASKS[task], TASKS[task].tasks[task])

@@ -30,7 +30,11 @@ def _math500(row: Row) -> Row:
 
 
 def _aime(row: Row) -> Row:
-    return {"problem": row["problem"], "answer": row["expected_answer"], "solution": row["reference_solution"]}
+    return {
+        "problem": row["problem"],
+        "answer": row["expected_answer"],
+        "solution": row["reference_solution"],
+    }
 
 
 def _gsm8k(row: Row) -> Row:
@@ -208,7 +212,7 @@ _SETS = (
         "olympiadbench/test.jsonl",
         f"{_QWEN}/olympiadbench/test.jsonl",
         "ec36280b1de8f5bbee92da696c2ae84f5f6e6beb",
-        "c77cbc2d2672887e",
+        "aa555f8334275c70",
         _olympiadbench,
         _CHECKED | strings("problem_id", "subfield", "answer_type") | {"tolerance": "float64"},
     ),

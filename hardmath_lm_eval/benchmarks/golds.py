@@ -16,6 +16,7 @@ from ..util.tables.finding import AmbiguousColumns, Table, candidates, cell_in, 
 from ..util.tables.literals import NESTED, parsed
 from ..util.tables.records import Record
 from .gold_doubts import damage_in, in_english, shows_decimal_comma, with_decimal_point
+from .published import exact_rule
 
 UNREADABLE = (Unreadable, NoAnswer, LimitExceeded)
 LOST_BACKSLASH = re.compile(
@@ -130,6 +131,7 @@ def item_from_cells(
     exact: Grader = EXACT,
 ) -> Item:
     """`cell` is the gold's. An item whose gold is damaged gives every response the status bad_gold."""
+    exact = exact_rule(problem, item_id, tags, exact)
     try:
         return make_item(problem, _gold(cell, problem, record, notation, exact), item_id, tags, exact)
     except (_DamagedGold, InputError, *UNREADABLE) as error:

@@ -51,6 +51,7 @@ class OwnProblems:
     items: list[Item]
     faults: list[str]  # of the rows that are left out
     remarks: list[str]
+    row_numbers: Sequence[int] = ()  # of the items in their source, from 0
 
     def description(self) -> list[str]:
         origin, tags = self.origin, ", ".join(dict.fromkeys(tag for item in self.items for tag in item.tags))
@@ -87,7 +88,7 @@ def own_rows(items: Sequence[Item]) -> list[Row]:
     ]
 
 
-def _records(origin: Origin) -> tuple[list[Record], str | None, list[str]]:
+def records_of(origin: Origin) -> tuple[list[Record], str | None, list[str]]:
     """With the split and the files that were read, if they are a dataset's."""
     roles = [
         set(map(column_key, [given] if given else USUAL_NAMES[role]))
@@ -169,11 +170,14 @@ def _ids(records: Sequence[Record], column: str | None) -> list[str]:
     return [f"own/{item_id}" if catalogue.benchmark_of(item_id) else item_id for item_id in ids]
 
 
-def _remarks(items: Sequence[Item]) -> Iterator[str]:
+def _remarks(items: Sequence[Item], asked: Grader) -> Iterator[str]:
     texts = Counter(item.text for item in items)
     doubts: dict[str, Callable[[Item], object]] = {
         "HARDMath questions, graded against computed truth": lambda item: item.grader == COMPUTED,
         "Deep problems, graded by their leading term": lambda item: item.grader == LEADING_TERM,
+        "Problems of a published set, graded by its own rule": lambda item: (
+            not item.family and item.grader != asked
+        ),
         "Problems that stand more than once, all kept": lambda item: texts[item.text] > 1,
         **GOLD_DOUBTS,
         "Problems with a control character, as from a single backslash": lambda item: LOST_BACKSLASH.search(
@@ -194,8 +198,8 @@ def _problems(origin: Origin, records: list[Record], split: str | None, remarks:
     if not problem:
         raise InputError(f"it has no column of problems. Name it with --problem-column. {listing}")
     notation, grader = GoldNotation(origin.decimal_comma, origin.gold_lists), exact_within(origin.tolerance)
-    items, faults = [], []
-    for item_id, record in zip(_ids(records, ids), records, strict=True):
+    items, faults, row_numbers = [], [], []
+    for number, (item_id, record) in enumerate(zip(_ids(records, ids), records, strict=True)):
         tags = {name: cell for name, cell in record.fields.items() if name not in (problem, gold, ids)}
         with located(record.place):
             text = _problem_text(record.fields.get(problem))
@@ -208,6 +212,7 @@ def _problems(origin: Origin, records: list[Record], split: str | None, remarks:
             if not text:
                 raise InputError("the problem is empty")
             items.append(checked(item))
+            row_numbers.append(number)
         except InputError as error:
             faults.append(f"{record.place}, id {item_id}: {error}" if ids else f"{record.place}: {error}")
     if not items:
@@ -218,11 +223,11 @@ def _problems(origin: Origin, records: list[Record], split: str | None, remarks:
     origin = replace(
         origin, problem_column=problem, gold_column=gold, id_column=ids or NO_COLUMN, split=split
     )
-    return OwnProblems(origin, items, faults, [*remarks, *_remarks(items)])
+    return OwnProblems(origin, items, faults, [*remarks, *_remarks(items, grader)], row_numbers)
 
 
 def read_problems(origin: Origin) -> OwnProblems:
-    records, split, remarks = _records(origin)
+    records, split, remarks = records_of(origin)
     spelling: dict[str, str] = {}  # JSON rows may spell one name in several ways
     for place, record in enumerate(records):
         record = record._replace(fields=flattened(record.fields))

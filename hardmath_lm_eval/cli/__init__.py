@@ -19,6 +19,7 @@ from .leaderboard import leaderboard
 from .report import report
 from .run import run
 from .search import search
+from .select import select
 from .submit import submit
 from .tasks import tasks
 
@@ -29,7 +30,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, grade, report, compare, judge, search, generate, copies, submit, leaderboard, tasks):
+for command in (
+    run,
+    grade,
+    report,
+    compare,
+    judge,
+    search,
+    generate,
+    copies,
+    select,
+    submit,
+    leaderboard,
+    tasks,
+):
     app.command()(command)
 app.add_typer(datasets, name="datasets")
 app.add_typer(formulas, name="formulas")

@@ -24,11 +24,18 @@ def copies(
     output: Annotated[
         Path | None, typer.Option(help="List every copy in a .jsonl, .csv or .parquet file.")
     ] = None,
+    clean: Annotated[
+        Path | None,
+        typer.Option(
+            help="Write the other rows, with all their columns, to a .jsonl, .csv or .parquet file."
+        ),
+    ] = None,
     encoding: Encoding = None,
 ) -> None:
-    """Look for copies of test problems in training files. Exits with 1 if there are any."""
+    """Look for copies of test problems in training files. Without --clean, any copy makes it exit with 1."""
     from ..importers.inputs import is_bookkeeping
     from ..training.copies import KINDS, KnownProblems, training_rows
+    from ..training.rows import require_output, write_kept
     from ..util.outputs import require_writable
     from ..util.tables.shards import shards_of
     from ..util.tables.writing import write_rows
@@ -42,18 +49,21 @@ def copies(
             raise InputError(f"--output would replace {file}. Choose another name.")
     if output:
         require_writable(output, "copies")
+    if clean:
+        require_output(clean, files)
+        if output and output.resolve() == clean.resolve():
+            raise InputError("--clean and --output name one file. Choose two names.")
     names = [name.strip() for name in tasks.split(",")] if tasks else None
     encoding_of = partial(encoding_for, encoding, not (names or files[1:]))
     # They load when the scan starts, after the output's name has been checked.
     tests = cache(lambda: KnownProblems(names, encoding_of))
     listed: list[dict[str, Any]] = []
-    rows = 0
+    positions: list[tuple[Path, int]] = []
 
     def scan() -> Iterator[dict[str, Any]]:
-        nonlocal rows
         for file in files:
             for number, record in enumerate(tracked(training_rows(file, encoding_of(file)), "Reading")):
-                rows += 1
+                positions.append((file, number))
                 for copy in tests().copies_in(record.fields):
                     listed.append({"file": str(file), "place": record.place, "row": number} | copy._asdict())
                     yield listed[-1]
@@ -73,10 +83,15 @@ def copies(
         ),
     )
     say(*("{file}, {place}: {id} ({kind})".format(**copy) for copy in listed[:_SHOWN]))
-    holding = len({(copy["file"], copy["row"]) for copy in listed})
-    say(f"{holding:,} of {rows:,} rows hold a copy of a test problem.")
+    holding = {(Path(copy["file"]), copy["row"]) for copy in listed}
+    say(f"{len(holding):,} of {len(positions):,} rows hold a copy of a test problem.")
+    if clean:
+        rows = (record.fields for file in files for record in training_rows(file, encoding_of(file)))
+        write_kept(clean, files, zip(positions, rows, strict=True), set(positions) - holding)
+        say(f"The other {len(positions) - len(holding):,} are in {clean}")
     if any(copy["task"].startswith("math_perturb") for copy in listed):
         say("MATH-Perturb may never be trained on. Remove the rows that hold its problems.")
     if listed:
         say(f"All are listed in {output}" if output else "To list them all, add --output FILE.")
+    if listed and not clean:
         raise typer.Exit(1)

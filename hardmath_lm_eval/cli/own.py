@@ -34,7 +34,10 @@ GoldLists = Annotated[
 ]
 DecimalComma = Annotated[bool | None, Option(help="Whether a gold of 0,5 is 0.5, and 1.500 is 1500.")]
 Tolerance = Annotated[
-    float | None, Option(help="Relative, for your own rounded golds: 0.01 is 1%. [default: exact]")
+    float | None,
+    Option(
+        help="Relative, for your own rounded golds and never a published set's: 0.01 is 1%. [default: exact]"
+    ),
 ]
 
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
 
+from ..benchmarks import catalogue
 from ..benchmarks.benchmark import item_of
 from ..harness.requests import EXAMPLES_SEED, Job, Loaded
 from ..runs.marker import Marker
@@ -84,12 +85,12 @@ def describe(job: Job, marker: Marker, loaded: Loaded, replies: Replies, notes: 
             "refused": list(unset),
             "versions": versions,
             "weights": backend.quantized_as,
-            "notes": [
-                f"{len(problems.faults)} faulty rows of {name} are left out."
-                for name, problems in job.own.items()
-                if problems.faults
-            ]
-            + notes,
+            "notes": notes,
+            "left_out": {
+                name: faults
+                for name in loaded.tasks
+                if (faults := job.own[name].faults if name in job.own else catalogue.ill_posed(name))
+            },
             "data_digests": {name: _data_digest(task) for name, task in loaded.tasks.items()},
         },
     }
@@ -107,5 +108,6 @@ def heading(description: dict[str, Any], job: Job, marker: Marker, loaded: Loade
         settings=run_settings(description, list(description["configs"].values()), prompts),
         task_versions={name: str(task.VERSION) for name, task in tasks.items()},
         notes=[*([PARTIAL] if is_partial else []), *description["hardmath"]["notes"]],
+        left_out=description["hardmath"]["left_out"],
         date=datetime.fromtimestamp(description["date"], UTC).date(),
     )

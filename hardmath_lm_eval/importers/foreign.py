@@ -1,11 +1,13 @@
 """Responses from rows that another tool or a person wrote."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from ..benchmarks.benchmark import item_of
 from ..benchmarks.golds import item_from_cells
 from ..benchmarks.problem_table import problem_text
 from ..families import UnknownQuestion
@@ -130,6 +132,10 @@ class ForeignRows:
         return tags_of({name: cell for name, cell in row.items() if column_key(name) not in keys})
 
     def _item(self, row: Row, record: Record, problem: str, response: str) -> Item:
+        if not self.choices.names_columns and (ours := cell_in(row, self.layout.our_row)):
+            item = item_of(json.loads(ours))
+            names = {name: cell_in(row, f"{self.layout.tags}.{name}") for name in ("task", "model")}
+            return replace(item, tags={**item.tags, **names})
         row_id, gold = id_cell(self.columns.cell("id", row)), self.columns.gold_in(row)
         tags = self._tags(row, gold)
         if gold:

@@ -47,6 +47,7 @@ class Layout:
     is_last_resort: bool = False  # only for a file in which no column has a response's name
     gold_lists: str | None = None  # what the tool means by a list of golds
     gold_in: Callable[[Row], str | None] | None = None  # the gold's column, where each row settles it
+    our_row: str = ""  # one of our tasks' rows as JSON, which then gives the problem, gold and rule
     prepared: Callable[[Row], Row] | None = None  # adds what no name leads to
 
     def fits(self, rows: Table) -> bool:
@@ -149,6 +150,7 @@ LAYOUTS = (
         epoch="epoch",
         error="error",
         tags="metadata",
+        our_row="metadata.hardmath_row",
         gold_lists="alternatives",
     ),
     Layout(

@@ -35,9 +35,14 @@ def _without_faults(run: Run) -> Run:
     sound = run.only(not attempt.verdict.fault for attempt in run.attempts)
     if not sound.attempts:
         raise InputError(f"{run.source} has no response that can be scored. Check its golds.")
-    left_out = len(run.attempts) - len(sound.attempts)
-    note = f"{left_out} responses are left out, since their gold or question is at fault."
-    return replace(sound, notes=[*run.notes, note]) if left_out else run
+    left_out = {task: list(faults) for task, faults in run.left_out.items()}
+    faulty = {(attempt.task, attempt.label): attempt for attempt in run.attempts if attempt.verdict.fault}
+    for (task, label), attempt in faulty.items():
+        left_out.setdefault(str(task), []).append(f"{label}: {attempt.verdict.reason}")
+    if not left_out:
+        return run
+    sound = replace(sound, left_out=left_out)
+    return replace(sound, notes=[*run.notes, *sound.omissions])
 
 
 def _from_search(path: Path) -> Run:

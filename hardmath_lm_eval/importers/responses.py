@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ..answers.reading import traces
 from ..answers.verdict import Cause
+from ..benchmarks.published import exact_rule
 from ..grading import COMPUTED, exact_within
 from ..runs import regrade
 from ..runs.attempts import UNGRADED, Response
@@ -174,7 +175,9 @@ def restated(response: Response, choices: Choices, prompts: Iterable[Any] = ()) 
         is_known = choices.trace_opened is not None or any(map(traces.is_rendered, texts))
         attempt = replace(attempt, maybe_draft=not is_known)
     if choices.tolerance is not None and not attempt.item.family and attempt.item.gold != "":
-        attempt = replace(attempt, item=replace(attempt.item, grader=exact_within(choices.tolerance)))
+        item, tags = attempt.item, {"task": attempt.task, **attempt.item.tags}
+        grader = exact_rule(item.text, item.id, tags, exact_within(choices.tolerance))
+        attempt = replace(attempt, item=replace(item, grader=grader))
     opening = traces.THINK if choices.trace_opened else next(filter(None, map(traces.opened_by, texts)), "")
     if attempt.verdict.cause is Cause.TRACE_OPEN:
         return Response(attempt, traces.reopened(text, opening or traces.THINK))

@@ -204,7 +204,10 @@ def long_csv(runs: Sequence[Run]) -> str:
 
 def long_json(runs: Sequence[Run]) -> str:
     about = [
-        {name: getattr(run, name) for name in ("name", "finished", "settings", "task_versions", "notes")}
+        {
+            name: getattr(run, name)
+            for name in ("name", "finished", "settings", "task_versions", "notes", "left_out")
+        }
         for run in scored(runs)
     ]
     return json.dumps({"format_version": FORMAT_VERSION, "runs": about, "scores": _long_rows(runs)}, indent=1)

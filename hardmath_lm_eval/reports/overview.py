@@ -38,6 +38,7 @@ def _caveats(runs: Sequence[Run]) -> list[str]:
     partial = [run.name for run in runs if PARTIAL in run.notes]
     whose = "" if len(partial) == len(runs) else f" for {listed(partial)}"
     said = [text for run in runs for text in caveats(run)]
+    said += dict.fromkeys(omission for run in runs for omission in run.omissions)
     if partial:
         said.append(f"Only some problems of the tasks were run{whose}.")
     return said

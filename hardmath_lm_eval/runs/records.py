@@ -31,6 +31,7 @@ class Heading(BaseModel):
     settings: dict[str, Any]
     task_versions: dict[str, str]
     notes: list[str]
+    left_out: dict[str, list[str]] = {}
     date: datetime.date
 
 
@@ -126,7 +127,7 @@ def finished_run(path: Path) -> Run:
         placed = list(_attempts(lines, path))
     if len(placed) != heading.responses:
         raise ValueError(f"it has {len(placed)} of {heading.responses} responses")
-    about = heading.model_dump(include={"settings", "task_versions", "notes", "date"})
+    about = heading.model_dump(include={"settings", "task_versions", "notes", "left_out", "date"})
     return _run(heading.name, path, placed, **about)
 
 

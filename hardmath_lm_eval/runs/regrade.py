@@ -14,7 +14,8 @@ from ..answers.verdict import GAVE_DECOY, Cause
 from ..benchmarks import catalogue
 from ..benchmarks.benchmark import item_of
 from ..benchmarks.cache import Row
-from ..grading import COMPUTED, Item, exact_within, hardmath2_checker, is_deep, make_item
+from ..benchmarks.published import published_rule
+from ..grading import COMPUTED, EXACT, Item, exact_within, hardmath2_checker, is_deep, make_item
 from ..util.errors import InputError
 from ..util.parallel import ordered_map, usable_cores
 from .attempts import UNGRADED, Attempt, Response
@@ -136,7 +137,8 @@ def from_row(stored: Mapping[str, Any]) -> Response:
     elif row["family"]:
         item = Item(row_id, problem, None, COMPUTED, tags)
     else:
-        grader = exact_within(row["other"].pop(_TOLERANCE, None))
+        tolerance = row["other"].pop(_TOLERANCE, None)
+        grader = exact_within(tolerance) if tolerance else published_rule(problem) or EXACT
         item = Item(row_id, problem, "" if row["gold"] is None else row["gold"], grader, row["other"])
     asked, written = (None if row.get(name) in (None, "") else int(float(row[name])) for name in _TOKENS)
     attempt = Attempt(

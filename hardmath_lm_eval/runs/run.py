@@ -52,6 +52,19 @@ class Run:
     search: dict[str, Any] | None = None  # then the attempts are those that confirmed its findings
     secrets: list[str] = field(default_factory=list, repr=False)  # found in its settings
     date: datetime.date | None = None  # when it was made
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # by task, each row's place and fault
+
+    @property
+    def omissions(self) -> list[str]:
+        """For each task that has rows in no score, how many they are, and why."""
+        sentences = []
+        for task, faults in self.left_out.items():
+            rows = (
+                f"{len(faults):,} faulty rows of {task} are" if faults[1:] else f"1 faulty row of {task} is"
+            )
+            shown = [fault[:150] for fault in faults[:3]] + (["and others"] if faults[3:] else [])
+            sentences.append(f"{rows} left out ({'; '.join(shown)}).")
+        return sentences
 
     def responses(self) -> Iterator[Response]:
         return (Response(*pair) for pair in zip(self.attempts, self.texts(), strict=True))

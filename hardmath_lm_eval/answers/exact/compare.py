@@ -64,7 +64,8 @@ class Comparison:
             with suppress(realsets.NotASet):
                 return self.real_sets(answer, gold)
         if gold.op in ("list", "set") and answer.op == "bracket":
-            is_ordered = answer.value == "()" and gold.op == "list" and self.has_order(len(gold.args))
+            is_ordered = answer.value == "()" and gold.op == "list"
+            is_ordered &= self.has_order(len(gold.args)) or statement.asks_several(self.problem)
             is_ordered = is_ordered and not any(map(as_array, gold.args))
             if is_ordered or (answer.value == "[]" and len(answer.args) > 2):
                 answer = Node("list", answer.args, ",")

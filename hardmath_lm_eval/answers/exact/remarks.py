@@ -163,7 +163,8 @@ def _split_kind(text: str, problem: str) -> tuple[str, Scope]:
         or kind in ("real", "real number", "constant", "real constant")
         or bool(remark["free"])
     )
-    is_argument = re.search(rf"[A-Za-z](?:\({letter}\)|_\{{?{letter}\}}?)\s?=", body)
+    escaped = re.escape(letter)
+    is_argument = re.search(rf"[A-Za-z](?:\({escaped}\)|_\{{?{escaped}\}}?)\s?=", body)
     if not _has_letter(body, letter) or re.search(r"[<>]|\\[lgn]eq?(?![a-z])", body) and not is_integer:
         return text, Scope()
     if not any(remark[name] for name in ("set", "kind", "before", "free", "bound", "listed", "counted")):

@@ -70,6 +70,10 @@ def test_errata_stated_errors_and_several_answers(sources_folder, row, answer, s
     assert catalogue.items_of(task)[int(place)].grade(boxed(answer)).status == status
 
 
+def test_a_remark_on_a_greek_letter_is_graded():
+    assert Item("", "", "5", ROUNDED).grade(boxed(r"2\gamma \text{ for all } \gamma")).status != "right"
+
+
 @pytest.fixture
 def mixed(sources_folder):
     contest, science = catalogue.items_of("aime26_boxed")[0], catalogue.items_of("minerva_boxed")[0]

@@ -112,6 +112,7 @@ _REWRITES = _rewrites(
         r"\1",
     ),
     ("\\\\", r"\\\\(?:\[\w+\])?\s*&?\s*(?==|\\approx)", " "),  # a chain that goes on in the next row
+    ("at", r"(?<=[-({\d])at(?=[)}])(?<![a-z]\{at)", "a t"),  # the product in e^{at}, not the word
     ("mapsto", r"\A(\w)\s?(?::|\\colon)\s?(\w)\s?\\mapsto", r"\1(\2)="),
     ("+", r"\+\s?\\(?:text|mathrm)\{ ?(?i:h\.o\.t\.?|higher[- ]order terms) ?\}", r"+\\dots "),
     ("ln^", r"(\\ln\^\d)(?=\d)", r"\1 "),

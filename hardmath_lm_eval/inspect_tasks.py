@@ -1,7 +1,6 @@
 """Our tasks for Inspect, which imports this module through its entry point."""
 
 import json
-from collections.abc import Callable
 from typing import Any
 
 from inspect_ai import Task, task
@@ -73,7 +72,7 @@ def _task(samples: list[Sample], python: bool, version: int = 0) -> Task:
     )
 
 
-def _register(name: str, tasks: list[str]) -> Callable[..., Task]:
+def _register(name: str, tasks: list[str]) -> None:
     def ours(python: bool = False, **settings: Any) -> Task:
         samples = []
         for part in tasks:
@@ -85,7 +84,7 @@ def _register(name: str, tasks: list[str]) -> Callable[..., Task]:
             samples += _samples(part, catalogue.rows_of(benchmark, benchmark.tasks[part], settings))
         return _task(samples, python, benchmark.version)
 
-    return task(name=name)(ours)
+    task(name=name)(ours)
 
 
 for _name, _benchmark in (catalogue.TASKS | catalogue.BENCHMARKS).items():

@@ -133,9 +133,9 @@ class ForeignRows:
 
     def _item(self, row: Row, record: Record, problem: str, response: str) -> Item:
         if not self.choices.names_columns and (ours := cell_in(row, self.layout.our_row)):
-            item = item_of(json.loads(ours))
+            logged = item_of(json.loads(ours))
             names = {name: cell_in(row, f"{self.layout.tags}.{name}") for name in ("task", "model")}
-            return replace(item, tags={**item.tags, **names})
+            return replace(logged, tags={**logged.tags, **names})
         row_id, gold = id_cell(self.columns.cell("id", row)), self.columns.gold_in(row)
         tags = self._tags(row, gold)
         if gold:

@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from .checker import TYPES, Checker
+from .expansion import Expansion
+from .pde import Pde
 from .solution import Solution
 from .wordings import recognise
 
@@ -14,6 +16,8 @@ DATA = Path(__file__).with_name("data")
 # By the `check` of a row.
 CHECKERS: dict[str, type[Checker]] = {
     "equal": Checker,
+    "expansion": Expansion,
+    "pde": Pde,
     "solution": Solution,
 }
 

@@ -52,6 +52,12 @@ def value_at(formula: Node, point: Point, budget: Budget, floor: float = 0.0) ->
     raise Unproven
 
 
+def tolerance_for(*formulas: Node) -> float:
+    decimals = (part for formula in formulas for part in tree.walk(formula) if part.op == "decimal")
+    is_rounded = any(_ROUNDED_DECIMAL.search(str(float(part.value))) for part in decimals)
+    return _ROUNDED if is_rounded else _EXACTLY
+
+
 class Checker(BaseModel, Rule[Sequence[Node] | None]):
     """One problem. A subclass adds its equation and conditions as fields, and overrides `check`.
 
@@ -126,9 +132,7 @@ class Checker(BaseModel, Rule[Sequence[Node] | None]):
 
     def compare(self, formula: Node, golds: Sequence[Node], name: str, budget: Budget) -> Marks:
         for gold in golds:
-            decimals = (part for side in (formula, gold) for part in tree.walk(side) if part.op == "decimal")
-            is_rounded = any(_ROUNDED_DECIMAL.search(str(float(part.value))) for part in decimals)
-            tolerance = _ROUNDED if is_rounded else _EXACTLY
+            tolerance = tolerance_for(formula, gold)
             pairs = ((self.value(formula, at, budget), self.value(gold, at, budget)) for at in self.points())
             if not any(abs(given - true) > tolerance * abs(true) for given, true in pairs):
                 return Marks(1.0, f"it equals {name}")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -31,6 +32,18 @@ def run(*command, cwd=None, env=None, check=True):
     )
     assert not check or done.returncode == 0, done.stderr[-3000:]
     return done
+
+
+def repository(folder):
+    """The working tree as a git repository, so that what is not yet committed is tested too."""
+    for name in ("hardmath_lm_eval", "tasks"):
+        shutil.copytree(CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(CHECKOUT / name, folder)
+    author = "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false"
+    for command in ("init", "add .", f"{author} commit --message test"):
+        subprocess.run(["git", *command.split()], cwd=folder, check=True, capture_output=True)
+    return folder.as_uri()
 
 
 def json_lines(path):

@@ -3,13 +3,13 @@
 import json
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
 import pytest
+from helpers import repository
 
 CHECKOUT = Path(__file__).parent.parent
 ADDRESS = "https://github.com/OWNER/hardmath-lm-eval"
@@ -40,18 +40,6 @@ def run(*command, cwd):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout
-
-
-def repository(folder):
-    """The working tree as a git repository, so that what is not yet committed is tested too."""
-    for name in ("hardmath_lm_eval", "tasks"):
-        shutil.copytree(CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(CHECKOUT / name, folder)
-    author = "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false"
-    for command in ("init", "add .", f"{author} commit --message test"):
-        run("git", *command.split(), cwd=folder)
-    return folder.as_uri()
 
 
 @pytest.mark.slow

@@ -29,6 +29,9 @@ class Repository:
     part_column: str = "subject"
     parts: Sequence[str] = ()
     on_hub: bool = True  # whether `hardmath datasets` publishes it
+    is_unrestricted: bool = (
+        False  # Nobody disputes its text or forbids training on it, so a Space may show it.
+    )
 
 
 @dataclass(frozen=True)

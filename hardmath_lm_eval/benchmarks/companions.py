@@ -102,6 +102,7 @@ class _Set:
     columns: dict[str, str]
     version: int = 1
     parse: Callable[[bytes], Iterable[Row]] = sources.json_lines
+    is_unrestricted: bool = False
 
     @property
     def name(self) -> str:
@@ -239,12 +240,19 @@ _SETS = (
         _gsm8k,
         _WORKED,
         version=2,
+        is_unrestricted=True,
     ),
 )
 BENCHMARKS = [
     Benchmark(
         published.name,
-        Repository(published.name, published.title, published.licence, on_hub=False),
+        Repository(
+            published.name,
+            published.title,
+            published.licence,
+            on_hub=False,
+            is_unrestricted=published.is_unrestricted,
+        ),
         "default",
         f"{published.name}/",
         published.columns,

@@ -113,7 +113,9 @@ def examples(row: Row, count: int) -> list[Row]:
     return _example_pool(row["family"], max(count, _EXAMPLE_POOL))
 
 
-REPOSITORY = Repository("hardmath", "HARDMath with computed answers", "mit", "family", tuple(FAMILIES))
+REPOSITORY = Repository(
+    "hardmath", "HARDMath with computed answers", "mit", "family", tuple(FAMILIES), is_unrestricted=True
+)
 COLUMNS = strings("id", "family", "question", "answer", "parameters")
 CHECK = strings("regime", "quantity") | dict.fromkeys(
     ("point", "analytical", "numerical", "analytical_imag", "numerical_imag", "error"), "float64"

@@ -61,7 +61,14 @@ def key_score(response: str, row: Row) -> float:
 
 HARDMATH2 = Benchmark(
     "hardmath2",
-    Repository("hardmath2", "HARDMath2 with verified answers", "mit", "family", tuple(TYPES.values())),
+    Repository(
+        "hardmath2",
+        "HARDMath2 with verified answers",
+        "mit",
+        "family",
+        tuple(TYPES.values()),
+        is_unrestricted=True,
+    ),
     "default",
     "hardmath2/",
     strings("id", "family", "question", "answer")

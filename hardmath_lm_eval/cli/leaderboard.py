@@ -18,7 +18,7 @@ def leaderboard(
         Option(
             metavar="SETS",
             show_default=False,
-            help="The sets of the overall rank, with commas. [default: those that most entries have]",
+            help="The sets of the overall rank, with commas. [default: as set up, or the commonest]",
         ),
     ] = "",
     responses: Annotated[bool, Option(help="Publish the responses, and with them the problems.")] = True,
@@ -37,6 +37,10 @@ def leaderboard(
             metavar="SPACE", help="Also write a GitHub workflow that checks submissions and publishes there."
         ),
     ] = None,
+    owner: Annotated[
+        str | None,
+        Option(metavar="USER", help="Who reviews all but bundles. [default: the repository's owner]"),
+    ] = None,
 ) -> None:
     """Regrade every bundle and build a static site. The exit status is 1 if any was rejected."""
     from ..benchmarks import hub
@@ -46,7 +50,7 @@ def leaderboard(
     from ..leaderboard.site import pages as site
     from .terminal import print_figures, say
 
-    require_sets(sets := average.replace(",", " ").split())
+    require_sets(sets := average.replace(",", " ").split() or hosting.fixed_average(bundles))
     for space in filter(None, (push, set_up)):
         hub.require_name(space, "repository")
     if repository and not re.fullmatch(r"https?://[^\s@]+", repository):
@@ -61,22 +65,26 @@ def leaderboard(
         bundles.as_posix() if hosting.is_plain(bundles) else "submissions",
         package or hosting.installed_from(),
         responses,
+        is_uploaded=bool(push),
     )
     if not check:
         hosting.require_own_folder(output)
-    if set_up:
-        written = hosting.set_up(bundles, set_up, options, sets)
-        say(
-            *(f"Wrote {path}" for path in written),
-            "Commit them, and give the repository the secret HF_TOKEN.",
-        )
     folders = entries.bundle_folders(bundles)
-    if not folders and not (bundles.is_dir() and (repository or check)):  # a board that is open may be empty
+    if not (folders or set_up or (bundles.is_dir() and (repository or check))):  # an open board may be empty
         raise InputError(
             f"{bundles} holds no bundle. Write one there with `hardmath submit RUN --output FOLDER`."
         )
     admission = entries.check(bundles, check) if check else entries.admit(bundles, folders)
     board = board_of(admission, sets)
+    if set_up:
+        board = board_of(admission, site.average_or_default(board))
+        written = hosting.set_up(bundles, set_up, options, board.average, owner)
+        say(
+            *(f"Wrote {path}" for path in written),
+            f"The overall rank is fixed to {', '.join(board.average)}.",
+            "Commit the files, add the secret HF_TOKEN, and require a code owner's review on main.",
+            "An organisation cannot be a code owner: there, give --owner a user or a team.",
+        )
     for table in words.tables(board):
         print_figures(table)
     say(
@@ -90,7 +98,7 @@ def leaderboard(
         say(f"Accepted: {', '.join(entry.place for entry in admission.entries) or 'none'}")
     else:
         hosting.build(board, output, options)
-        say(f"The page is in {output / 'index.html'}")
+        say(*site.omissions(board, options), f"The page is in {output / 'index.html'}")
     if push:
         say(
             f"Uploaded to {hosting.push(output, push)}",

@@ -37,7 +37,7 @@ def submit(
     folder = bundle.run.source
     print_figures(score_table(bundle.run))
     if others := sorted(by_task(loaded.attempts).keys() - bundle.entries.keys()):
-        say(f"Left out, since nobody else can grade them again: {', '.join(others)}.")
+        say(f"Left out, since no leaderboard ranks them: {', '.join(others)}.")
     say(f"The bundle is in {folder}")
     say(
         f"Opened {submitting.open_pull_request(folder, bundle.run.name)}"

@@ -10,7 +10,7 @@ from ..benchmarks import catalogue
 from ..benchmarks.benchmark import Benchmark
 from ..runs import lengths
 from ..runs.attempts import Attempt, by_task
-from ..runs.scores import Shares, fewest_samples, guessing_floor, problem_values
+from ..runs.scores import TWIN_ACC, Shares, counted, fewest_samples, guessing_floor, problem_values
 from ..util import statistics as stats
 from ..util.errors import InputError
 from ..util.statistics import Estimate
@@ -18,7 +18,7 @@ from .entries import Admission, Entry
 
 
 class Rank(NamedTuple):
-    number: int
+    number: int  # 1 plus the entries that are better by more than chance
     is_shared: bool
 
     def __str__(self) -> str:
@@ -29,6 +29,7 @@ class Standing(NamedTuple):
     rank: Rank
     score: Estimate
     tokens: int | None  # a response, as submitted
+    rise: float  # how far the score would rise if the undecided answers were right
 
 
 class Problems(NamedTuple):
@@ -53,7 +54,8 @@ class Contest:
     problems: Problems
     standings: dict[Entry, Standing]  # the best first
     values: dict[Entry, dict[str, float]]  # each problem's score
-    shares: dict[Entry, Shares]
+    shares: dict[Entry, Shares]  # of the attempts that are scored
+    twins: dict[Entry, float]  # the share of them that is right, where the set has any
     floor: float | None
 
     @property
@@ -78,7 +80,7 @@ class Contest:
         return benchmark.about_parts.get(self.part or "") or benchmark.about or benchmark.repository.title
 
     def attempts(self, entry: Entry) -> list[Attempt]:
-        return entry.bundle.entries[self.name]
+        return _scored(entry, self.name)
 
     def samples(self, entry: Entry) -> int:
         return fewest_samples(self.attempts(entry))
@@ -97,6 +99,11 @@ class Board(NamedTuple):
     average: list[str]  # the sets that an overall rank takes
     averaged: list[Contest]  # those of them that have entries
     overall: dict[Entry, Standing]  # of the entries that have all the averaged sets, the best first
+
+
+def _scored(entry: Entry, name: str) -> list[Attempt]:
+    """Every figure in an entry's row is of these attempts. The twins of deep problems are not among them."""
+    return counted(entry.bundle.entries[name])
 
 
 def _tasks(name: str) -> list[str]:
@@ -124,23 +131,26 @@ def _problems(name: str, entry: Entry) -> Problems:
 
 
 def _contest(problems: Problems, entries: Sequence[Entry]) -> Contest:
-    attempts = {entry: entry.bundle.entries[problems.name] for entry in entries}
+    attempts = {entry: _scored(entry, problems.name) for entry in entries}
     values = {entry: dict(sorted(problem_values(own).items())) for entry, own in attempts.items()}
     scores = {entry: list(own.values()) for entry, own in values.items()}
     ranks = _ranks(scores, [problems.name])
+    shares = {entry: Shares(own) for entry, own in attempts.items()}
     standings = {
         entry: Standing(
             ranks[entry],
             stats.mean_interval(scores[entry]),
             lengths.lengths(own).mean if lengths.are_counted(own) else None,
+            shares[entry]["undecided"] or 0.0,
         )
         for entry, own in attempts.items()
     }
     first = attempts[entries[0]]
     usual = {f"fresh_{name}": value for name, value in catalogue.TASKS[str(first[0].task)].settings.items()}
     floor = None if problems.versions else guessing_floor(first, usual)
-    shares = {entry: Shares(own) for entry, own in attempts.items()}
-    return Contest(problems, _best_first(standings), values, shares, floor)
+    whole = {entry: Shares(entry.bundle.entries[problems.name])[TWIN_ACC] for entry in entries}
+    twins = {entry: share for entry, share in whole.items() if share is not None}
+    return Contest(problems, _best_first(standings), values, shares, twins, floor)
 
 
 def _contests(entries: Sequence[Entry]) -> list[Contest]:
@@ -190,7 +200,8 @@ def _overall(averaged: Sequence[Contest], entries: Sequence[Entry]) -> dict[Entr
         own = [contest.standings[entry] for contest in averaged]
         tokens = [standing.tokens for standing in own if standing.tokens is not None]
         mean_tokens = round(fmean(tokens)) if len(tokens) == len(own) else None
-        standings[entry] = Standing(rank, stats.mean_of([standing.score for standing in own]), mean_tokens)
+        score = stats.mean_of([standing.score for standing in own])
+        standings[entry] = Standing(rank, score, mean_tokens, fmean(standing.rise for standing in own))
     return _best_first(standings)
 
 

@@ -98,7 +98,11 @@ def read_manifest(folder: Path) -> Manifest:
         fields = json.loads(_text(folder, MANIFEST))
         if fields["format_version"] not in (1, FORMAT_VERSION):
             raise Mismatch("its format is from a later release; upgrade hardmath-lm-eval")
-        return Manifest.model_validate(fields)
+        manifest = Manifest.model_validate(fields)
+    for name in ("grader_versions", "problems", "submitted") if manifest.format_version > 1 else ():
+        if not getattr(manifest, name):
+            raise Mismatch(f"{MANIFEST} lacks `{name}`; write it again with `hardmath submit`")
+    return manifest
 
 
 def read_lines(folder: Path, keep: Iterable[bool] | None = None) -> Iterator[Line]:

@@ -39,7 +39,7 @@ class Bundle:
     run: Run
     entries: dict[str, list[Attempt]]  # each task, and each group that it has in full
     figures: Figures  # by today's rules
-    earlier: Figures = field(default_factory=dict)  # as submitted, if that was under other rules
+    has_other_rules: bool = False  # Then its own scores cannot be checked, and are shown nowhere.
     old_problems: dict[str, int] = field(default_factory=dict)  # each task's version, if not on today's
     submitted: datetime | None = None
     release: str = __version__  # of the package that wrote it
@@ -167,12 +167,14 @@ def _stated_run(folder: Path, manifest: Manifest) -> Run:
 
 
 def _check_claims(bundle: Bundle, claimed: Figures) -> None:
+    """The reason is published, so it repeats no claim."""
     # Other rules may give other scores, but never other counts.
-    checked = ("problems", "responses") if bundle.earlier else ("problems", "responses", "score", "acc")
+    checked = ("problems", "responses") + (() if bundle.has_other_rules else ("score", "acc"))
     for name in sorted(bundle.figures.keys() | claimed.keys()):
         ours, theirs = bundle.figures.get(name, {}), claimed.get(name, {})
         if any(ours.get(key) != theirs.get(key) for key in checked) or not 0 <= theirs["score"] <= 1:
-            raise Mismatch(f"for {name[:60]} it claims {theirs!s:.100}, and regrading gives {ours}")
+            given = ", ".join(f"{key} {value}" for key, value in ours.items()) or "none"
+            raise Mismatch(f"it claims other figures for {name[:60]} than regrading gives ({given})")
 
 
 def read_bundle(folder: Path) -> Bundle:
@@ -185,7 +187,7 @@ def read_bundle(folder: Path) -> Bundle:
     with reading(MANIFEST):
         bundle = replace(
             bundle,
-            earlier={} if (manifest.grader_versions, manifest.problems) == today else claimed,
+            has_other_rules=(manifest.grader_versions, manifest.problems) != today,
             submitted=manifest.submitted.astimezone(UTC) if manifest.submitted else None,
             release=str(manifest.grader_version)[:20],
         )

@@ -1,6 +1,7 @@
 """Which bundles of a folder enter a leaderboard: each sound one, once."""
 
 import os
+import subprocess
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ from .bundle_files import MANIFEST, RESPONSES, Mismatch, read_lines
 from .bundles import Bundle, read_bundle, response_digests
 from .conditions import conditions
 
-_UNDATED = datetime.min.replace(tzinfo=UTC)  # from before bundles had a date
+_UNDATED = datetime.max.replace(tzinfo=UTC)  # so that dropping the date gains nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Entry:
     bundle: Bundle
     digests: dict[str, str]  # of each task's responses
     label: str  # the model's name, and more if another entry has that too
+    arrival: tuple[float, datetime]  # by the board's own record, and then by the bundle's word
 
     @property
     def name(self) -> str:
@@ -49,9 +51,18 @@ def _place(folder: Path, source: Path) -> str:
     return folder.relative_to(source).as_posix() if folder != source else source.resolve().name
 
 
+def _received(folder: Path, source: Path) -> float:
+    """Tell when the responses were merged, or else when they reached this disk. No submitter can set that."""
+    command = ["git", "--literal-pathspecs", "log", "-1", "--first-parent", "--no-show-signature"]
+    command += ["--format=%ct", "--", str(folder.relative_to(source) / RESPONSES)]
+    with suppress(OSError, ValueError):  # Not every board is kept in git.
+        return float(subprocess.run(command, cwd=source, capture_output=True).stdout)
+    return (folder / RESPONSES).stat().st_ctime
+
+
 def _repeats(entry: Entry, other: Entry) -> bool:
     """Tell whether it has the same responses, or some. Copying an entry and adding more displaces nobody."""
-    is_later = (entry.bundle.submitted or _UNDATED) > (other.bundle.submitted or _UNDATED)
+    is_later = entry.arrival > other.arrival
     is_part = (is_later or entry.name == other.name) and entry.digests.items() <= other.digests.items()
     return is_part or entry.digests == other.digests
 
@@ -75,17 +86,17 @@ def _labelled(entries: list[Entry]) -> list[Entry]:
 
 
 def admit(source: Path, folders: Iterable[Path]) -> Admission:
-    """Of copies, the entry with the most tasks counts, and then the first that was submitted."""
+    """Of copies, the entry with the most tasks counts, and then the first that arrived."""
     sound, rejected = [], {}
     for folder in folders:
         try:
             bundle = read_bundle(folder)
-            sound.append(
-                Entry(_place(folder, source), bundle, response_digests(read_lines(folder)), bundle.run.name)
-            )
+            digests = response_digests(read_lines(folder))
+            arrival = _received(folder, source), bundle.submitted or _UNDATED
+            sound.append(Entry(_place(folder, source), bundle, digests, bundle.run.name, arrival))
         except Mismatch as error:
             rejected[_place(folder, source)] = str(error)
-    sound.sort(key=lambda entry: (-len(entry.digests), entry.bundle.submitted or _UNDATED, len(entry.place)))
+    sound.sort(key=lambda entry: (-len(entry.digests), entry.arrival, len(entry.place)))
     entries: list[Entry] = []
     originals = {}
     for entry in sound:

@@ -41,23 +41,35 @@ from .conditions import conditions
 # The manifest takes its place first, so that a submit which is killed has either claimed the folder or not.
 _FILES = [MANIFEST, RESPONSES, EVAL_RESULTS, CARD]
 _SECRET_VARIABLE = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$")
+_TRAINERS_FOLDER = re.compile(r"(?:checkpoint|ckpt|(?:global_)?step|epoch|iter)[-_]?\d+")
+
+
+def _public_name(run: Run) -> str:
+    """Keep only a path's last part. With one slash it looks like a Hub id, so the disk is asked."""
+    path, places = PureWindowsPath(run.name), (Path(), *run.source.resolve().parents)
+    is_local = _TRAINERS_FOLDER.fullmatch(path.name) or any(os.path.exists(top / run.name) for top in places)
+    is_path = path.root or run.name.startswith((".", "~")) or "\\" in run.name or len(path.parts) > 2
+    return (path.name or "model") if is_local or is_path else run.name
 
 
 def _without_secrets(run: Run) -> Run:
     variables = (value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))
     secrets = [secret for secret in (*run.secrets, get_token() or "", *variables) if len(secret) >= 8]
+    hidden = dict.fromkeys(secrets, "[secret]")
+    if len(run.name) >= 8:  # A shorter name could stand in an answer.
+        hidden[run.name] = _public_name(run)
 
     def clean(value: Any) -> Any:
-        for secret in secrets if isinstance(value, str) else ():
-            value = value.replace(secret, "[secret]")
+        for private, public in hidden.items() if isinstance(value, str) else ():
+            value = value.replace(private, public)
         return value
 
-    is_path = run.name.startswith(("/", ".", "~")) or "\\" in run.name or run.name.count("/") > 1
     return replace(
         run,
-        name=clean(PureWindowsPath(run.name).name if is_path else run.name),
+        name=clean(_public_name(run)),
         texts=lambda: map(clean, run.texts()),
         settings={name: clean(value) for name, value in run.settings.items()},
+        notes=list(map(clean, run.notes)),
     )
 
 
@@ -67,8 +79,8 @@ def _on_our_tasks(run: Run) -> Run:
     ours = run.only(attempt.task not in others for attempt in run.attempts)
     if not ours.attempts:
         raise InputError(
-            f"This run cannot be submitted: nobody else can grade {min(others)} again. "
-            "Run one of `hardmath tasks`."
+            f"This run cannot be submitted: no leaderboard ranks {min(others)}. "
+            f"These sets are ranked, whole or by their parts: {', '.join(catalogue.BENCHMARKS)}."
         )
     versions = {task: version for task, version in run.task_versions.items() if task not in others}
     return replace(ours, notes=[], task_versions=versions)

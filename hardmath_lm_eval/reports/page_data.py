@@ -130,6 +130,8 @@ class _Index:
         if (number := self._numbers.setdefault(identity, len(self.problems))) == len(self.problems):
             part = part_of(first) or ""
             self.problems.append({"id": first.label, "part": part, "text": item.text, "truth": item.truth})
+            if item.is_twin:
+                self.problems[-1]["isTwin"] = True
         problem = self.problems[number]
         if others := {attempt.item.id for attempt in samples} - {
             problem["id"],

@@ -8,6 +8,7 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -20,6 +21,7 @@ from ..board import Board
 from .pages import SiteOptions, write_site
 
 WORKFLOW = Path(".github/workflows/leaderboard.yml")
+CODEOWNERS = Path(".github/CODEOWNERS")
 _CARD, _LISTING, _INDEX = "README.md", "leaderboard.json", "index.html"
 _JOB, _SET_UP = "leaderboard", "leaderboard --set-up"
 _TOP_FILES = (_INDEX, _LISTING, "submit.html", "scores.csv")
@@ -121,7 +123,16 @@ def is_plain(folder: Path) -> bool:
     return bool(re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)*", folder.as_posix()))
 
 
-def set_up(source: Path, space: str, options: SiteOptions, average: Sequence[str]) -> list[Path]:
+def fixed_average(source: Path) -> list[str]:
+    """Name the sets that were fixed when this folder's board was set up. Its workflow holds them."""
+    text = WORKFLOW.read_text(encoding="utf-8", errors="replace") if WORKFLOW.is_file() else ""
+    match = re.search(r"hardmath leaderboard (\S+) --output .*\n +--average=([\w,]+)", text, re.DOTALL)
+    return match[2].split(",") if match and Path(match[1]).resolve() == source.resolve() else []
+
+
+def set_up(
+    source: Path, space: str, options: SiteOptions, average: Sequence[str], owner: str | None
+) -> list[Path]:
     """Write the files of a repository that takes submissions, in the present folder."""
     if not options.repository or not options.package:
         flag = (
@@ -134,6 +145,9 @@ def set_up(source: Path, space: str, options: SiteOptions, average: Sequence[str
         raise InputError(
             f"Run --set-up at the repository's top, with a plain DIR such as submissions, not {source}."
         )
+    owner = (owner or urlsplit(options.repository).path.strip("/").partition("/")[0]).removeprefix("@")
+    if not re.fullmatch(r"[\w-]+(/[\w.-]+)?", owner):
+        raise InputError("Give --owner the user or team that reviews changes, as my-lab/maintainers.")
     flags = {
         "--title": options.title,
         "--repository": options.repository,
@@ -150,11 +164,15 @@ def set_up(source: Path, space: str, options: SiteOptions, average: Sequence[str
         )
     values = {
         "FOLDER": source.as_posix(),
+        "OWNER": f"@{owner}",
+        "TASKS": ",".join(average),
         "INSTALL": shlex.quote(f"hardmath-lm-eval @ {options.package}"),
+        "EXTRA": shlex.quote(f"hardmath-lm-eval[vllm] @ {options.package}"),
         "FLAGS": " \\\n            ".join(map(shlex.quote, words)),
     }
     templates = {
         WORKFLOW: "workflow.yml",
+        CODEOWNERS: "CODEOWNERS",
         source / _CARD: "submissions.md",
         source / ".gitignore": "submissions.gitignore",
     }

@@ -1,12 +1,13 @@
 """The pages of a leaderboard: an overview, one for each entry and each set, and the responses behind them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ...benchmarks import catalogue
+from ...benchmarks.benchmark import Benchmark
 from ...benchmarks.hardmath import FRESH
 from ...reports import formats, pages
 from ...reports.cards import file_name
@@ -32,6 +33,11 @@ class SiteOptions:
     folder: str = "submissions"  # where they go in it
     package: str | None = None  # as pip installs it
     responses: bool = True
+    is_uploaded: bool = False
+
+    def shows(self, benchmark: Benchmark) -> bool:
+        """A private Space counts as public, since it keeps its history when it is opened."""
+        return self.responses and (benchmark.repository.is_unrestricted or not self.is_uploaded)
 
 
 def _file_names(names: Mapping[Named, str]) -> dict[Named, str]:
@@ -48,7 +54,7 @@ class Addresses:
     """These are the addresses as seen from a page that lies at `root` from the overview."""
 
     def __init__(self, board: Board, options: SiteOptions, root: str = "") -> None:
-        self.root, self._has_responses = root, options.responses
+        self.root, self._options = root, options
         self._entries = _file_names({entry: entry.place for entry in board.admission.entries})
         self._contests = _file_names(
             {contest: f"{contest.name} {contest.problems.caveat}" for contest in board.contests}
@@ -61,16 +67,20 @@ class Addresses:
         return f"{self.root}sets/{self._contests[contest]}.html"
 
     def browser(self, contest: Contest) -> str | None:
-        return f"{self.root}responses/{contest.benchmark.name}.html" if self._has_responses else None
+        benchmark = contest.benchmark
+        return f"{self.root}responses/{benchmark.name}.html" if self._options.shows(benchmark) else None
 
-    def responses(self, contest: Contest, entry: Entry, verdict: str = "") -> str | None:
-        state = address(view="responses", run=entry.label, task=contest.name, verdict=verdict)
+    def responses(
+        self, contest: Contest, entry: Entry, verdict: str = "", of_twins: bool = False
+    ) -> str | None:
+        twins = ("only" if of_twins else "none") if contest.twins else ""
+        state = address(view="responses", run=entry.label, task=contest.name, verdict=verdict, twins=twins)
         return (page := self.browser(contest)) and page + state
 
 
-def _write_responses(board: Board, folder: Path) -> None:
+def _write_responses(board: Board, folder: Path, options: SiteOptions) -> None:
     """Write the report's page for each benchmark, so that a problem shows all entries side by side."""
-    for benchmark in catalogue.BENCHMARKS.values():
+    for benchmark in filter(options.shows, catalogue.BENCHMARKS.values()):
         own = [contest for contest in board.contests if contest.benchmark is benchmark]
         entries = dict.fromkeys(entry for contest in own for entry in contest.standings)
         runs = [replace(run_on(entry.bundle, benchmark.tasks), name=entry.label) for entry in entries]
@@ -97,6 +107,22 @@ def _problem_labels(contest: Contest, keys: Iterable[str]) -> list[str]:
     return [labels[key] for key in keys]
 
 
+def average_or_default(board: Board) -> list[str]:
+    return board.average or [FRESH.name]
+
+
+def omissions(board: Board, options: SiteOptions) -> Iterator[str]:
+    """Say what the site lacks, and why."""
+    if not options.repository:
+        yield "The site has no Submit page, since bundles have nowhere to go. Give --repository URL for one."
+    elif not options.package:
+        yield "The Submit page installs from a clone. Give --package URL, so that visitors need none."
+    closed = [contest.benchmark.name for contest in board.contests if not options.shows(contest.benchmark)]
+    if closed and options.responses:
+        names = ", ".join(dict.fromkeys(closed))
+        yield f"The problems and responses of {names} are left out, since their text is not free to publish."
+
+
 def write_site(board: Board, folder: Path, options: SiteOptions) -> None:
     entries = _ordered(board)
     shared: dict[str, Any] = {
@@ -118,7 +144,8 @@ def write_site(board: Board, folder: Path, options: SiteOptions) -> None:
         pages.write_page(folder / path, f"leaderboard/{template}.html", scripts, to=to, **shared, **values)
 
     write("index.html", "overview", benchmarks=list(catalogue.BENCHMARKS.values()))
-    write("submit.html", "submit", wanted=board.average or [FRESH.name])
+    if options.repository:
+        write("submit.html", "submit", wanted=average_or_default(board))
     for entry in entries:
         write(at_top.entry(entry), "entry", entry=entry, graders=grader_versions(entry.bundle.run))
     for contest in board.contests:
@@ -131,5 +158,4 @@ def write_site(board: Board, folder: Path, options: SiteOptions) -> None:
         for entry in entries
     ]
     (folder / "scores.csv").write_text(formats.long_csv(runs), encoding="utf-8", newline="")
-    if options.responses:
-        _write_responses(board, folder)
+    _write_responses(board, folder, options)

@@ -7,16 +7,12 @@ from typing import NamedTuple
 from ..board import Standing
 from ..entries import Entry
 
-_LABEL_GAP = 0.07  # of the height
-_UNCROWDED = 10  # dots; among more, a name in their midst would cover others
-
 
 class Dot(NamedTuple):
     entry: Entry
     standing: Standing
     across: float  # from 0 to 1
     is_thrifty: bool  # no entry scores as much with fewer tokens
-    is_named: bool  # the others show their names when pointed at
 
 
 class Scatter(NamedTuple):
@@ -35,11 +31,9 @@ def by_tokens(standings: Mapping[Entry, Standing]) -> Scatter | None:
     )
     dots: list[Dot] = []
     for entry in sorted(counts, key=lambda entry: (-standings[entry].score.value, counts[entry])):
-        score, across = standings[entry].score.value, (math.log2(counts[entry]) - low) / (high - low)
+        across = (math.log2(counts[entry]) - low) / (high - low)
         is_thrifty = all(across < dot.across for dot in dots)
-        has_room = all(dot.standing.score.value - score >= _LABEL_GAP for dot in dots if dot.is_named)
-        is_named = has_room and (is_thrifty or len(counts) <= _UNCROWDED)
-        dots.append(Dot(entry, standings[entry], across, is_thrifty, is_named))
+        dots.append(Dot(entry, standings[entry], across, is_thrifty))
     powers = range(max(low, 0), high + 1, 1 + (high - low) // 7)
     return Scatter(
         dots, {f"{2 ** (k - 10)}K" if k >= 10 else str(2**k): (k - low) / (high - low) for k in powers}

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from ...benchmarks.benchmark import Benchmark
+from ...benchmarks.catalogue import display_name
+from ...reports.summary import MEANINGS
 from ...reports.tables import Cell, Table, listed, percent, without_empty_columns
 from ..board import Board, Contest, Standing
 from ..entries import Entry
@@ -19,17 +20,19 @@ _SETTING_NAMES = {
 _SETTINGS = {"shots": "shots", "max tokens": "max_gen_toks", "temperature": "temperature"}
 
 
-def set_title(benchmark: Benchmark) -> str:
-    return benchmark.title or benchmark.name
-
-
 def part_title(contest: Contest) -> str:
     return ", ".join(filter(None, [(contest.part or "").replace("_", " "), contest.problems.caveat]))
 
 
 def title(contest: Contest) -> str:
-    separator = ": " if contest.part else ", "
-    return separator.join(filter(None, [set_title(contest.benchmark), part_title(contest)]))
+    return ", ".join(filter(None, [display_name(contest.name), contest.problems.caveat]))
+
+
+def place(standings: Mapping[Entry, Standing], entry: Entry) -> tuple[int, int]:
+    """Return its first and last place by score, which differ where scores are equal."""
+    own = round(standings[entry].score.value, 12)
+    scores = [round(standing.score.value, 12) for standing in standings.values()]
+    return 1 + sum(score > own for score in scores), sum(score >= own for score in scores)
 
 
 def beside_tags(entry: Entry) -> str:
@@ -53,7 +56,8 @@ def who_leads(standings: Mapping[Entry, Standing]) -> str:
     if not (close := [entry.label for entry, standing in others if standing.rank.number == 1]):
         second, theirs = others[0]
         lead = percent(own.score.value - theirs.score.value)
-        return f"{best.label} leads with {score}, {lead} points ahead of {second.label}."
+        gap = f"{lead} points ahead of {second.label}"
+        return f"{best.label} leads with {score}, {gap}. The lead is real: it is more than chance."
     named = listed(close) if len(close) <= _MOST_NAMED else f"{len(close)} others"
     return f"{best.label} scores {score}, and shares first place with {named}: the gap could be chance."
 
@@ -82,7 +86,7 @@ def contest_table(contest: Contest) -> Table:
             str(standing.rank),
             entry.label,
             standing.score,
-            float(entry.bundle.earlier[contest.name]["score"]) if entry.bundle.earlier else None,
+            standing.rise or None,
             contest.shares[entry]["acc"],
             contest.shares[entry]["no_answer"],
             contest.samples(entry),
@@ -98,17 +102,16 @@ def contest_table(contest: Contest) -> Table:
         "rank",
         "model",
         "score",
-        "as submitted",
+        "undecided",
         "right",
         "no answer",
         "samples",
         *_SETTINGS,
         "conditions",
     ]
-    note = "A figure as submitted is by earlier rules. The score and the rank are by today's."
     name = ", ".join(filter(None, [contest.name, contest.problems.caveat]))
-    is_regraded = any(entry.bundle.earlier for entry in contest.standings)
-    return without_empty_columns(Table(name, headers, rows, note if is_regraded else ""))
+    note = MEANINGS["undecided"] if any(standing.rise for standing in contest.standings.values()) else ""
+    return without_empty_columns(Table(name, headers, rows, note and f"undecided: {note}"))
 
 
 def tables(board: Board) -> list[Table]:

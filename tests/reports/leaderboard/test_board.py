@@ -2,7 +2,9 @@
 
 import csv
 import json
+import os
 import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,10 +13,8 @@ from helpers import hardmath
 from simulated_entries import submit
 from typer.testing import CliRunner
 
-from hardmath_lm_eval import Verdict
 from hardmath_lm_eval.benchmarks import catalogue
 from hardmath_lm_eval.cli import app
-from hardmath_lm_eval.grading import GRADERS
 from hardmath_lm_eval.leaderboard.board import board_of
 from hardmath_lm_eval.leaderboard.bundle_files import CARD, EVAL_RESULTS, MANIFEST, RESPONSES
 from hardmath_lm_eval.leaderboard.conditions import conditions
@@ -204,15 +204,72 @@ def test_conditions(settings, shown):
     assert list(conditions(settings)) == shown
 
 
-def test_a_bundle_by_earlier_rules_is_listed_with_both_figures(monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setitem(GRADERS, "hardmath", replace(GRADERS["hardmath"], version=0))
-        earlier.setattr(type(GRADERS["hardmath"]), "grade", lambda *_: Verdict(1.0, "any", "lenient"))
-        submit("all/old", "org/old", [NUMERIC], 0)
-    submit("all/new", "org/new", [NUMERIC], 1)
-    (table,) = words.tables(board())
-    rows = [dict(zip(table.headers, row, strict=True)) for row in table.rows]
-    assert [(row["score"].value, row["as submitted"]) for row in rows] == [(1, None), (0, 1)]
+def forge(folder, **fields):
+    """Raise the figure to 96.7 in every file that states it. A field that is None is deleted."""
+    manifest = json.loads((folder / MANIFEST).read_text()) | fields
+    manifest["figures"][NUMERIC] |= {"score": 0.967, "acc": 0.967}
+    (folder / MANIFEST).write_text(
+        json.dumps({name: value for name, value in manifest.items() if value is not None})
+    )
+    for name in (CARD, EVAL_RESULTS):
+        edit(folder / name, "value: 0.0", "value: 96.7")
+
+
+def test_no_page_shows_a_figure_that_was_not_computed():
+    forgeries = {
+        "plain": {},
+        "no_graders": {"grader_versions": None},
+        "no_problems": {"problems": {}},
+        "old_graders": {"grader_versions": {"hardmath": 1}},
+        "old_format": {"format_version": 1, "grader_versions": None},
+    }
+    for name, fields in forgeries.items():
+        forge(submit(ALL / name, name, [NUMERIC], 0), **fields)
+    ranking = board()
+    assert ranking.admission.rejected.keys() == {"plain", "no_graders", "no_problems"}
+    assert [standing.score.value for standing in ranking.overall.values()] == [0, 0]
+    printed = CliRunner().invoke(app, ["leaderboard", "all", "--no-responses"], catch_exceptions=False).stdout
+    shown = printed + "".join(path.read_text() for path in Path("leaderboard").rglob("*.html"))
+    assert "under other rules" in shown and "96.7" not in shown and "0.967" not in shown
+
+
+@pytest.mark.parametrize("is_in_git", [False, True])
+def test_a_copy_never_displaces_the_original_whatever_date_it_states(is_in_git):
+    def merge(year):
+        author = "-c user.name=Test -c user.email=test@example.org -c commit.gpgsign=false"
+        script = f"git init -q && git add . && git {author} commit -qm Add"
+        dated = os.environ | {"GIT_COMMITTER_DATE": f"{year}-01-01T00:00:00Z"}
+        subprocess.run(script if is_in_git else "true", shell=True, env=dated, check=True)
+
+    original = submit("all/original", "org/original", [NUMERIC], 0.9)
+    merge(2024)
+    manifest = json.loads((original / MANIFEST).read_text()) | {"model": "else/body"}
+    copies = {
+        "a": {"submitted": None},
+        "b": {"submitted": "2001-01-01T00:00:00Z"},
+        "c": {"submitted": None, "format_version": 1},
+    }
+    for name, fields in copies.items():
+        (shutil.copytree(original, ALL / name) / MANIFEST).write_text(json.dumps(manifest | fields))
+    larger = submit("all/d", "org/original", BOTH, 0.9) / MANIFEST
+    larger.write_text(json.dumps(json.loads(larger.read_text()) | copies["b"] | {"model": "more/tasks"}))
+    merge(2025)
+    if is_in_git:  # A new checkout writes the files in any order.
+        (original / RESPONSES).touch()
+    admission = board().admission
+    assert {entry.place for entry in admission.entries} == {"original", "d"}
+    assert {copy.place for copy in admission.copies} == {"b", "c"} and admission.rejected.keys() == {"a"}
+
+
+def test_the_last_entry_is_in_the_last_place_whatever_rank_it_shares():
+    for name, skill in (("a", 1), ("b", 0.2), ("c", 0.15), ("d", 0.1)):
+        submit(ALL / name, name, [NUMERIC], skill)
+    overall = board().overall
+    last = list(overall)[-1]
+    assert overall[last].rank.number == 2 and words.who_leads(overall).endswith("more than chance.")
+    hardmath("leaderboard", "all", "--no-responses")
+    page = Path(f"leaderboard/entries/{last.place}.html").read_text()
+    assert "Place 4 of 4" in page and "1 entry is better" in page and "2 of 4" not in page
 
 
 def test_a_bundle_outlives_a_new_family(monkeypatch):

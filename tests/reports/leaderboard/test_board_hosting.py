@@ -1,21 +1,24 @@
 """The leaderboard's folder, its Space and its workflow."""
 
+import html
 import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import sysconfig
+import venv
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 import yaml
-from helpers import BIN, hardmath
+from helpers import BIN, hardmath, model_server, repository, run
 from simulated_entries import submit
-from stand_in_hub import card_faults, stand_in_hub
+from stand_in_hub import Repository, card_faults, stand_in_hub
 
-from hardmath_lm_eval.leaderboard.site.hosting import WORKFLOW
+from hardmath_lm_eval.leaderboard.site.hosting import CODEOWNERS, WORKFLOW
 from hardmath_lm_eval.util import folders
 from hardmath_lm_eval.util.errors import InputError
 from hardmath_lm_eval.util.outputs import RECEIPTS
@@ -53,7 +56,7 @@ def test_a_rebuild_removes_a_withdrawn_entry_and_nothing_of_the_operators():
     assert Path("site/README.md").read_text().endswith("Ours.")
     for page in Path("site").rglob("*.html"):
         links = {urlsplit(link).path for link in re.findall(r'<a [^>]*href="(.*?)"', page.read_text())}
-        assert all((page.parent / link).is_file() for link in links), page
+        assert all((page.parent / link).is_file() for link in links - {""}), page
 
 
 def test_an_edited_page_is_never_replaced():
@@ -101,12 +104,73 @@ def test_set_up_opens_an_empty_board_and_keeps_an_edited_workflow():
     assert "There is no entry yet" in Path("leaderboard/index.html").read_text()
     page = Path("leaderboard/submit.html").read_text()
     assert all(part in page for part in (PACKAGE, "--tasks hardmath,aime25_boxed", f'href="{SET_UP[-1]}"'))
-    hardmath(*SET_UP, "--package", PACKAGE)
-    assert "--average" not in WORKFLOW.read_text()
+    assert CODEOWNERS.read_text().endswith("\n* @lab\n/submissions/\n")
+    hardmath(*SET_UP, "--package", PACKAGE, "--owner", "lab/maintainers")
+    assert "--average=hardmath,aime25_boxed" in WORKFLOW.read_text()
+    assert "* @lab/maintainers\n" in CODEOWNERS.read_text()
     WORKFLOW.write_text("Mine.")
     with pytest.raises(InputError, match="may hold your edits"):
         hardmath(*SET_UP, "--package", PACKAGE)
     assert WORKFLOW.read_text() == "Mine."
+
+
+def test_a_site_without_a_destination_has_no_submit_page():
+    submit("all/one", "org/one", [NUMERIC], 0.5)
+    hardmath(*BUILD, *SET_UP[-2:])
+    assert "submit.html" in files_in("site")
+    assert "no Submit page" in hardmath(*BUILD) and "submit.html" not in files_in("site")
+
+
+def test_new_entries_leave_the_sets_of_the_average_as_they_were_set_up():
+    submit("submissions/first", "org/first", [NUMERIC], 0.5)
+    hardmath(*SET_UP, "--package", PACKAGE, "--no-responses")
+    for name in ("second", "third"):
+        submit(f"submissions/{name}", name, [SYMBOLIC], 0.5)
+    assert f"The average is of {NUMERIC}." in hardmath("leaderboard", "submissions", "--no-responses")
+    shutil.copytree("submissions", "all")
+    assert f"The average is of {SYMBOLIC}." in hardmath(*BUILD)
+
+
+@pytest.mark.slow
+def test_restricted_problems_never_reach_a_space(sources_folder, tmp_path):
+    restricted = ["math_perturb_hard", "math_level5_geometry", "aime25_boxed"]
+    submit("all/one", "org/one", [NUMERIC, *restricted], 0.5)
+    with stand_in_hub(tmp_path / "home") as (repositories, env):
+        space = repositories["lab/board"] = Repository(private=False)
+        space.files["responses/math_perturb_hard.html"] = b"From an earlier build."
+        printed = run("hardmath", "leaderboard", "all", "--push", "lab/board", env=env).stdout
+    assert {name for name in space.files if "responses/" in name} == {"responses/hardmath_fresh.html"}
+    assert "left out" in printed and b"responses/math" not in b"".join(space.files.values())
+
+
+@pytest.mark.slow
+def test_the_submit_pages_commands_make_an_entry_from_a_clean_install(tmp_path):
+    """The package is installed anew by the page's command. Only its dependencies are this environment's."""
+    package = f"git+{repository(tmp_path / 'hardmath-lm-eval')}"
+    hardmath(*SET_UP, "--package", package, "--average", NUMERIC)
+    blocks = re.findall(
+        r'<pre id="(\w+)".*?<code>(.*?)</code>', Path("leaderboard/submit.html").read_text(), re.S
+    )
+    commands = {name: html.unescape(text) for name, text in blocks}
+    venv.create(tmp_path / "env", symlinks=True)
+    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    git = "git config user.name Test; git config user.email test@example.org; git config push.default current"
+    script = [
+        f'source env/bin/activate; pip() {{ {BIN}/uv pip "$@" --no-deps; }}',
+        f"git init -q --bare fork.git; git clone -q fork.git clone; cd clone; {git}",
+        *(commands[name] for name in ("server", "bundle", "send")),
+        "cd ..; git clone -q fork.git merged; hardmath leaderboard merged/submissions --output site",
+        "python -c 'import hardmath_lm_eval; print(hardmath_lm_eval.__file__)'",
+    ]
+    with model_server(lambda *_: "No.") as address:
+        text = "\n".join(script).replace("http://localhost:8000/v1", address)
+        printed = run(Path(shutil.which("bash")), "-ec", text, env={"PYTHONPATH": None}).stdout
+    assert "Accepted: my-model" in printed and str(packages) in printed
+    assert "org/model scores 0.0%" in Path("site/index.html").read_text()
+    assert commands["local"] == commands["server"].replace("[api]", "[vllm]").replace(
+        "--base-url http://localhost:8000/v1 ", ""
+    )
 
 
 @pytest.mark.slow

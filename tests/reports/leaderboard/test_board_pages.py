@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from helpers import hardmath, serving
@@ -10,10 +11,13 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 from simulated_entries import submit
 
+from hardmath_lm_eval.benchmarks import catalogue
 from hardmath_lm_eval.leaderboard.site import pages as site
+from hardmath_lm_eval.reports.tables import percent
 
 NUMERIC, SYMBOLIC = BOTH = "hardmath_fresh_nondim_numeric", "hardmath_fresh_nondim_symbolic"
 MARKUP = "\"'><img src=x onerror=document.title='ran'></script>&#x#"
+REPOSITORY = "https://example.org/lab/board"
 PAGES = ("index.html", "entries/markup.html", f"sets/{NUMERIC}.html", "submit.html")
 # A Space's frame allows more than this. Here the page has no origin, storage or clipboard.
 SANDBOX = "allow-scripts"
@@ -29,7 +33,7 @@ def served(tmp_path_factory):
     submit(folder / "all/partial", "org/partial", [SYMBOLIC], 0.7, 90)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(site, "_MOST_INLINE", 0)  # as with long traces, whose texts lie beside the page
-        hardmath("leaderboard", folder / "all", "--output", folder / "site")
+        hardmath("leaderboard", folder / "all", "--output", folder / "site", "--repository", REPOSITORY)
 
     class Files(SimpleHTTPRequestHandler):
         def __init__(self, *request):
@@ -117,7 +121,57 @@ def test_numbers_sort_as_numbers_and_all_by_keyboard(served, browser, tmp_path):
     visible_elements(browser, "#problems")
     tab_to("Tokens")
     press(Keys.SPACE)
-    assert texts(visible_elements(browser, "#ranking td:nth-child(8)")) == ["90", "800", "9,000", "10,000"]
+    assert texts(visible_elements(browser, "#ranking td:nth-child(9)")) == ["90", "800", "9,000", "10,000"]
+    browser.execute_script("document.querySelector('.strip').focus()")
+    press(Keys.END, Keys.ARROW_DOWN, Keys.ARROW_LEFT)
+    problem = visible_elements(browser, "#pointed")[0].text.partition(": ")[0]
+    press(Keys.ENTER)
+    assert visible_elements(browser, "#problem h1")[0].text == problem
+
+
+def test_the_address_keeps_the_order_and_the_words_to_find(served, browser):
+    def shown():
+        return texts(visible_elements(browser, "#ranking tbody .model a"))
+
+    browser.get(f"{served[0]}/index.html")
+    for _ in range(2):
+        visible_elements(browser, "#ranking .model button")[0].click()
+    visible_elements(browser, "#find")[0].send_keys("org/")
+    expected, address = shown(), browser.current_url
+    assert [name[:8] for name in expected] == ["org/weak", "org/stro", "org/part"]
+    visible_elements(browser, "#ranking tbody .model a")[0].click()
+    visible_elements(browser, "#scores button")[1].click()
+    assert "scores=1-descending" in browser.current_url
+    for come_back in (
+        browser.back,
+        browser.refresh,
+        lambda: browser.get(address.replace("index", "%69ndex")),
+    ):
+        come_back()
+        assert shown() == expected
+
+
+@pytest.mark.slow
+def test_every_linked_figure_is_that_of_its_list(chromium, tmp_path):
+    tasks = [NUMERIC, next(iter(catalogue.BENCHMARKS["hardmath_deep"].tasks))]
+    for name, skill, samples in (("first", 0.6, 1), ("second", 0.3, 2)):
+        submit(f"all/{name}", name, tasks, skill, samples=samples)
+    hardmath("leaderboard", "all")
+    figures = set()
+    for page in (tmp_path / "leaderboard").rglob("*.html"):
+        if page.parent.name != "responses":
+            chromium.get(page.as_uri())
+            figures |= set(map(tuple, chromium.execute_script(LINKED_FIGURES)))
+    assert len(figures) >= 18 and any("twins=only" in address for address, _ in figures)
+    for address, figure in sorted(figures):
+        chromium.get(address)
+        chromium.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
+        visible_elements(chromium, "#count")
+        verdict = parse_qs(urlsplit(address).fragment).get("verdict", ["right"])[0]
+        listed, whole = (
+            int(visible_elements(chromium, f"#verdict-{mark} b")[0].text) for mark in (verdict, "all")
+        )
+        assert percent(listed / whole) == figure, address
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -137,6 +191,11 @@ def test_the_figures_need_no_script(served, browser, tmp_path):
             3,
         )
 
+
+LINKED_FIGURES = """
+const links = [...document.querySelectorAll("td a[href*='view=responses']")];
+return links.map((link) => [link.href, (link.querySelector("b") ?? link).textContent.trim()]);
+"""
 
 # How far the page reaches past the screen, whether it is dark, and the least contrast of any text.
 MEASURE = """

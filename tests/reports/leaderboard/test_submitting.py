@@ -44,6 +44,24 @@ def test_both_bundles_are_kept(first_name, name, tasks, settings):
     assert contents(first) == before and (score(first), score(second)) == (1, 0)
 
 
+@pytest.mark.parametrize(
+    ("name", "public"),
+    [
+        ("/data/expA/checkpoint-500", "checkpoint-500"),
+        ("expA/checkpoint-500", "checkpoint-500"),
+        ("expA/final/", "final"),
+        ("~/expA", "expA"),
+        ("C:/expA/best", "best"),
+        ("org/model-7B", "org/model-7B"),
+    ],
+)
+def test_no_local_path_leaves(name, public):
+    Path("expA/final").mkdir(parents=True)
+    folder = submit(None, name, [NUMERIC], 0, system_prompt=f"You are {name}." * (len(name) > 7))
+    assert read_bundle(folder).run.name == public and folder.name == public.replace("/", "_")
+    assert b"expA/" not in b"".join(contents(folder).values())
+
+
 def test_the_same_model_and_settings_replace_their_bundle_and_keep_an_added_file():
     folder = submit(None, "lab/b", [NUMERIC], 1)
     (folder / "notes.txt").write_text("Mine.")

@@ -8,40 +8,94 @@ function compareCells(first, second, direction) {
   return Number.isNaN(a) - Number.isNaN(b) || direction * (a - b) || 0;
 }
 
-for (const button of document.querySelectorAll("th button")) {
-  const header = button.parentElement;
-  const body = header.closest("table").tBodies[0];
-  const asBuilt = [...body.rows];
-  button.addEventListener("click", () => {
-    const order = { ascending: "descending", descending: "ascending" }[header.ariaSort] ?? button.dataset.first;
-    for (const other of header.parentElement.children) other.ariaSort = other === header ? order : null;
-    const cell = (row) => row.cells[header.cellIndex];
-    body.append(...[...asBuilt].sort((a, b) => compareCells(cell(a), cell(b), order === "ascending" ? 1 : -1)));
-  });
+// The address holds each table's order and the words to find, as ?ranking=3-descending&find=qwen.
+let state = new URLSearchParams(location.search);
+const find = document.getElementById("find");
+const tables = new Map([...document.querySelectorAll("table.board")].map((table) => [table, [...table.tBodies[0].rows]]));
+
+function draw() {
+  for (const [table, asBuilt] of tables) {
+    const [, column, order] = /^(\d+)-(ascending|descending)$/.exec(state.get(table.id)) ?? [];
+    const headers = [...table.tHead.rows[0].cells];
+    const chosen = headers[column];
+    for (const header of headers) header.ariaSort = header === chosen ? order : null;
+    const compare = (a, b) => (chosen ? compareCells(a.cells[column], b.cells[column], order === "ascending" ? 1 : -1) : 0);
+    table.tBodies[0].append(...[...asBuilt].sort(compare));
+  }
+  if (!find) return;
+  if (find.value !== (state.get("find") ?? "")) find.value = state.get("find") ?? "";
+  const rows = tables.get(document.getElementById("ranking"));
+  const words = find.value.toLowerCase().split(/\s+/);
+  for (const row of rows) row.hidden = !words.every((word) => row.querySelector(".model").textContent.toLowerCase().includes(word));
+  const shown = rows.filter((row) => !row.hidden).length;
+  document.getElementById("found").textContent = shown < rows.length ? `${shown} of ${rows.length} entries match.` : "";
 }
 
-const find = document.getElementById("find");
+function change(name, value, table) {
+  value ? state.set(name, value) : state.delete(name);
+  draw();
+  try {
+    history.replaceState(null, "", `?${state}#${table.id}`);
+  } catch {
+    // A sandboxed frame may have no history. The page works on without it.
+  }
+}
+
+for (const button of document.querySelectorAll("th button")) {
+  const header = button.parentElement;
+  const table = header.closest("table");
+  button.addEventListener("click", () => {
+    const order = { ascending: "descending", descending: "ascending" }[header.ariaSort] ?? button.dataset.first;
+    change(table.id, `${header.cellIndex}-${order}`, table);
+  });
+}
 if (find) {
-  const rows = [...document.getElementById("ranking").tBodies[0].rows];
-  const filter = () => {
-    const words = find.value.toLowerCase().split(/\s+/);
-    for (const row of rows) row.hidden = !words.every((word) => row.querySelector(".model").textContent.toLowerCase().includes(word));
-    const shown = rows.filter((row) => !row.hidden).length;
-    document.getElementById("found").textContent = shown < rows.length ? `${shown} of ${rows.length} entries match.` : "";
-  };
   find.hidden = false;
-  find.addEventListener("input", filter);
-  addEventListener("pageshow", filter); // Back restores the words
+  find.addEventListener("input", () => change("find", find.value, document.getElementById("ranking")));
+}
+addEventListener("popstate", () => {
+  state = new URLSearchParams(location.search);
+  draw();
+});
+draw();
+
+for (const key of document.querySelectorAll(".key")) {
+  const dots = [...key.previousElementSibling.querySelectorAll(".dot")];
+  const point = ({ target }) => dots.forEach((dot, place) => dot.classList.toggle("pointed", key.children[place].contains(target)));
+  for (const kind of ["pointerover", "focusin"]) key.addEventListener(kind, point);
 }
 
 const problems = document.getElementById("problems");
 if (problems) {
   const labels = JSON.parse(problems.dataset.labels);
-  const labelOf = ({ target }) => target.matches(".strip i") && labels[[...target.parentElement.children].indexOf(target)];
-  problems.addEventListener("pointerover", (event) => labelOf(event) && (event.target.title = labelOf(event)));
-  problems.addEventListener("click", (event) => {
-    if (!labelOf(event) || !problems.dataset.page) return;
-    const state = { view: "problem", task: problems.dataset.task, problem: labelOf(event) };
-    location.href = `${problems.dataset.page}#${new URLSearchParams(state)}`;
+  const strips = [...problems.querySelectorAll(".strip")];
+  let column = 0;
+  const point = (strip, place) => {
+    column = Math.max(0, Math.min(place, labels.length - 1));
+    const cell = strip.children[column];
+    problems.querySelector(".pointed")?.classList.remove("pointed");
+    cell.classList.add("pointed");
+    const credit = { s0: "no marks", s4: "full marks" }[cell.classList[0]] ?? "some marks";
+    document.getElementById("pointed").textContent = `${labels[column]}: ${credit} for ${strip.dataset.run}`;
+    return cell;
+  };
+  const open = (strip) => {
+    const wanted = { view: "problem", task: problems.dataset.task, run: strip.dataset.run, problem: labels[column] };
+    if (problems.dataset.page) location.href = `${problems.dataset.page}#${new URLSearchParams(wanted)}`;
+  };
+  strips.forEach((strip, row) => {
+    const pointAt = ({ target }) => target !== strip && point(strip, [...strip.children].indexOf(target));
+    strip.addEventListener("pointermove", pointAt);
+    strip.addEventListener("click", (event) => pointAt(event) && open(strip));
+    strip.addEventListener("focus", () => strip.matches(":focus-visible") && point(strip, column).scrollIntoView({ block: "nearest", inline: "center" }));
+    strip.addEventListener("keydown", (event) => {
+      const across = { ArrowLeft: column - 1, ArrowRight: column + 1, Home: 0, End: labels.length }[event.key];
+      const down = { ArrowUp: row - 1, ArrowDown: row + 1 }[event.key];
+      if (event.key === "Enter") open(strip);
+      if (event.altKey || (across ?? down) === undefined) return;
+      event.preventDefault();
+      if (down === undefined) point(strip, across).scrollIntoView({ block: "nearest", inline: "center" });
+      else strips[down]?.focus({ preventScroll: true });
+    });
   });
 }

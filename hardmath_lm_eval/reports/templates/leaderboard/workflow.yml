@@ -23,7 +23,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 2
+          fetch-depth: 0 # The history shows which of two equal bundles came first.
           lfs: true
           persist-credentials: false
       - uses: actions/setup-python@v5

@@ -38,7 +38,7 @@ function keepScanning() {
 
 /** The problems that pass the filters, each with a test of its responses, and the responses counted by mark. */
 function chosen() {
-  const { run, task, part, tag, verdict, outcome, sort, in: scope } = address.state;
+  const { run, task, part, tag, verdict, outcome, sort, twins, in: scope } = address.state;
   const pattern = queryPattern();
   const bit = verdict ? store.bits[verdict] : -1;
   const isTagged = (entry, place) => !tag || tagsOf(entry.run, place).includes(tag);
@@ -47,6 +47,7 @@ function chosen() {
   let responses = 0;
   for (const problem of store.problems) {
     if (part && problem.part !== part) continue;
+    if (twins === (problem.isTwin ? "none" : "only")) continue;
     const inTask = problem.entries.filter((entry) => !task || entry.set === task || entry.task === task);
     const entries = run ? inTask.filter((entry) => entry.run.name === run) : inTask;
     if (!entries.length || OUTCOMES.get(outcome)?.(outcome === "disagree" ? inTask : entries) === false) continue;
@@ -126,7 +127,7 @@ function statement(problem) {
 function listed(row) {
   const { problem, entries } = row;
   const link = element("a.open", { href: problemAddress(problem), id: `open-${problem.address}` }, problem.id);
-  const heading = element("header", highlight(link, queryPattern()), element("span.note", [entries[0].set, problem.part].filter(Boolean).join(" · ")));
+  const heading = element("header", highlight(link, queryPattern()), element("span.note", [entries[0].set, problem.part, problem.isTwin && "twin"].filter(Boolean).join(" · ")));
   const text = element("div.statement", heading, statement(problem), !row.isHit && snippet(row));
   const made = element("article", text, element("div.strips", entries.map((entry) => strip(entry, row))));
   made.addEventListener("click", (event) => {
@@ -172,7 +173,8 @@ function drawControls(count) {
   setSelect("task", [...store.sets].flatMap(([set, names]) => [...names].map((name) => [name, name === set ? name : `\u2003${name}`])));
   setSelect("part", parts.map((part) => [part]));
   setSelect("tag", store.tags.map((tag) => [tag]));
-  for (const name of ["in", "outcome", "sort"]) setSelect(name);
+  for (const name of ["in", "outcome", "sort", "twins"]) setSelect(name);
+  byId("twins").parentElement.hidden = !address.state.twins && !inTask.some((problem) => problem.isTwin);
   if (byId("search").value !== q) byId("search").value = q;
   for (const chip of byId("verdicts").children) {
     const { mark } = chip.dataset;
@@ -184,7 +186,7 @@ function drawControls(count) {
     chip.lastChild.textContent = isUnknown ? "not recorded" : count(mark).toLocaleString("en");
     chip.lastChild.className = isUnknown ? "unknown" : "";
   }
-  byId("clear").hidden = !["q", "run", "task", "part", "tag", "verdict", "outcome"].some((name) => address.state[name]);
+  byId("clear").hidden = !["q", "run", "task", "part", "tag", "verdict", "outcome", "twins"].some((name) => address.state[name]);
 }
 
 function setLink(link, href) {

@@ -10,7 +10,7 @@ install: $(INSTALLED)
 # The hook is copied at install time, so a change to it installs again.
 $(INSTALLED): pyproject.toml constraints.txt hardmath_lm_eval/harness/hook.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[hf,nf4,api,trl,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[hf,nf4,api,trl,inspect,dev]"
 	touch $@
 
 # One small model under two prompts, on problems that it sometimes solves.

@@ -136,7 +136,7 @@ def damage_in(text: str, problem: str, is_exact: bool) -> str | None:
     return None
 
 
-_ROUNDED = re.compile(r"-?\d*\.\d{12,}|-?\d\.\d{3,}E\+\d+")
+_ROUNDED = re.compile(r"-?\d\.\d{3,10}E\+\d+")
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d{1,2}|-?0,\d+")
 _MAYBE_GROUPED = re.compile(rf"-?\d\d?(?:,\d\d)+,\d{{3}}|{_TUPLE}")
 # These golds stand, since honest ones look the same.

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ..answers import Cause
 from ..benchmarks.golds import stated_golds
 from ..grading import make_item
 from ..util.errors import InputError
@@ -90,6 +91,11 @@ def _lm_eval_gold(row: Row) -> str | None:
     return next((name for name in targeted if name in stated), stated[0]) if targeted else None
 
 
+def _is_readable(gold: str) -> bool:
+    verdict = make_item("", gold).grade(r"\boxed{0}")
+    return not verdict.fault and verdict.cause is not Cause.UNREADABLE
+
+
 def _qwen_gold(row: Row) -> str:
     """The scripts strip `gt` of units, signs and brackets, so the data set's own answer comes first."""
     answer, stripped = cell_text(row.get("answer")), cell_text(row.get("gt"))
@@ -97,7 +103,7 @@ def _qwen_gold(row: Row) -> str:
     has_unit = re.fullmatch(rf"{re.escape(stripped)} \([a-z].*\)", answer)  # as ASDiv's 9 (m)
     if is_choice or has_unit:
         return "gt"
-    if isinstance(row.get("answer"), list) or (answer and not make_item("", answer).grade("").fault):
+    if isinstance(row.get("answer"), list) or (answer and _is_readable(answer)):
         return "answer"
     return "solution" if isinstance(row.get("solution"), str) and "boxed" in row["solution"] else "gt"
 

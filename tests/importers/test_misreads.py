@@ -295,8 +295,8 @@ def test_what_a_spreadsheet_does_to_a_table():
     book.active.merge_cells("A3:A5")
     book.save("in.xlsx")
     printed, statuses = grade("in.xlsx")
-    assert statuses == ["wrong", "right", "right"] and "theirs accept 1" in printed
-    assert "may be rounded" in printed and "0.333333333333333 at row 2" in printed
+    assert statuses == ["right", "right", "right"] and "theirs accept 1" in printed
+    assert "may be rounded" not in printed
     Path("in.csv").write_text("gold,response\n1.23457E+11,123456789012\n")
     printed, statuses = grade("in.csv")
     assert "may be rounded" in printed and statuses == ["bad_gold"]

@@ -170,7 +170,7 @@ def test_a_program_that_trains():
             0,
             None,
         ]
-    most = pytest.approx(5 / 6)
+    most = pytest.approx((5 / 6) ** 2)  # The changelog says that a partial score on roots is squared.
     for column in ("problem", "question", "prompts"):
         assert package.reward([MOST_ROOTS], **{column: [ROOTS]}) == [most]
     assert [package.compute_score("any", boxed(2), gold) for gold in ("2", "3", "")] == [1, 0, 0]

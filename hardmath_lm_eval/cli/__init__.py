@@ -17,6 +17,7 @@ from .grade import grade
 from .judge import judge
 from .leaderboard import leaderboard
 from .report import report
+from .review import review
 from .run import run
 from .search import search
 from .select import select
@@ -35,6 +36,7 @@ for command in (
     grade,
     report,
     compare,
+    review,
     judge,
     search,
     generate,

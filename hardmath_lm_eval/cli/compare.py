@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..util.errors import InputError
+from .report import RulesOnly
 
 
 def compare(
@@ -14,18 +15,22 @@ def compare(
         list[Path] | None, Argument(metavar="[RUN]...", help="The runs that are set against it.")
     ] = None,
     flips: Annotated[int, Option(min=0, help="How many of the problems that flipped to list.")] = 30,
+    rules_only: RulesOnly = False,
 ) -> None:
     """Compare runs with a baseline problem by problem, with intervals and tests."""
-    from ..importers.opening import open_run, open_runs
+    from ..importers.opening import settled, stored_runs
     from ..reports import comparison
     from ..runs.comparison import warnings
-    from ..runs.lineup import in_order, is_same, named_apart
+    from ..runs.lineup import by_model, in_order, is_same, named_apart
     from .terminal import print_figures, say
 
-    first = [open_run(base)] if paths else in_order(open_runs(base))
+    stored = [stored_runs(path) for path in (base, *(paths or ()))]
+    ready = iter(settled([run for runs in stored for run in runs], rules_only))
+    first, *folders = (in_order(by_model([next(ready) for _ in runs])) for runs in stored)
+    if folders and len(first) > 1:
+        raise InputError(f"{base} holds {len(first)} runs. Name one as the baseline, as {first[0].source}.")
     runs = list(first)
-    for path in paths or ():
-        opened = in_order(open_runs(path))  # a folder may hold the baseline too
+    for opened in folders:  # A folder may hold the baseline too.
         runs += [run for run in opened if len(opened) == 1 or not is_same(run, first[0])]
     if len(runs) < 2:
         raise InputError(f"{base} holds one run. Name another to compare with it.")

@@ -22,6 +22,8 @@ _REMARKS = {
     "If the model does not think, add --no-trace-opened.",
     "unopened": "{:,} responses close a trace that they never open. If the prompts opened it, add "
     "--trace-opened.",
+    "edited": "{:,} verdicts were edited in the input, and are now the rules' again. To keep the edits as "
+    "rulings, run `hardmath review` on the input.",
     "faulty": "{:,} responses have a missing or faulty gold, and count in no score.",
 }
 
@@ -59,6 +61,7 @@ class Summary:
         (attempt, text), item, verdict = response, response.attempt.item, response.attempt.verdict
         self.counts["unopened"] += not self.trace_opened and bool(closed_unopened(text))
         self.counts["drafts"] += verdict.cause is Cause.MAYBE_DRAFT
+        self.counts["edited"] += attempt.is_edited
         self.counts["empty"] += not text.strip()
         self.counts["faulty"] += verdict.fault == "gold"
         part = attempt.source, attempt.task or item.family or "exact answers"

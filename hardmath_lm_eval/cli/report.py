@@ -6,6 +6,10 @@ from typer import Argument, Option
 
 from ..util.errors import InputError
 
+RulesOnly = Annotated[
+    bool, Option("--rules-only", help="Score by the rules alone: no rulings, corrected keys or edits.")
+]
+
 
 def report(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs, or files of `hardmath grade`.")],
@@ -21,12 +25,17 @@ def report(
     by: Annotated[
         list[str] | None, Option(metavar="TAG", help="Also give the scores by a column of the problems.")
     ] = None,
+    all_tables: Annotated[
+        bool, Option("--all-tables", help="Give a .tex or .md file every table, beside a paper's one.")
+    ] = False,
+    rules_only: RulesOnly = False,
 ) -> None:
     """Put runs side by side with intervals, as a page with their responses, or as tables and charts."""
     from ..importers.formula_runs import open_all
+    from ..importers.opening import settled
     from ..reports import cards as model_cards
-    from ..reports import formulas, overview, summary, writing
-    from ..runs.lineup import in_order, named_apart
+    from ..reports import formulas, overview, paper, summary, writing
+    from ..runs.lineup import by_model, in_order, named_apart
     from ..util.tables.columns import column_key
     from .terminal import print_figures, say
 
@@ -35,7 +44,7 @@ def report(
     for file in files:
         writing.require_writable(file)
     opened = [open_all(path) for path in runs]
-    loaded = in_order([run for solving, _ in opened for run in solving])
+    loaded = in_order(settled([run for solving, _ in opened for run in solving], rules_only))
     formula_runs = [run for _, retrieval in opened for run in retrieval]
     if cards:
         model_cards.require_writable(loaded, cards)
@@ -45,7 +54,7 @@ def report(
             f"No problem has the tag {missing[0]!r}. Give --by one of: {', '.join(known.values()) or 'none'}."
         )
     tags = [known[column_key(tag)] for tag in by or ()]
-    shown = named_apart(loaded)
+    shown = named_apart(by_model(loaded))
     for run in shown:
         say(f"\n{run.name} ({run.source})", *run.notes)
         for table in summary.tables(run, tags):
@@ -55,11 +64,14 @@ def report(
         for table in formulas.tables(formula_run):
             print_figures(table)
     if scored := overview.scored(shown):  # last, where a terminal leaves it in sight
-        print_figures(overview.main_table(scored))
+        if (costs := overview.cost_table(scored)).rows:
+            print_figures(costs)
+        print_figures(paper.upright(paper.paper_table(scored)))
         say("", *overview.findings(scored))
     for file in files:
         kind = "page" if file.suffix.lower().startswith(".htm") else "report"
-        say(f"The {kind} is in {', '.join(map(str, writing.write(file, shown, formula_runs, tags)))}")
+        written = writing.write(file, shown, formula_runs, tags, all_tables)
+        say(f"The {kind} is in {', '.join(map(str, written))}")
     if cards:
         model_cards.write(loaded, cards)
         say(f"The cards are in {cards}")

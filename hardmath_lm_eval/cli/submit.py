@@ -31,7 +31,7 @@ def submit(
         raise InputError(
             "The results must name their datasets. Give --namespace, as in `hardmath datasets push`."
         )
-    loaded = open_run(run)
+    loaded = open_run(run, rules_only=True)
     loaded = replace(loaded, name=model or loaded.name)
     bundle = submitting.write_bundle(loaded, output, namespace or cards.DEFAULT_NAMESPACE, cards.model_card)
     folder = bundle.run.source

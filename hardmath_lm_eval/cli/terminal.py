@@ -42,10 +42,10 @@ def say(*lines: str) -> None:
 
 def _marked(cell: tables.Cell) -> str:
     text = tables.cell_text(cell)
-    return f"{text} *" if isinstance(cell, tables.Leading) else text
+    return f"{text} *" if tables.is_marked(cell) else text
 
 
 def print_figures(table: tables.Table) -> None:
     say(f"\n{table.title}")
     print_table(table.headers, [list(map(_marked, row)) for row in table.rows])
-    say(*filter(None, [table.note]))
+    say(*filter(None, [table.note.replace("Bold marks", "A star marks")]))

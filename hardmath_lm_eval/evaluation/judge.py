@@ -1,19 +1,20 @@
-"""A model's second opinion on our verdicts. It changes no score."""
+"""A model's second opinion on our verdicts, or its marks for the undecided answers of a review."""
 
 import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..answers import LimitExceeded, Unreadable, read
+from ..answers import LimitExceeded, Unreadable, Verdict, read
 from ..answers.latex.evaluate import Evaluator, is_exact
 from ..answers.latex.limits import Budget, Undefined
 from ..answers.reading import traces
 from ..answers.reading.errors import NoAnswer
 from ..answers.reading.extract import final_answer
-from ..grading import Item
+from ..grading import Item, make_item
 from ..models.backends.base import Backend
 from ..models.completion import Completion
+from ..runs import ruling_files
 from ..runs.attempts import Attempt, Response
 from ..runs.folder import OPINIONS, RunFolder
 from .replies import respond
@@ -78,4 +79,29 @@ def judge(responses: Iterable[Response], backend: Backend, path: Path) -> list[d
         rows = list(map(_opinion, attempts, respond(responder, asks)))
         if backend.rank == 0:
             folder.replace_results({OPINIONS: (json.dumps(row) + "\n" for row in rows)})
+    return rows
+
+
+def fill_in(home: Path, backend: Backend, path: Path, limit: int | None) -> list[dict[str, Any]]:
+    """Marks a review's answers that nobody has marked. Whether a key is wrong is left to a person."""
+    questions = [
+        ruling
+        for ruling in ruling_files.load(home).values()
+        if ruling.kind == "answer" and ruling.responses and not (ruling.mark or ruling.corrected_key)
+    ][:limit]
+    items = {ruling.id: make_item(ruling.problem, ruling.gold, ruling.id) for ruling in questions}
+    responses = (
+        Response(
+            Attempt(items[ruling.id], Verdict(0.0, ruling.answer, ruling.reason)),
+            f"The final answer is: {ruling.answer}",
+        )
+        for ruling in questions
+    )
+    rows = judge(responses, backend, path)
+    rulings = ruling_files.load(home)  # A person may have marked more meanwhile.
+    for row in rows:
+        if (score := row["judge_score"]) in (0, 1) or (score and items[row["id"]].family):
+            rulings[row["id"]].judge, rulings[row["id"]].judge_score = backend.options.model, score
+    if backend.rank == 0:
+        ruling_files.save(home, rulings)
     return rows

@@ -39,7 +39,7 @@ class Choices:
     @property
     def names_columns(self) -> bool:
         """Then even our own logs are read as another tool's are."""
-        return bool(self.golds or self.columns)
+        return bool(self.columns)
 
 
 AS_NAMED = Choices()

@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -20,6 +22,7 @@ from ..util.tables.literals import NESTED, parsed
 from ..util.tables.records import Record
 from .choices import Choices
 from .chosen_columns import ELSEWHERE, ROLE_OF, ChosenColumns
+from .joining import with_gold_of
 from .layouts import LAYOUTS, LM_EVAL, NoResponses, Row
 from .samples import Sample, finish_reason, for_each, is_reply, samples_in, their_score, without_echo
 
@@ -36,7 +39,7 @@ def _is_plural(name: str) -> bool:
 
 class ForeignRows:
     def __init__(self, head: Sequence[Record], choices: Choices) -> None:
-        self.choices = choices
+        self.head, self.choices = head, choices
         # A gold such as ['\frac{1}{2}'] has a reader of its own.
         self.golds = {key for key, role in ROLE_OF.items() if role == "gold"}
         self.golds |= set(map(column_key, [choices.gold or "", *(layout.gold for layout in LAYOUTS)]))
@@ -53,6 +56,11 @@ class ForeignRows:
         self.notation = replace(choices.notation, lists=choices.notation.lists or self.layout.gold_lists)
         self.prompts, self.errors = columns.present(self.layout.prompt), columns.present(self.layout.error)
         self.has_echoed = False
+
+    @cached_property
+    def _without_golds(self) -> "ForeignRows":
+        """For the rows that --golds lacks, since it may correct only a few keys."""
+        return ForeignRows(self.head, replace(self.choices, golds=None))
 
     def _expanded(self, record: Record) -> Row:
         """The row, with each list or object that was saved as text read back."""
@@ -146,12 +154,11 @@ class ForeignRows:
         self.columns.require_golds()
         if self.choices.golds:
             item = self.choices.golds.item_for(row_id, problem, next(iter(self.columns.by_role["id"]), ""))
-            if not item:
-                return make_item(problem, "", row_id, tags)
-            tags |= item.tags
-            if item.text or item.gold == "":
-                return replace(item, id=item.id or row_id, text=item.text or problem, tags=tags)
-            return make_item(problem, item.gold, row_id, tags)
+            if item:
+                return with_gold_of(item, Item(row_id, problem, "", self.exact, tags))
+            with suppress(InputError):  # It may have no gold of its own.
+                return self._without_golds._item(row, record, problem, response)
+            return make_item(problem, "", row_id, tags)
         try:
             return make_item(problem, None, row_id, tags)
         except UnknownQuestion:

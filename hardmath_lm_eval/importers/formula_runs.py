@@ -13,7 +13,7 @@ from ..formulas.metrics import METRICS, Scored
 from ..runs.run import Run
 from ..util.errors import InputError
 from ..util.tables.reading import read_rows
-from .opening import open_runs, run_files
+from .opening import run_files, stored_runs
 from .results import model_name, naming_damage, our_pipelines, samples_file
 
 _TASKS = ("formula_nmf", "formula_mfr")
@@ -105,18 +105,18 @@ def _load_file(path: Path) -> tuple[list[Run], list[FormulaRun]]:
     if path.name == RESULTS:
         return [], [_fine_tuned(path)]
     if not path.match("results_*.json") or b'"formula_positives"' not in (content := path.read_bytes()):
-        return open_runs(path), []
+        return stored_runs(path), []
     configs = (results := json.loads(content))["configs"]
     retrieval = [_from_lm_eval(path, results, task) for task in _TASKS if task in configs]
     solving = any(map(our_pipelines, configs.values()))
-    return open_runs(path) if solving or not retrieval else [], retrieval
+    return stored_runs(path) if solving or not retrieval else [], retrieval
 
 
 def open_all(path: Path) -> tuple[list[Run], list[FormulaRun]]:
     """The runs of problem solving and those of formula retrieval, in a folder or a file."""
     files = [*run_files(path), *sorted(path.rglob(RESULTS))] if path.is_dir() else [path]
     if not files or not path.exists():
-        return open_runs(path), []  # which says what is missing
+        return stored_runs(path), []  # which says what is missing
     runs, formula_runs = [], []
     for file in files:
         with naming_damage(file):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..runs.folder import ATTEMPTS, INTERIM, MARKER
 from ..runs.journal import has_responses
+from ..runs.ruling_files import JUDGED, RULINGS, SHEETS
 from ..util.errors import InputError
 from ..util.outputs import LOCK, RECEIPTS
 from ..util.tables.shards import plain_name, shards_of
@@ -20,8 +21,11 @@ _REGRADED = "it holds an earlier regrading, which would count twice"
 
 
 def is_bookkeeping(file: Path) -> bool:
-    """Whether this is one of the hidden files that we keep beside our outputs."""
-    return file.name in (RECEIPTS, LOCK, f"{LOCK}.soft")
+    """Whether this is one of the files that we keep beside our outputs and runs."""
+    is_of_review = file.name in SHEETS or file.parent.name == JUDGED
+    if is_of_review and any((folder / RULINGS).exists() for folder in file.parents[:2]):
+        return True
+    return file.name in (RECEIPTS, LOCK, f"{LOCK}.soft", RULINGS)
 
 
 def belongs_to_a_run(file: Path) -> bool:
@@ -44,7 +48,7 @@ def _of_one_run(files: list[Path], choices: Choices) -> list[Path]:
 def _in_source(path: Path, choices: Choices, tell: Tell) -> list[Path]:
     if path.is_file() and (stamp := re.fullmatch(rf"results_({STAMP})\.json", path.name)):
         return sorted(path.parent.glob(f"samples_*_{stamp[1]}.jsonl"))
-    files, folders = shards_of(path), dict[Path, list[Path]]()
+    files, folders = [file for file in shards_of(path) if not is_bookkeeping(file)], dict[Path, list[Path]]()
     for file in files:
         folders.setdefault(file.parent, []).append(file)
     if not (of_runs := [file for members in folders.values() for file in _of_one_run(members, choices)]):
@@ -78,7 +82,7 @@ def input_files(
 ) -> list[Path]:
     """The files that were named, and those with responses in folders, globs and runs."""
     listed = [file for source in sources for file in _in_source(source, choices, tell)]
-    files = list({file.resolve(): file for file in listed if not is_bookkeeping(file)}.values())
+    files = list({file.resolve(): file for file in listed}.values())
     if len(files) == 1 and (files[0] in sources or not sources[0].is_dir()):
         return files
     contents, names = {file: _content(file, choices) for file in files}, {file.name for file in files}

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from ..benchmarks import catalogue
 from ..benchmarks.golds import item_from_cells
 from ..benchmarks.problem_table import ProblemColumns, problem_columns, problem_text
-from ..grading import Item, exact_within, hardmath_family
+from ..grading import Item, exact_within, hardmath_family, make_item
 from ..util.errors import InputError
 from ..util.tables.columns import USUAL_NAMES, column_key, counting, flattened, id_cell, message_text, tags_of
 from ..util.tables.finding import cell_in, column_names, located
@@ -50,6 +51,13 @@ def _is_all_that_is_asked(text: str, prompt: str) -> bool:
     before, _, after = (_TOKEN.sub(" ", part) for part in prompt.rpartition(text))
     beside = re.split(r"[.?!]\s+(?=\S)", before)[-1], re.split(r"(?<=\w)[.?!]\s", after)[0]
     return all(map(_FRAME.search, beside)) and not _ANOTHER_PROBLEM.search(after)
+
+
+def with_gold_of(given: Item, row: Item) -> Item:
+    tags = {**row.tags, **given.tags}
+    if given.text or given.gold == "":
+        return replace(given, id=given.id or row.id, text=given.text or row.text, tags=tags)
+    return make_item(row.text, given.gold, row.id, tags)
 
 
 class Golds:
@@ -133,6 +141,14 @@ class Golds:
         self.joined[way if items else _NOT_FOUND] += 1
         return items[0] if items else None
 
+    def corrected(self, item: Item) -> Item:
+        """One of our own stored problems. It keeps its rule, and its gold unless another is given here."""
+        if not (given := self.item_for(item.id, item.text, "id")) or item.family:
+            return item
+        if item.gold == "" or given.family:
+            return with_gold_of(given, item)
+        return replace(item, gold=given.gold)
+
     def _shift(self) -> tuple[str, bool]:
         """How the rows' numbers start one apart from the golds', and whether they end so too."""
         least, most, column = self.numbered or (-1, -1, "")
@@ -145,7 +161,9 @@ class Golds:
 
     def summary(self) -> str:
         counts = ", ".join(f"{count:,} {way}" for way, count in self.joined.items())
-        missed = f" The first that was not found has {self.first_missed}." if self.first_missed else ""
+        missed = ""
+        if self.first_missed:
+            missed = f" The first that was not found has {self.first_missed}. Such rows keep their own gold."
         shift = f" {shown}: check that both count from one start." if (shown := self._shift()[0]) else ""
         return f"Rows joined to golds: {counts}.{missed}{shift}"
 

@@ -15,9 +15,12 @@ from ..grading import EXACT, Item
 from ..runs.attempts import Attempt, Response, grouped
 from ..runs.folder import ATTEMPTS, INTERIM, MARKER, SCRATCH, SEARCH, read_marker
 from ..runs.journal import has_responses
+from ..runs.lengths import priced
 from ..runs.marker import Marker
 from ..runs.records import finished_run, unfinished_run
 from ..runs.regrade import from_row, with_verdicts
+from ..runs.ruling_files import rulings_for
+from ..runs.rulings import by_rules_alone, with_rulings
 from ..runs.run import Run, keyed
 from ..runs.scores import time_outs
 from ..util.errors import InputError
@@ -203,21 +206,40 @@ def _runs_in_file(path: Path) -> list[Run]:
     return [replace(run, notes=[*run.notes, *time_outs(run.attempts), *growing])]
 
 
-def open_runs(path: Path) -> list[Run]:
-    """Every run in a folder, or in a file."""
+def stored_runs(path: Path) -> list[Run]:
+    """Every run in a folder, or in a file, with the verdicts that are stored."""
     if path.is_dir() and (files := run_files(path)):
-        return [run for file in files for run in open_runs(file)]
+        return [run for file in files for run in stored_runs(file)]
     if path.is_dir() and (any(path.rglob("samples_*T*.jsonl")) or not shards_of(path)):
         raise InputError(f"{path} has no results_*.json, so it holds no finished run.")
     if not path.is_file():
-        return list(map(_without_faults, _runs_in_rows(path)))
+        return _runs_in_rows(path)
     with naming_damage(path):
-        return list(map(_without_faults, _runs_in_file(path)))
+        return _runs_in_file(path)
 
 
-def open_run(path: str | Path) -> Run:
-    """A stored run, as its folder, its results file, or a file of verdicts or responses."""
-    runs = open_runs(Path(path))
+def _with_costs(run: Run) -> Run:
+    price = run.settings.get("price")
+    return replace(run, attempts=[priced(attempt, price) for attempt in run.attempts]) if price else run
+
+
+def settled(runs: Sequence[Run], rules_only: bool = False) -> list[Run]:
+    """Ready to be scored. A ruling that lies beside any of the runs holds for them all."""
+    rulings = {} if rules_only else rulings_for(runs)
+    ruled = (by_rules_alone(run) if rules_only else with_rulings(run, rulings) for run in runs)
+    return [_with_costs(_without_faults(run)) for run in ruled]
+
+
+def open_runs(path: Path, rules_only: bool = False) -> list[Run]:
+    return settled(stored_runs(path), rules_only)
+
+
+def open_run(path: str | Path, rules_only: bool = False) -> Run:
+    """A stored run, as its folder, its results file, or a file of verdicts or responses.
+
+    The rulings beside it count, unless `rules_only` is set.
+    """
+    runs = open_runs(Path(path), rules_only)
     if len(runs) > 1:
         sources = list(dict.fromkeys(str(run.source) for run in runs))
         advice = (

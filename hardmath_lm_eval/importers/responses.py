@@ -169,11 +169,13 @@ def _naming(source: str, place: str) -> Iterator[None]:
 
 
 def restated(response: Response, choices: Choices, prompts: Iterable[Any] = ()) -> Response:
-    """With the user's tolerance, and with the trace that the prompts or the user say was opened."""
+    """With the user's golds and tolerance, and with the trace that the prompts or the user say was opened."""
     (attempt, text), texts = response, [prompt for prompt in prompts if isinstance(prompt, str)]
     if attempt.verdict is UNGRADED and attempt.cut_off:
         is_known = choices.trace_opened is not None or any(map(traces.is_rendered, texts))
         attempt = replace(attempt, maybe_draft=not is_known)
+    if choices.golds and attempt.verdict is not UNGRADED:  # Another tool's rows are joined as they are read.
+        attempt = replace(attempt, item=choices.golds.corrected(attempt.item))
     if choices.tolerance is not None and not attempt.item.family and attempt.item.gold != "":
         item, tags = attempt.item, {"task": attempt.task, **attempt.item.tags}
         grader = exact_rule(item.text, item.id, tags, exact_within(choices.tolerance))

@@ -15,7 +15,7 @@ from ..util import outputs
 from ..util.errors import InputError
 from ..util.files import printable
 from .formats import as_text, markdown
-from .summary import tables
+from .summary import provenance, tables
 from .tables import Table
 
 DEFAULT_NAMESPACE = "hardmath-lm-eval"
@@ -70,8 +70,12 @@ def model_card(run: Run, figures: Figures | None = None, namespace: str = DEFAUL
     parts = [
         f"---\n{metadata.to_yaml()}\n---",
         f"# {as_text(run.name)}",
-        f"Written by hardmath-lm-eval from {len(run.attempts):,} responses to {problems:,} problems. Each "
-        "score is computed by rule; no model judged an answer.",
+        f"Written by hardmath-lm-eval from {len(run.attempts):,} responses to {problems:,} problems. "
+        + (
+            as_text(*provenance(run))
+            if run.ruled
+            else "Each score is computed by rule; no model judged an answer."
+        ),
         *map(as_text, run.notes),
         *(markdown(table) for table in (*tables(run), settings) if table.rows),
     ]

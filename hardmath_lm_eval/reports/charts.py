@@ -120,6 +120,20 @@ def _draw_curves(
     _legend(figure)
 
 
+def _draw_costs(table: Table, runs: Sequence[str], figure: Any) -> None:
+    tasks = list(dict.fromkeys(str(row[1]) for row in table.rows))
+    panels = dict(zip(tasks, _panels(figure, tasks, 2.4), strict=True))
+    rows: Sequence[Sequence[Any]] = table.rows
+    for name, task, score, _, cost in rows:
+        place = runs.index(name)
+        colour, marker = _COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)]
+        panels[task].plot([cost, cost], [100 * score.low, 100 * score.high], color=colour)
+        panels[task].plot(cost, 100 * score.value, marker, color=colour, label=f"\u200a{_label(name)}")
+    for axes in panels.values():
+        axes.set(xlabel="dollars for 1,000 responses", ylabel="score, %", xlim=(0, None), ylim=(0, 101))
+    _legend(figure)
+
+
 def _pass_curves(runs: Sequence[Run]) -> Curves:
     curves: Curves = {}
     for task, entries in overview.task_columns(runs).items():
@@ -171,6 +185,8 @@ def charts(runs: Sequence[Run]) -> list[Chart]:
         if curves := _budget_curves(budgets):
             draw = partial(_draw_curves, curves, names, "tokens a response", "score")
             drawn.append(Chart("budget", budgets.title, budgets.note, draw))
+        if (costs := overview.cost_table(models)).rows:
+            drawn.append(Chart("cost", costs.title, costs.note, partial(_draw_costs, costs, names)))
     for number, run in enumerate((run for run in runs if run.search), 1):
         note = "The kinds that the search picked, scored on new problems."
         drawn.append(

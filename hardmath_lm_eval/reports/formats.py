@@ -5,20 +5,24 @@ import json
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
+from ..runs.lengths import cost_of
 from ..runs.run import Run
 from ..util.files import printable
 from ..util.statistics import Change, Estimate
 from ..util.tables.writing import write_csv
 from .overview import scored
-from .tables import INDENT, Cell, Leading, Table, cell_text, percent
+from .tables import INDENT, Cell, Figure, Table, cell_text, is_marked, percent, rise_text
 
 FORMAT_VERSION = 1
 _LONG_COLUMNS = ("run", "task", "metric", "value", "low", "high")
+_ABOUT_RUNS = ("name", "finished", "settings", "task_versions", "notes", "left_out", "ruled", "cost")
 _WIDEST, _LONGEST = 76, 36  # characters and rows that fit the page of a plain article
+_WIDEST_WHOLE = 125  # characters of a paper's table, which is shrunk before it is split
 _FIGURE = 13  # characters that a score with its interval takes
 # With graphicx, what a long name still makes too wide is shrunk.
 _FITTED = (
@@ -73,9 +77,9 @@ def _explained(table: Table) -> str:
 
 def markdown(table: Table) -> str:
     def text(cell: Cell) -> str:
-        if isinstance(cell, Leading):
+        if is_marked(cell):
             return "**{}** {}".format(*cell_text(cell).split(" ", 1))
-        return as_text(cell) if isinstance(cell, str) else cell_text(cell)
+        return as_text(cell_text(cell)) if isinstance(cell, str | float) else cell_text(cell)
 
     def line(cells: Iterable[Cell]) -> str:
         return "| " + " | ".join(map(text, cells)) + " |"
@@ -109,21 +113,28 @@ def as_latex(value: object) -> str:
 
 
 def _latex_cell(cell: Cell) -> str:
-    if not isinstance(cell, Estimate):
+    score, rise = (cell.score, cell.rise) if isinstance(cell, Figure) else (cell, 0)
+    if not isinstance(score, Estimate):
         return "--" if cell is None else as_latex(cell_text(cell))
-    value, low, high = (percent(share, isinstance(cell, Change)) for share in cell[:3])
-    value = rf"\mathbf{{{value}}}" if isinstance(cell, Leading) else value
-    return f"${value}_{{[{low},\\,{high}]}}$"
+    value, low, high = (percent(share, isinstance(cell, Change)) for share in score[:3])
+    value = rf"\mathbf{{{value}}}" if is_marked(cell) else value
+    above = f"^{{{rise_text(rise)}}}" if rise else ""
+    return f"${value}{above}_{{[{low},\\,{high}]}}$"
 
 
 def _tabular(table: Table, columns: Sequence[int], labels: int) -> list[str]:
     def line(cells: Sequence[Cell]) -> str:
         return " & ".join(_latex_cell(cells[column]) for column in columns) + r" \\"
 
-    kinds = "l" * labels + "r" * (len(columns) - labels)
+    is_score = [any(isinstance(row[column], Figure) for row in table.rows) for column in columns]
+    kinds = "".join("l" if k < labels or is_score[k] else "r" for k in range(len(columns)))
     headers = " & ".join(_latex_header(table.headers[column]) for column in columns)
     head = [rf"\sbox0{{\begin{{tabular}}{{{kinds}}}", r"\toprule", headers + r" \\", r"\midrule"]
-    return [*head, *map(line, table.rows), r"\bottomrule", rf"\end{{tabular}}}}{_FITTED}\par\medskip"]
+    body = list(map(line, table.rows))
+    for place, row in enumerate(table.rows):
+        if _is_papers(table) and row[0] in ("Metric", "Average"):
+            body[place] = rf"\midrule {body[place]}"
+    return [*head, *body, r"\bottomrule", rf"\end{{tabular}}}}{_FITTED}\par\medskip"]
 
 
 def _header_lines(header: str) -> list[str]:
@@ -136,15 +147,21 @@ def _latex_header(header: str) -> str:
     return r"\shortstack[r]{" + r"\\".join(lines) + "}" if lines[1:] else "".join(lines)
 
 
+def _is_papers(table: Table) -> bool:
+    return any(isinstance(cell, Figure) for row in table.rows for cell in row)
+
+
 def _blocks(table: Table, labels: int) -> list[list[int]]:
     """The columns of figures, in groups that fit a page beside the labels."""
 
     def width(column: int) -> int:
         cells = (row[column] for row in table.rows)
-        sizes = [_FIGURE if isinstance(cell, Estimate) else len(cell_text(cell)) for cell in cells]
+        sizes = [_FIGURE if isinstance(cell, Estimate | Figure) else len(cell_text(cell)) for cell in cells]
         return 2 + max([*sizes, *map(len, _header_lines(table.headers[column]))], default=0)
 
-    room = max(_WIDEST - sum(map(width, range(labels))), 2 * (_FIGURE + 2))
+    room = max(
+        (_WIDEST_WHOLE if _is_papers(table) else _WIDEST) - sum(map(width, range(labels))), 2 * (_FIGURE + 2)
+    )
     blocks: list[list[int]] = [[]]
     for column in range(labels, len(table.headers)):
         if blocks[-1] and sum(map(width, [*blocks[-1], column])) > room:
@@ -157,7 +174,9 @@ def latex(table: Table) -> str:
     """For the booktabs package. A wide table is set in several blocks."""
     count = len(table.headers)
     figures = (
-        k for k in range(1, count) if any(isinstance(row[k], int | float | Estimate) for row in table.rows)
+        k
+        for k in range(1, count)
+        if any(isinstance(row[k], int | float | Estimate | Figure) for row in table.rows)
     )
     labels = next(figures, count - 1)
     floats: list[list[str]] = [[]]  # LaTeX drops what a float has beyond a page
@@ -171,11 +190,14 @@ def latex(table: Table) -> str:
     label = "-".join(re.findall(r"[a-z0-9]+", table.title.lower()))
     captions = [rf"\caption{{{caption}}}\label{{tab:{label}}}"]
     captions += [rf"\caption{{{as_latex(table.title)}, continued.}}"] * (len(floats) - 1)
-    head = [r"\begin{table}[!htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+    kind = "table*" if _is_papers(table) else "table"  # which spans both columns of a page that has two
+    head = [rf"\begin{{{kind}}}[!htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+    if _is_papers(table):
+        head.append(r"\renewcommand{\arraystretch}{1.2}")
     return "\n".join(
         line
         for caption, lines in zip(captions, floats, strict=True)
-        for line in (*head, caption + r"\smallskip", *lines, r"\end{table}")
+        for line in (*head, caption + r"\smallskip", *lines, rf"\end{{{kind}}}")
     )
 
 
@@ -187,13 +209,16 @@ def latex_file(tables: Sequence[Table]) -> str:
     return "\n\n".join([_OPENING, *parts, r"\hardmathend"]) + "\n"
 
 
-def _long_rows(runs: Sequence[Run]) -> list[dict[str, Any]]:
-    return [
-        {"run": run.name, "task": task, "metric": metric, **measure._asdict()}
-        for run in scored(runs)
-        for task, measures in run.measures.items()
-        for metric, measure in measures.items()
-    ]
+def _long_rows(runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
+    """Counts of verdicts and dollars have no interval."""
+    for run in scored(runs):
+        for task, attempts in run.tasks.items():
+            for metric, measure in run.measures[task].items():
+                yield {"run": run.name, "task": task, "metric": metric, **measure._asdict()}
+            counts = Counter(f"ruled_by_{attempt.ruled_by}" for attempt in attempts if attempt.ruled_by)
+            for metric, total in {**counts, "cost": cost_of(attempts)}.items():
+                if total is not None:
+                    yield dict(zip(_LONG_COLUMNS, (run.name, task, metric, total, None, None), strict=True))
 
 
 def long_csv(runs: Sequence[Run]) -> str:
@@ -203,11 +228,7 @@ def long_csv(runs: Sequence[Run]) -> str:
 
 
 def long_json(runs: Sequence[Run]) -> str:
-    about = [
-        {
-            name: getattr(run, name)
-            for name in ("name", "finished", "settings", "task_versions", "notes", "left_out")
-        }
-        for run in scored(runs)
-    ]
-    return json.dumps({"format_version": FORMAT_VERSION, "runs": about, "scores": _long_rows(runs)}, indent=1)
+    about = [{name: getattr(run, name) for name in _ABOUT_RUNS} for run in scored(runs)]
+    return json.dumps(
+        {"format_version": FORMAT_VERSION, "runs": about, "scores": list(_long_rows(runs))}, indent=1
+    )

@@ -10,8 +10,9 @@ from ..runs.comparison import standings
 from ..runs.run import PARTIAL, Run
 from ..util.statistics import Estimate
 from . import formulas
-from .summary import MEANINGS, caveats, detail_tables
-from .tables import Cell, Leading, Table, cell_text, listed, percent, ready
+from .summary import MEANINGS, detail_tables
+from .summary import caveats as caveats_of
+from .tables import Cell, Dollars, Leading, Table, cell_text, listed, percent, ready
 
 _FEWEST_MARKED = 20  # problems
 _MANY_UNANSWERED = 0.2
@@ -34,10 +35,10 @@ def task_columns(runs: Sequence[Run]) -> Columns:
     return {task: [run.tasks.get(task, []) for run in runs] for task in lineup.headline_tasks(runs)}
 
 
-def _caveats(runs: Sequence[Run]) -> list[str]:
+def caveats(runs: Sequence[Run], with_rises: bool = True) -> list[str]:
     partial = [run.name for run in runs if PARTIAL in run.notes]
     whose = "" if len(partial) == len(runs) else f" for {listed(partial)}"
-    said = [text for run in runs for text in caveats(run)]
+    said = [text for run in runs for text in caveats_of(run, with_rises)]
     said += dict.fromkeys(omission for run in runs for omission in run.omissions)
     if partial:
         said.append(f"Only some problems of the tasks were run{whose}.")
@@ -49,7 +50,7 @@ def _size(column: Sequence[Estimate | None]) -> int | str:
     return sizes[0] if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
 
 
-def _floor(runs: Sequence[Run], entries: Sequence[Sequence[Attempt]]) -> float | None:
+def floor_of(runs: Sequence[Run], entries: Sequence[Sequence[Attempt]]) -> float | None:
     floors = [
         scores.guessing_floor(entry, run.settings) for run, entry in zip(runs, entries, strict=True) if entry
     ]
@@ -92,17 +93,17 @@ def _grid(
     return Table(title, ["model", *ranked], [*rows, ["problems", *sizes.values()]], " ".join(notes), meanings)
 
 
-def _has_partial_credit(runs: Sequence[Run]) -> bool:
+def has_partial_credit(runs: Sequence[Run]) -> bool:
     return any(0 < attempt.verdict.score < 1 for run in runs for attempt in run.attempts)
 
 
 def main_table(runs: Sequence[Run]) -> Table:
     columns = task_columns(runs)
     note = "The mean score of a response"
-    if _has_partial_credit(runs):
+    if has_partial_credit(runs):
         note += ", with partial credit on HARDMath"
     table = _grid("Models by tasks", f"{note}.", runs, columns, keeps_all=True)
-    floors = [_floor(runs, entries) for entries in columns.values()]
+    floors = [floor_of(runs, entries) for entries in columns.values()]
     if any(floor is not None for floor in floors):
         note = f"{table.note} The guessing floor is the most that we could earn without solving."
         return table._replace(rows=[*table.rows[:-1], [FLOOR_ROW, *floors], table.rows[-1]], note=note)
@@ -111,7 +112,7 @@ def main_table(runs: Sequence[Run]) -> Table:
 
 def _other_metrics(runs: Sequence[Run]) -> Iterator[Table]:
     columns = task_columns(runs)
-    if _has_partial_credit(runs):
+    if has_partial_credit(runs):
         yield _grid("Full marks", "The share of responses that are wholly right.", runs, columns, "acc")
 
     def samples(entry: list[Attempt]) -> int:
@@ -182,6 +183,18 @@ def budget_table(runs: Sequence[Run]) -> Table:
     return Table("Score by token budget", ["model", "task", *meanings], rows, note, meanings)
 
 
+def cost_table(runs: Sequence[Run]) -> Table:
+    rows: list[list[Cell]] = [
+        [run.name, task, scores.measure(entry), Dollars(cost), Dollars(1000 * cost / len(entry))]
+        for task, entries in task_columns(runs).items()
+        for run, entry in zip(runs, entries, strict=True)
+        if (cost := lengths.cost_of(entry)) is not None
+    ]
+    headers = ["model", "task", "score", "cost", "for 1,000 responses"]
+    note = f"Costs are from each run's price and its counts of tokens. Scores: {_INTERVALS.lower()}"
+    return Table("Score against cost", headers, rows, note)
+
+
 def step_table(runs: Sequence[Run]) -> Table:
     tasks = lineup.headline_tasks(runs)
     rows: list[list[Cell]] = [
@@ -209,8 +222,9 @@ def tables(runs: Sequence[Run], tags: Sequence[str] = ()) -> list[Table]:
         step_table(runs),
         _tokens(runs),
         budget_table(runs),
+        cost_table(runs),
     ]
-    return ready(drafts, _caveats(runs))
+    return ready(drafts, caveats(runs))
 
 
 def left_out(runs: Sequence[Run], formula_runs: Sequence[FormulaRun]) -> list[Table]:
@@ -251,15 +265,17 @@ def _drops(run: Run) -> Iterator[str]:
 def findings(runs: Sequence[Run]) -> list[str]:
     """What a reader should take from the tables, and what to be wary of."""
     runs = scored(runs)
-    said = _caveats(runs)
+    said = caveats(runs)
     for task, entries in task_columns(runs).items():
         standing = {run.name: score for run, score in zip(runs, standings(entries), strict=True) if score}
         said += _who_leads(task, standing)
-        floor = _floor(runs, entries)
+        floor = floor_of(runs, entries)
         if floor and (guessing := [name for name, score in standing.items() if score.low <= floor]):
             said.append(f"On {task}, {listed(guessing)} may do no better than guessing ({percent(floor)}%).")
     for run in runs:
         said += _drops(run)
+        if run.cost is not None:
+            said.append(f"The responses of {run.name} cost {cell_text(Dollars(run.cost))}.")
         shares = scores.Shares(run.attempts)
         cut_off, failed, unanswered = (shares[name] or 0 for name in ("cut_off", "failed", "no_answer"))
         if unanswered - cut_off - failed > _MANY_UNANSWERED:

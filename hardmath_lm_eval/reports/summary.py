@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ..runs import robustness, scores
-from ..runs.attempts import Attempt, by_family, by_part
+from ..runs.attempts import Attempt, RuledBy, by_family, by_part
 from ..runs.run import Run
 from ..util.statistics import Estimate
 from .searches import findings_table
-from .tables import INDENT, Cell, Table, ready
+from .tables import INDENT, Cell, Table, listed, ready, rise_text
 
 _SHARES = {
     "right": "acc",
@@ -17,6 +17,12 @@ _SHARES = {
     "no answer": "no_answer",
     "cut off": "cut_off",
     "twins right": scores.TWIN_ACC,
+}
+_RULED: dict[RuledBy, str] = {
+    "person": "came from a person",
+    "judge": "came from a model as judge",
+    "key": "rest on a corrected key",
+    "edit": "were edited in the file",
 }
 _REGIMES = ("small", "middle", "large")
 MEANINGS = {
@@ -146,14 +152,20 @@ def _robustness_tables(run: Run) -> list[Table]:
     ]
 
 
-def caveats(run: Run) -> list[str]:
-    """What no table of the run may be read without."""
-    sentences = []
+def provenance(run: Run) -> list[str]:
+    """A sentence on the verdicts that are not by the rules alone, if there are any."""
+    counts = [f"{run.ruled[by]:,} {words}" for by, words in _RULED.items() if run.ruled[by]]
+    return [f"Of the {len(run.attempts):,} verdicts of {run.name}, {listed(counts)}."] if counts else []
+
+
+def caveats(run: Run, with_rises: bool = True) -> list[str]:
+    """What no table of the run may be read without. A table may show the rises in its cells instead."""
+    sentences = provenance(run)
     if run.has_failures:
         failed = scores.Shares(run.attempts)["failed"]
         sentences.append(f"{failed:.1%} of the requests of {run.name} failed, and count as wrong.")
-    if rises := scores.possible_rises(run.sets):
-        listing = ", ".join(f"{100 * rise:.1f} on {name}" for name, rise in rises.items())
+    if with_rises and (rises := scores.possible_rises(run.sets)):
+        listing = ", ".join(f"{rise_text(rise)[1:]} on {name}" for name, rise in rises.items())
         sentences.append(
             f"Undecided answers earn nothing, and could raise the score of {run.name} by {listing}."
         )

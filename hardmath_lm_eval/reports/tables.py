@@ -7,7 +7,21 @@ from ..util.statistics import Change, Estimate
 from ..util.statistics import Leading as Leading
 
 INDENT = "\u2003"  # before the name of a part
-Cell = str | int | float | Estimate | None  # a float is a share
+
+
+class Figure(NamedTuple):
+    """A score as a paper prints it."""
+
+    score: Estimate
+    rise: float  # if its undecided answers were right
+    is_best: bool
+
+
+class Dollars(float):
+    __slots__ = ()
+
+
+Cell = str | int | float | Estimate | Figure | None  # a float is a share
 
 
 class Table(NamedTuple):
@@ -24,8 +38,21 @@ def percent(share: float, signed: bool = False) -> str:
     return format(rounded, "+.1f" if signed else ".1f") if rounded else "0.0"
 
 
+def rise_text(rise: float) -> str:
+    """It is a bound, so the least rise still shows."""
+    return f"+{percent(max(rise, 0.001))}" if rise else ""
+
+
+def is_marked(cell: Cell) -> bool:
+    return cell.is_best if isinstance(cell, Figure) else isinstance(cell, Leading)
+
+
 def cell_text(cell: Cell) -> str:
     """Shares and scores are given in percent."""
+    if isinstance(cell, Figure):
+        return f"{cell_text(cell.score)} {rise_text(cell.rise)}".strip()
+    if isinstance(cell, Dollars):
+        return f"${cell:,.2f}" if cell >= 0.1 else f"${cell:.6f}".rstrip("0").ljust(5, "0")
     if isinstance(cell, Estimate):
         value, low, high = (percent(share, isinstance(cell, Change)) for share in cell[:3])
         return f"{value} [{low}, {high}]"

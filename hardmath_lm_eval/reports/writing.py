@@ -7,7 +7,7 @@ from ..importers.formula_runs import FormulaRun
 from ..runs.run import Run
 from ..util import outputs
 from ..util.errors import InputError
-from . import formats, overview, pages
+from . import formats, overview, pages, paper
 from .charts import charts
 from .page_data import JOB
 
@@ -22,7 +22,7 @@ def require_writable(path: Path) -> None:
 
 
 def _contents(
-    path: Path, runs: Sequence[Run], formula_runs: Sequence[FormulaRun], tags: Sequence[str]
+    path: Path, runs: Sequence[Run], formula_runs: Sequence[FormulaRun], tags: Sequence[str], has_all: bool
 ) -> dict[Path, bytes]:
     suffix = path.suffix.lower()
     if suffix in _IMAGES:
@@ -33,19 +33,30 @@ def _contents(
     if suffix in _LONG:
         write = formats.long_csv if suffix == ".csv" else formats.long_json
         return {path: write(runs).encode()} if overview.scored(runs) else {}
-    tables = overview.tables(runs, tags) + overview.left_out(runs, formula_runs)
+    models = overview.scored(runs)
+    tables = [paper.paper_table(models)] if models else []
+    if suffix == ".tex":
+        tables = list(map(paper.upright, tables))
+    if has_all or tags:
+        tables += overview.tables(runs, tags) + overview.left_out(runs, formula_runs)
+    else:  # Searches and formula retrieval have no place in the paper's table.
+        tables += overview.left_out([run for run in runs if run.search], formula_runs)
     if suffix == ".tex":
         return {path: formats.latex_file(tables).encode()}
-    return {path: formats.markdown_file(tables, overview.findings(runs)).encode()}
+    return {path: formats.markdown_file(tables, overview.findings(runs) if has_all else ()).encode()}
 
 
 def write(
-    path: Path, runs: Sequence[Run], formula_runs: Sequence[FormulaRun], tags: Sequence[str]
+    path: Path,
+    runs: Sequence[Run],
+    formula_runs: Sequence[FormulaRun],
+    tags: Sequence[str],
+    all_tables: bool = False,
 ) -> list[Path]:
     """Returns the files: beside `path` lie each chart but the first, and a large page's texts."""
     if path.suffix.lower() in _PAGES:
         return pages.write_report(runs, path, formula_runs, tags)
-    if not (contents := _contents(path, runs, formula_runs, tags)):
+    if not (contents := _contents(path, runs, formula_runs, tags, all_tables)):
         raise InputError(f"These runs have no scores by task for {path}. Ask for .html, .md or .tex.")
     for file in contents:
         outputs.require_writable(file, JOB)

@@ -1,9 +1,10 @@
 """One graded response, and how such are grouped."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from ..answers import Cause, Verdict
 from ..answers.reading import traces
@@ -14,6 +15,18 @@ from ..util.tables.columns import column_key
 
 Key = TypeVar("Key")
 UNGRADED = Verdict(0.0, None, "not graded yet")
+# A person, a judge, the rules against a corrected key, or whoever edited the file that holds the verdict.
+RuledBy = Literal["person", "judge", "key", "edit"]
+
+
+def seal_of(verdict: Verdict) -> str:
+    """It is stored beside a verdict, so that an edit shows."""
+    return f"s{zlib.crc32(f'{verdict.status} {verdict.score:.4f}'.encode()):08x}"
+
+
+def edit_in(stored: Mapping[str, Any], verdict: Verdict) -> RuledBy | None:
+    """Verdicts that were stored before 0.3.0 have no seal."""
+    return "edit" if stored.get("seal") and stored["seal"] != seal_of(verdict) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +47,9 @@ class Attempt:
     maybe_draft: bool = False  # It was cut off, and nothing shows whether its prompt opened a trace.
     key: str = ""  # the same for the same problem in any run; set when the run is opened
     run: str = ""  # the name of its run, where it is read apart from that
+    ruled_by: RuledBy | None = None  # None where the verdict is by the rules alone
+    by_rules: "Attempt | None" = None  # as it is stored, where a ruling or a corrected key changed it
+    cost: float | None = None  # in dollars, where its run has a price and its tokens were counted
 
     @property
     def benchmark(self) -> Benchmark | None:
@@ -48,6 +64,10 @@ class Attempt:
     def failed(self) -> bool:
         """Whether its request got no response at all."""
         return self.finish_reason == "failed"
+
+    @property
+    def is_edited(self) -> bool:
+        return self.ruled_by == "edit"
 
     @property
     def is_maybe_draft(self) -> bool:

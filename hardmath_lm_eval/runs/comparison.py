@@ -150,6 +150,17 @@ def _leaders(values: Mapping[int, Mapping[str, float]]) -> list[int]:
     return leaders
 
 
+def clear_leader(values: Sequence[Mapping[str, float]]) -> int | None:
+    """The place of the entry that scores most, and is shown to be ahead of every other on what they share."""
+    given = {place: own for place, own in enumerate(values) if own}
+    if len(given) < 2:
+        return None
+    best = max(given, key=lambda place: fmean(given[place].values()))
+    rivals = (own for place, own in given.items() if place != best)
+    is_ahead = all(stats.is_behind(*_paired(rival, given[best]), len(given)) for rival in rivals)
+    return best if is_ahead else None
+
+
 def standings(entries: Sequence[Sequence[Attempt]], metric: str = "score") -> list[Estimate | None]:
     """Each entry's figure, Leading if it shares first place. None leads where two share no problem."""
     values = {place: problem_values(entry, metric) for place, entry in enumerate(entries) if entry}
@@ -164,7 +175,7 @@ def warnings(first: Run, second: Run) -> Iterator[str]:
         if second.task_versions.get(task, version) != version:
             yield f"The version of {task} differs: {version} against {second.task_versions[task]}."
     if first.settings and second.settings:
-        ignored = {"revision"} if first.name != second.name else set()
+        ignored = {"price", "revision"} if first.name != second.name else {"price"}
         for name in sorted((first.settings.keys() | second.settings.keys()) - ignored):
             if (old := first.settings.get(name)) != (new := second.settings.get(name)):
                 yield f"The setting {name} differs: {old!r:.60} against {new!r:.60}."

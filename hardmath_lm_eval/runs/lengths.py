@@ -1,6 +1,7 @@
-"""How many tokens responses take, and what a smaller budget would have scored."""
+"""How many tokens responses take, what they cost, and what a smaller budget would score."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean, median_low
 from typing import NamedTuple
 
@@ -37,6 +38,20 @@ def lengths(attempts: Sequence[Attempt]) -> Lengths:
     )
     right, others = (round(fmean(kind)) if kind else None for kind in kinds)
     return Lengths(sum(counts), round(fmean(counts)), median_low(counts), max(counts), right, others)
+
+
+def priced(attempt: Attempt, price: Sequence[float]) -> Attempt:
+    """`price` is in dollars for a million tokens, of the prompt and of the response."""
+    if attempt.prompt_tokens is None or attempt.completion_tokens is None:
+        return attempt
+    cost = (attempt.prompt_tokens * price[0] + attempt.completion_tokens * price[1]) / 1e6
+    return replace(attempt, cost=cost)
+
+
+def cost_of(attempts: Sequence[Attempt]) -> float | None:
+    """None unless that of every response is known."""
+    costs = [attempt.cost for attempt in attempts if not attempt.failed]
+    return sum(filter(None, costs), 0.0) if costs and None not in costs else None
 
 
 def budgets(entries: Sequence[Sequence[Attempt]]) -> list[int]:

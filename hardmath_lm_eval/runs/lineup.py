@@ -1,10 +1,12 @@
 """Several runs side by side: their names, the tasks that head a table, and the checkpoints among them."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from ..benchmarks import catalogue
 from ..util.tables.columns import column_key
@@ -16,16 +18,19 @@ _STEP = re.compile(
     r"(?<![a-z])(?:checkpoint|ckpt|(?:global_)?steps?|iter(?:ation)?)[-_ =]?(\d{1,12})(k\b)?", re.I
 )
 _MOST_TAG_VALUES = 20
+# Runs of one name that differ in one of these are of different models.
+_OF_THE_MODEL = """revision weights quantize quantization load_in_4bit load_in_8bit enable_thinking
+    reasoning_effort""".split()
 
 
-def _folder(run: Run) -> Path:
-    """Or the file, where that is the whole run."""
+def location(run: Run) -> Path:
+    """Its folder, or the file that is the whole run."""
     is_results = run.source.name.startswith(("results_", ATTEMPTS, INTERIM))
     return run.source.absolute().parent if is_results else run.source.absolute()
 
 
 def _place(run: Run) -> str:
-    return _folder(run).name
+    return location(run).name
 
 
 def is_same(run: Run, other: Run) -> bool:
@@ -38,7 +43,7 @@ def named_apart(runs: Sequence[Run]) -> list[Run]:
 
     def where(_: int, run: Run) -> str:
         is_shared = places[run.name, _place(run)] > 1
-        return f"{_folder(run).parent.name}/{_place(run)}" if is_shared else _place(run)
+        return f"{location(run).parent.name}/{_place(run)}" if is_shared else _place(run)
 
     for mark in (where, lambda number, _: f"run {number}"):
         counts = Counter(run.name for run in runs)
@@ -100,16 +105,62 @@ def _step(run: Run) -> tuple[str, int] | None:
 
 
 def trainings(runs: Sequence[Run]) -> dict[str, dict[int, Run]]:
-    """Those with several checkpoints, each by rising step."""
-    by_name: dict[str, dict[int, Run]] = {}
-    steps = [(run, *step) for run in runs if (step := _step(run))]
+    """Those with several checkpoints, each by rising step. Runs that share a step get a line each."""
+    steps = sorted(((run, *step) for run in runs if (step := _step(run))), key=lambda step: step[2])
     counts = Counter((name, step) for _, name, step in steps)
-    shared = {name for (name, _), count in counts.items() if count > 1}  # by trainings in several folders
+    lengths = Counter(name for name, _ in counts)
+    folders = Counter(name for name, _ in {(name, location(run).parent) for run, name, _ in steps})
+    shared = {name for (name, _), runs in counts.items() if runs > 1 and folders[name] > 1}
+    by_name: dict[str, dict[int, Run]] = defaultdict(dict)
     for run, name, number in steps:
-        by_name.setdefault(f"{name} ({_folder(run).parent.name})" if name in shared else name, {})[number] = (
-            run
-        )
-    return {name: dict(sorted(steps.items())) for name, steps in by_name.items() if len(steps) > 1}
+        if lengths[name] > 1:
+            label = f"{name} ({location(run).parent.name})" if name in shared else name
+            lines = (f"{label}, run {k}" if k > 1 else label for k in count(1))
+            by_name[next(line for line in lines if number not in by_name[line])][number] = run
+    return dict(by_name)
+
+
+def _model(run: Run) -> Hashable:
+    """A run that is only named after its file may be any model's."""
+    if run.search or (not run.settings and run.source.name.startswith(run.name)):
+        return id(run)
+    step = _step(run)
+    return run.name, step and step[1], *(str(run.settings.get(name)) for name in _OF_THE_MODEL)
+
+
+def _as_one(runs: Sequence[Run]) -> Run:
+    settings: dict[str, Any] = {}
+    for name in dict.fromkeys(name for run in runs for name in run.settings):
+        values = {str(run.settings[name]): run.settings[name] for run in runs if name in run.settings}
+        settings[name] = ", ".join(values) if len(values) > 1 else values.popitem()[1]
+    note = f"These runs of one model stand together: {', '.join(_place(run) for run in runs)}."
+    return replace(
+        runs[0],
+        attempts=[attempt for run in runs for attempt in run.attempts],
+        texts=lambda: chain.from_iterable(run.texts() for run in runs),
+        settings=settings,
+        task_versions={task: version for run in runs for task, version in run.task_versions.items()},
+        notes=[*dict.fromkeys(note for run in runs for note in run.notes), note],
+        finished=all(run.finished for run in runs),
+        secrets=[secret for run in runs for secret in run.secrets],
+    )
+
+
+def _joined(runs: Sequence[Run], model_of: Callable[[Run], Hashable]) -> list[Run]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[model_of(run)].append(run)
+    joined = {id(run): run for run in runs}
+    for first, *others in groups.values():
+        tasks = [task for run in (first, *others) for task in {attempt.task for attempt in run.attempts}]
+        if others and len(tasks) == len(set(tasks)):
+            joined[id(first)] = _as_one([first, *(joined.pop(id(run)) for run in others)])
+    return list(joined.values())
+
+
+def by_model(runs: Sequence[Run]) -> list[Run]:
+    """A model's runs as one, unless two share a task. Then only those in one folder are joined."""
+    return _joined(_joined(runs, _model), lambda run: (_model(run), location(run).parent))
 
 
 def in_order(runs: Sequence[Run]) -> list[Run]:

@@ -7,15 +7,16 @@ from typing import Any
 from ..answers import Verdict
 from ..answers.verdict import GAVE_DECOY
 from ..benchmarks.benchmark import item_of
-from .attempts import Attempt
+from .attempts import Attempt, edit_in, seal_of
 
 _VERDICT_FIELDS = {"score", "correct", "status", "answer", "reason", "parts"}
-_NO_EXTRAS = _VERDICT_FIELDS | {GAVE_DECOY, "cause", "finish_reason"}
+_NO_EXTRAS = _VERDICT_FIELDS | {GAVE_DECOY, "cause", "finish_reason", "seal"}
 
 
 def logged_verdict(verdict: Verdict, finish_reason: str | None) -> dict[str, Any]:
     """lm-eval's log has no other place for how a response ended."""
-    return verdict.as_dict() | ({"finish_reason": finish_reason} if finish_reason else {})
+    ending = {"finish_reason": finish_reason} if finish_reason else {}
+    return verdict.as_dict() | {"seal": seal_of(verdict)} | ending
 
 
 def logged_verdicts(attempts: Iterable[Attempt]) -> str:
@@ -39,8 +40,9 @@ def filtered_attempts(row: dict[str, Any], filtered: Any) -> tuple[list[Attempt]
     attempts = []
     for number, verdict in enumerate(verdicts):
         extras = {name: value for name, value in verdict.items() if name not in _NO_EXTRAS}
-        ending = verdict.get("finish_reason")
+        ending, stored = verdict.get("finish_reason"), Verdict.from_dict(verdict)
+        edit = edit_in(verdict, stored)
         attempts.append(
-            Attempt(item, Verdict.from_dict(verdict), sample=number, finish_reason=ending, extras=extras)
+            Attempt(item, stored, sample=number, finish_reason=ending, extras=extras, ruled_by=edit)
         )
     return attempts, row

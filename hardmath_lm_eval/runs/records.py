@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from ..answers import Verdict
 from ..grading import GRADERS, Item
 from ..util.errors import InputError
-from .attempts import Attempt
+from .attempts import Attempt, edit_in, seal_of
 from .journal import Journal, TextPlace
 from .marker import Marker
 from .run import Run, keyed
@@ -64,6 +64,7 @@ def attempt_line(attempt: Attempt, place: TextPlace) -> str:
         "id": item.id,
         "sample": attempt.sample,
         **attempt.verdict.as_dict(),
+        "seal": seal_of(attempt.verdict),
         "problem": item.text,
         "gold": item.gold,
         "grader": item.grader.name,
@@ -101,7 +102,7 @@ def _attempts(lines: Iterable[bytes], path: Path) -> Iterator[Placed]:
         assert item is not None
         attempt = Attempt(
             item,
-            Verdict.from_dict(record.model_extra or {}),
+            verdict := Verdict.from_dict(record.model_extra or {}),
             record.task,
             record.sample,
             record.finish_reason,
@@ -110,6 +111,7 @@ def _attempts(lines: Iterable[bytes], path: Path) -> Iterator[Placed]:
             record.extras,
             source=str(path),
             place=record.id,
+            ruled_by=edit_in(record.model_extra or {}, verdict),
         )
         yield attempt, record.text
 

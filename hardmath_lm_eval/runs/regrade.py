@@ -18,7 +18,7 @@ from ..benchmarks.published import published_rule
 from ..grading import COMPUTED, EXACT, Item, exact_within, hardmath2_checker, is_deep, make_item
 from ..util.errors import InputError
 from ..util.parallel import ordered_map, usable_cores
-from .attempts import UNGRADED, Attempt, Response
+from .attempts import UNGRADED, Attempt, Response, edit_in, seal_of
 
 FORMAT_VERSION = 1
 _TOKENS = ("prompt_tokens", "completion_tokens")
@@ -37,6 +37,7 @@ COLUMNS: dict[str, type] = {
     **dict.fromkeys(("gold", "problem", "response", "task", "family", "source", "place", "run"), str),
     **dict.fromkeys(_TOKENS, int),
     "other": dict,
+    "seal": str,
     "format_version": int,
 }
 _BATCH = 400
@@ -113,6 +114,7 @@ def as_row(response: Response) -> dict[str, Any]:
         "run": attempt.run or None,
         **{name: getattr(attempt, name) for name in _TOKENS},
         "other": other | ({"finish_reason": attempt.finish_reason} if attempt.finish_reason else {}),
+        "seal": seal_of(attempt.verdict),
         "format_version": FORMAT_VERSION,
     }
     if attempt.verdict.fault:  # so that no mean of the column counts it against the model
@@ -143,7 +145,7 @@ def from_row(stored: Mapping[str, Any]) -> Response:
     asked, written = (None if row.get(name) in (None, "") else int(float(row[name])) for name in _TOKENS)
     attempt = Attempt(
         item,
-        Verdict.from_dict(row),
+        verdict := Verdict.from_dict(row),
         row["task"] or None,
         int(float(row["sample"])),
         row["other"].get("finish_reason"),
@@ -153,5 +155,6 @@ def from_row(stored: Mapping[str, Any]) -> Response:
         source=row["source"],
         place=row["place"],
         run=str(row.get("run") or ""),
+        ruled_by=edit_in(row, verdict),
     )
     return Response(attempt, row["response"] or "")

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 from ..benchmarks import catalogue
 from ..benchmarks.sources import text_digest
 from ..util.statistics import Estimate
-from .attempts import Attempt, Response, by_task, grouped
+from .attempts import Attempt, Response, RuledBy, by_task, grouped
+from .lengths import cost_of
 from .scores import every_measure, measure
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ def _table_row(attempt: Attempt) -> dict[str, Any]:
         "finish_reason": attempt.finish_reason,
         "prompt_tokens": attempt.prompt_tokens,
         "completion_tokens": attempt.completion_tokens,
+        "ruled_by": attempt.ruled_by,
+        "cost": attempt.cost,
         **attempt.extras,
     }
     return ours | {name: value for name, value in attempt.item.tags.items() if name not in ours}
@@ -86,6 +89,16 @@ class Run:
     @cached_property
     def has_failures(self) -> bool:
         return any(attempt.failed for attempt in self.attempts)
+
+    @cached_property
+    def ruled(self) -> Counter[RuledBy]:
+        """How many verdicts are not by the rules alone."""
+        return Counter(attempt.ruled_by for attempt in self.attempts if attempt.ruled_by)
+
+    @cached_property
+    def cost(self) -> float | None:
+        """In dollars."""
+        return cost_of(self.attempts)
 
     @cached_property
     def sets(self) -> dict[str, list[Attempt]]:

@@ -35,11 +35,13 @@ def task_columns(runs: Sequence[Run]) -> Columns:
     return {task: [run.tasks.get(task, []) for run in runs] for task in lineup.headline_tasks(runs)}
 
 
-def caveats(runs: Sequence[Run], with_rises: bool = True) -> list[str]:
+def caveats(runs: Sequence[Run], in_brief: bool = False) -> list[str]:
+    """In brief, it leaves the undecided answers and the faulty rows to the caller."""
     partial = [run.name for run in runs if PARTIAL in run.notes]
     whose = "" if len(partial) == len(runs) else f" for {listed(partial)}"
-    said = [text for run in runs for text in caveats_of(run, with_rises)]
-    said += dict.fromkeys(omission for run in runs for omission in run.omissions)
+    said = [text for run in runs for text in caveats_of(run, with_rises=not in_brief)]
+    if not in_brief:
+        said += dict.fromkeys(omission for run in runs for omission in run.omissions)
     if partial:
         said.append(f"Only some problems of the tasks were run{whose}.")
     return said

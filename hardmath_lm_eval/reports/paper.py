@@ -57,6 +57,10 @@ def _average(
     return _figures(estimates, [fmean([figure.rise for figure in row] or [0]) for row in rows], weighted)
 
 
+def _set_name(task: str) -> str:
+    return known.title if (known := catalogue.named(task)) else task
+
+
 def _note(runs: Sequence[Run], columns: overview.Columns, figures: Mapping[str, list[Figure | None]]) -> str:
     shown = [figure for column in figures.values() for figure in column if figure]
     said = ["Mean score over k samples a problem (avg@k) in percent, with 95% intervals over problems."]
@@ -71,7 +75,12 @@ def _note(runs: Sequence[Run], columns: overview.Columns, figures: Mapping[str, 
     floors = {catalogue.display_name(task): overview.floor_of(runs, columns[task]) for task in columns}
     if guessed := [f"{percent(floor)} on {task}" for task, floor in floors.items() if floor]:
         said.append(f"Guessing earns up to {listed(guessed)}.")
-    said += overview.caveats(runs, with_rises=False)
+    faulty = Counter[str]()
+    for run in runs:
+        faulty |= Counter(_set_name(task) for task, rows in run.left_out.items() for _ in rows)
+    if counts := [f"{count:,} of {name}" for name, count in faulty.items()]:
+        said.append(f"Problems with a faulty key or question are left out: {listed(counts)}.")
+    said += overview.caveats(runs, in_brief=True)
     if not any(map(provenance, runs)):
         said.append("Every verdict is by rule.")
     return " ".join(said)

@@ -18,7 +18,7 @@ from ..runs.run import Run
 from ..util import outputs
 from ..util.files import printable, replacing
 from ..util.statistics import Change, Estimate
-from . import formats, formulas, overview, page_data, summary
+from . import formats, formulas, overview, page_data, paper, summary
 from .charts import Chart, charts
 from .page_links import Links
 from .tables import INDENT, Leading, Table, cell_text
@@ -94,11 +94,11 @@ def _parts(tables: Sequence[Table], drawn: Sequence[Chart]) -> list[tuple[Table 
     return [*paired, *((None, chart) for chart in waiting.values())]
 
 
-def _downloads(runs: Sequence[Run], tables: Sequence[Table], findings: Sequence[str]) -> dict[str, Any]:
+def _downloads(runs: Sequence[Run], formula_runs: Sequence[FormulaRun]) -> dict[str, Any]:
     """By suffix: the format's name, and what `--output` would write."""
     files = {
-        "md": ("Markdown", formats.markdown_file(tables, findings)),
-        "tex": ("LaTeX", formats.latex_file(tables)),
+        "md": ("Markdown", paper.document(".md", runs, formula_runs)),
+        "tex": ("LaTeX", paper.document(".tex", runs, formula_runs)),
     }
     if overview.scored(runs):
         files |= {"csv": ("CSV", formats.long_csv(runs)), "json": ("JSON", formats.long_json(runs))}
@@ -144,7 +144,7 @@ def write_report(
         + [(run, formulas.tables(run)) for run in formula_runs],
         responses=sum(len(run.attempts) for run in runs),
         links=Links(runs, every_tag),
-        downloads=_downloads(runs, across + overview.left_out(runs, formula_runs), findings),
+        downloads=_downloads(runs, formula_runs),
         index=index,
         chunks=texts.inline,
     )

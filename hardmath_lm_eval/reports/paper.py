@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from ..benchmarks import catalogue
+from ..importers.formula_runs import FormulaRun
 from ..runs import scores
 from ..runs.attempts import Attempt, by_problem
 from ..runs.comparison import clear_leader
 from ..runs.run import Run
 from ..util.statistics import Estimate, mean_interval, mean_of
-from . import overview
+from . import formats, overview
 from .summary import provenance
 from .tables import Cell, Figure, Table, listed, percent, without_empty_columns
 
@@ -103,7 +104,10 @@ def paper_table(runs: Sequence[Run]) -> Table:
     rows: list[list[Cell]] = [
         [run.name, *(column[place] for column in figures.values())] for place, run in enumerate(runs)
     ]
-    rows += [[label, *(cells.get(task, "") for task in figures)] for label, cells in (("Metric", samples), ("Problems", sizes))]
+    rows += [
+        [label, *(cells.get(task, "") for task in figures)]
+        for label, cells in (("Metric", samples), ("Problems", sizes))
+    ]
     names = Counter(map(catalogue.display_name, figures))
     headers = [name if names[name := catalogue.display_name(task)] == 1 else task for task in figures]
     note = _note(runs, columns, figures)
@@ -119,3 +123,20 @@ def upright(table: Table) -> Table:
         return table
     headers, *rows = zip(["Task", *table.headers[1:]], samples, sizes, *models, strict=True)
     return table._replace(headers=list(map(str, headers)), rows=rows)
+
+
+def document(
+    suffix: str, runs: Sequence[Run], formula_runs: Sequence[FormulaRun], tags: Sequence[str] | None = None
+) -> str:
+    """A .tex or .md file. Unless `tags` is None, every other table follows, with those by these tags."""
+    models = overview.scored(runs)
+    tables = [paper_table(models)] if models else []
+    if suffix == ".tex":
+        tables = list(map(upright, tables))
+    if tags is None:  # Searches and formula retrieval have no place in the paper's table.
+        tables += overview.left_out([run for run in runs if run.search], formula_runs)
+    else:
+        tables += overview.tables(runs, tags) + overview.left_out(runs, formula_runs)
+    if suffix == ".tex":
+        return formats.latex_file(tables)
+    return formats.markdown_file(tables, () if tags is None else overview.findings(runs))

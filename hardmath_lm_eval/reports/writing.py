@@ -33,17 +33,7 @@ def _contents(
     if suffix in _LONG:
         write = formats.long_csv if suffix == ".csv" else formats.long_json
         return {path: write(runs).encode()} if overview.scored(runs) else {}
-    models = overview.scored(runs)
-    tables = [paper.paper_table(models)] if models else []
-    if suffix == ".tex":
-        tables = list(map(paper.upright, tables))
-    if has_all or tags:
-        tables += overview.tables(runs, tags) + overview.left_out(runs, formula_runs)
-    else:  # Searches and formula retrieval have no place in the paper's table.
-        tables += overview.left_out([run for run in runs if run.search], formula_runs)
-    if suffix == ".tex":
-        return {path: formats.latex_file(tables).encode()}
-    return {path: formats.markdown_file(tables, overview.findings(runs) if has_all else ()).encode()}
+    return {path: paper.document(suffix, runs, formula_runs, tags if has_all or tags else None).encode()}
 
 
 def write(

@@ -70,7 +70,9 @@ def report(
         say("", *overview.findings(scored))
     for file in files:
         kind = "page" if file.suffix.lower().startswith(".htm") else "report"
-        written = writing.write(file, shown, formula_runs, tags, all_tables)
+        # The long form gives each run's own settings, so there a model's runs stay apart.
+        listed = named_apart(loaded) if file.suffix.lower() in writing.LONG else shown
+        written = writing.write(file, listed, formula_runs, tags, all_tables)
         say(f"The {kind} is in {', '.join(map(str, written))}")
     if cards:
         model_cards.write(loaded, cards)

@@ -11,8 +11,8 @@ from . import formats, overview, pages, paper
 from .charts import charts
 from .page_data import JOB
 
-_PAGES, _IMAGES, _LONG = (".html", ".htm"), (".png", ".pdf", ".svg"), (".csv", ".json")
-SUFFIXES = (*_PAGES, *_LONG, ".md", ".tex", *_IMAGES)
+_PAGES, _IMAGES, LONG = (".html", ".htm"), (".png", ".pdf", ".svg"), (".csv", ".json")
+SUFFIXES = (*_PAGES, *LONG, ".md", ".tex", *_IMAGES)
 
 
 def require_writable(path: Path) -> None:
@@ -30,7 +30,7 @@ def _contents(
             path.with_stem(f"{path.stem}-{chart.name}") if place else path: chart.image(suffix[1:])
             for place, chart in enumerate(charts(runs))
         }
-    if suffix in _LONG:
+    if suffix in LONG:
         write = formats.long_csv if suffix == ".csv" else formats.long_json
         return {path: write(runs).encode()} if overview.scored(runs) else {}
     return {path: paper.document(suffix, runs, formula_runs, tags if has_all or tags else None).encode()}

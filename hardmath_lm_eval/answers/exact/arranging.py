@@ -39,6 +39,16 @@ def by_name(offered: list[Node], wanted: list[Node], problem: str, has_order: bo
     return [offered[places.index(place)] for place in order]
 
 
+def names_may_bind(offered: list[Node], wanted: list[Node], problem: str) -> bool:
+    """Whether each value may belong to a quantity of its own, so that the two are not mere sets."""
+    ours, theirs = keys_of(offered), keys_of(wanted)
+    if not ours:
+        return statement.asks_several(problem)
+    # Where both sides have names, each pair of values is compared with its names. x_1 and x_2 are one name.
+    stems = {key if "(" in key else key.partition("_")[0] for key in ours}
+    return not theirs and (len(stems) > 1 or statement.asks_several(problem) and not ours[0][-1].isdigit())
+
+
 def in_tuples(node: Node, items: list[Node], others: list[Node], problem: str) -> list[Node]:
     """The node's items, with x = 4, y = -1 read as a tuple if the other side has tuples."""
     if not others or not all(as_array(split_name(other, problem)[1]) for other in others):

@@ -16,7 +16,7 @@ from ..latex.tree import Node
 from ..reading import statement
 from ..verdict import Cause
 from . import bound, equations, forms, linear, measures, realsets, rounding, unevaluated
-from .arranging import asked_for, by_name, in_tuples, joins_with
+from .arranging import asked_for, by_name, in_tuples, joins_with, names_may_bind
 from .containers import Array, as_array, in_components, members
 from .equality import Equality
 from .letters import in_mathematics
@@ -138,7 +138,7 @@ class Comparison:
                 spare.remove(match)
         extra = sum(not any(self.matches(answer, gold) for gold in wanted) for answer in spare)
         if not missing and not extra:
-            may_be_swapped = len(wanted) > 1 and not keys_of(offered) and statement.asks_several(self.problem)
+            may_be_swapped = len(wanted) > 1 and names_may_bind(offered, wanted, self.problem)
             may_be_swapped &= not (self.asks(statement.ASKS_LIST) and as_array(wanted[0]))
             if is_ordered or (may_be_swapped and not all(map(self.matches, offered, wanted))):
                 return Mismatch("it has the gold's values in an order that may matter", Cause.UNPROVEN)
@@ -237,7 +237,8 @@ class Comparison:
             if is_chain(value) and not tree.variables(gold) and not self.quantity(value.args[-1], gold_value):
                 if gold.op == "matrix":  # A^{-1} = ...
                     return None
-                if len(tree.variables(value)) > 1:  # x + y = 5 may answer a request in words
+                # x + y = 5 may answer a request in words, and a left side may be a name that was misread.
+                if len(tree.variables(value)) > 1 or tree.contains(value.args[0], "pi", "apply", "unit"):
                     return Mismatch("it gives the gold as the value of a formula", Cause.UNPROVEN)
             kind = "is" if value.op == "relation" else "is not"
             return Mismatch(f"it {kind} an equation or inequality, unlike the gold")

@@ -29,6 +29,7 @@ _HAS_LETTER = re.compile(
     r"(?<![\\A-Za-z])[^\W\d_]|\\(?!d?frac|sqrt|pi|left|right|infty|circ|cdot|times|pm)[A-Za-z]"
 )
 _MEASURED = re.compile(r"-?[\d.]+(?: ?\\times ?10\^\{?-?\d+\}?)?(?: |\\[, ])+[^\d+-][^+]*")
+_STYLED_UNIT = re.compile(r"\\(?:text|mathrm)\{ ?([A-Za-z/]+)\}\Z")
 _LIKE_A_UNIT = re.compile(r"(?:[\d})]|\\pi\b)(?:[ ~]|\\[,;: ]){0,4}([A-Za-z]{1,3})(?![A-Za-z])")
 
 
@@ -163,7 +164,8 @@ def read_like(answer: str, gold: Node, problem: str, dialect: Dialect) -> Node:
         answer = without_comments(_LAID_OUT.sub("", answer) if "aligned" in answer else answer)
         answer = split_remark(answer, problem, after_comma=gold.op != "list")[0]
         answer = _in_letters_of(gold, answer if gold.op == "list" else WHERE.sub(",", answer))
-        if not tree.variables(gold) or gold.op == "unit":
+        styled = _STYLED_UNIT.search(answer)
+        if not (names := tree.variables(gold)) or gold.op == "unit" or (styled and styled[1] not in names):
             answer = si.spelled_out(
                 answer,
                 lambda: _units_named(f"{problem} {gold.value if gold.op == 'unit' else ''}"),

@@ -56,6 +56,9 @@ def grade(
         flaw = mismatch(answer, expected, problem, slack) or _unit_conflict(
             given.unit, answer, expected, problem
         )
+        if _is_unsettled(given, not flaw, expected, problem, slack):
+            reason = f"it goes on to state {given.last_word[:40]}, and may not stand by its answer"
+            flaw = Mismatch(reason, Cause.UNSETTLED)
     except BadGold as error:
         return Verdict.faulty_gold(f"the gold cannot be read ({error}); correct the gold", answer)
     shown = expected if len(expected) <= 80 else expected[:77] + "..."
@@ -77,6 +80,13 @@ def _text_of(answer: Answer, problem: str) -> str:
     if others := [other for other in answer.alternatives if _differs(other, text, problem)]:
         return Link.CHOICE.value.join([text, *others])
     return text
+
+
+def _is_unsettled(answer: Answer, is_right: bool, gold: str, problem: str, slack: Fraction | int) -> bool:
+    """Whether the verdict hangs on the choice between the answer and a later value."""
+    if not answer.last_word or is_right != bool(mismatch(answer.last_word, gold, problem, slack)):
+        return False
+    return _differs(answer.last_word, answer.text, problem)
 
 
 def _differs(other: str, answer: str, problem: str) -> bool:

@@ -11,6 +11,7 @@ from ..latex.tree import Node
 from ..reading import sentences, statement
 from ..verdict import Cause, cause_of
 from . import integers, literals, options, remarks, unevaluated
+from .asides import split_aside
 from .compare import Comparison
 from .context import dialect_of, read_gold, read_like
 from .doubts import doubt
@@ -20,6 +21,7 @@ from .letters import in_mathematics
 from .mismatch import DIFFERS, Mismatch
 
 EXACTLY = 0  # as a Fraction, it would be slow to hash and to test
+_MISREAD = (Cause.DIFFERS, Cause.UNREADABLE, Cause.UNPROVEN)
 _MOST_MEMBERS = 12  # of a list with words, each of which is graded by itself
 _PLAIN_NUMBER = re.compile(
     r"""(-?)(?:(\d{1,99}|[1-9]\d{0,2}(?:(?:,\\!\ ?|\{,\})\d{3}){1,9})(?:\.(\d{1,99}))?
@@ -81,6 +83,8 @@ def mismatch(answer: str, gold: str, problem: str, tolerance: Fraction | int = E
         return None
     answer, gold = literals.unwrapped(answer), literals.unwrapped(gold)
     flaw = _mismatch_in_sentence(answer, gold, problem, tolerance)
+    if flaw and flaw.cause in _MISREAD and ("(" in answer or " at" in answer or "{at" in answer):
+        flaw = _mismatch_before_aside(answer, gold, problem, tolerance, flaw)
     if (
         not flaw
         or flaw.cause in (Cause.OTHER_FORM, Cause.UNEVALUATED)
@@ -99,6 +103,20 @@ def mismatch(answer: str, gold: str, problem: str, tolerance: Fraction | int = E
         if literals.differs_in_a_number(answer, gold):
             return Mismatch("it has the gold's words with another number")
     return flaw
+
+
+def _mismatch_before_aside(
+    answer: str, gold: str, problem: str, tolerance: Fraction | int, misread: Mismatch
+) -> Mismatch | None:
+    """The value alone decides, unless what is said beside it may change it or be the gold."""
+    if "(" in gold and split_aside(gold) or not (aside := split_aside(answer)):
+        return misread
+    if misread.refutes and not aside.conversion:
+        return misread
+    flaw = _mismatch_in_sentence(aside.value, gold, problem, tolerance)
+    if flaw and aside.conversion and not _mismatch_in_sentence(aside.conversion, gold, problem, tolerance):
+        return Mismatch("it has the gold only in brackets", Cause.UNPROVEN)
+    return flaw if aside.is_harmless and not (flaw and "," in gold) else misread
 
 
 def _mismatch_in_sentence(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> Mismatch | None:

@@ -12,7 +12,7 @@ from .equality import Equality
 from .mismatch import Mismatch
 
 _SIGNS = ("degree", "percent")
-_COMPATIBLE = [{"degree", "radian"}, {"degree", "C"}, {"degree", "F"}]
+_COMPATIBLE = [{"degree", "radian"}, {"degree", "C"}, {"degree", "F"}, {"hertz", "per second"}]
 
 
 class Measure(NamedTuple):
@@ -83,6 +83,11 @@ def conflict(ours: Measure, gold: Measure, problem: str) -> Mismatch | None:
         or (ours.unit not in _SIGNS and units.contradicts(ours.unit, problem))
     ):
         return Mismatch(f"its unit ({ours.unit}) is not the problem's", Cause.UNASKED_UNIT)
+    elif ours.unit and ours.unit not in (*_SIGNS, "C", "F") and len(asked_in := units.asked_in(problem)) == 1:
+        wanted = asked_in.pop()
+        if units.is_derived(wanted) and wanted not in ours.unit and {wanted, ours.unit} not in _COMPATIBLE:
+            cause = Cause.UNASKED_UNIT if ours.unit in KIND_OF else Cause.UNPROVEN  # J/s is W
+            return Mismatch(f"its unit ({ours.unit}) is not the problem's ({wanted})", cause)
     return None
 
 

@@ -22,6 +22,8 @@ _NOT_IN_A_LABEL = (RELATIONS - _EQUALS) | JOINERS.keys() | {"+", "-", r"\pm", r"
 _DOUBTS = (QUALIFIERS - {"of", "roots", "root"}) | {"when", "iff", "at", "for", "where", "with"}
 # A subscript that only says what kind of solution the answer is.
 _DESCRIPTIVE = re.compile(r"(?i)_(?:uni|comp|app|asym|wkb|lead)\w*\Z")
+_NUMERALS = ["i", "ii", "iii", "iv", "v"]
+_PART = re.compile(rf"(?<![\0][A-Za-z]\0)\(\0{WORD}?([a-h]|[iv](?:\0?[iv]){{0,2}})\0\)(?:\0[:=])?(?=\0[^,)])")
 _LEAD_IN = re.compile(
     r"\s*(\\text(?:bf)?\{)?\s*(?i:(?:the )?(?:final )?"
     r"(?:answer|result|solutions?|solution set|domain|range|area|volume|roots|probability))(?: is\b:?| ?:)"
@@ -40,12 +42,13 @@ def read_answer(text: str, dialect: Dialect) -> Node:
     if r"\implies" in tokens and not any(token in JOINERS for token in tokens[: tokens.index(r"\implies")]):
         conclusion = split(tokens, _IMPLIES)[-1]
         tokens = conclusion if RELATIONS.intersection(conclusion) else tokens
-    if tokens[:3] != ["(", "a", ")"]:
+    if tokens[:2] in (["i", "("], ["e", "("], [r"\pi", "("]) and tokens[3:5] == [")", "="]:
+        tokens = [WORD + tokens[0], *tokens[1:]]  # i(t) and pi(30) are names, and no products
+    parted = _with_parts_apart(tokens)
+    if parted is tokens:
         with suppress(Unreadable):
             return parse(tokens, dialect)
-    pieces = [
-        piece for piece in split(_with_parts_apart(tokens), frozenset(JOINERS)) if piece not in ([], ["."])
-    ]
+    pieces = [piece for piece in split(parted, frozenset(JOINERS)) if piece not in ([], ["."])]
     if not 0 < len(pieces) <= MAX_ITEMS:
         return parse(tokens, dialect)
     members = tuple(_labelled(piece, dialect, is_member=len(pieces) > 1) for piece in pieces)
@@ -55,15 +58,14 @@ def read_answer(text: str, dialect: Dialect) -> Node:
 
 def _with_parts_apart(tokens: list[str]) -> list[str]:
     """Rewrite (a) 24 (b) 36 as a list whose members are named by their parts."""
-    if tokens[:3] != ["(", "a", ")"] or len(tokens) < 8:
+    if tokens[:1] != ["("] or not _PART.match(text := "\0".join(tokens)):
         return tokens
-    text, replaced = "\0".join(tokens), 0
-    for letter in "abcdefgh":
-        text, count = re.subn(
-            rf"\(\0{letter}\0\)(?:\0[:=])?", f",\0{WORD}part\0{WORD}{letter}\0=", text, count=1
-        )
-        replaced += count
-    return text.split("\0") if replaced > 1 else tokens
+    marks = [re.sub(r"\W", "", mark) for mark in _PART.findall(text)]
+    order = _NUMERALS if "i" in marks else list("abcdefgh")
+    if len(marks) < 2 or sorted(marks) != sorted(order[: len(marks)]):
+        return tokens
+    letters = (chr(ord("a") + order.index(mark)) for mark in marks)
+    return _PART.sub(lambda _: f",\0{WORD}part\0{WORD}{next(letters)}\0=", text).split("\0")
 
 
 def _labelled(tokens: list[str], dialect: Dialect, is_member: bool) -> Node:
@@ -132,7 +134,7 @@ def _asked_for(node: Node, problem: str) -> bool:
 
 def _is_monomial(node: Node) -> bool:
     """AD^2, |z|, f(3) or cos(a - b): no sum, sign or coefficient on the outside."""
-    if node.op in ("mul", "inv", "ratio", "bracket", "matrix"):
+    if node.op in ("mul", "inv", "ratio", "bracket", "matrix", "degree"):
         return all(map(_is_monomial, node.args))
     if node.op in ("pow", "root"):
         return _is_monomial(node.args[0]) and not tree.variables(node.args[1])
@@ -205,7 +207,9 @@ def split_name(node: Node, problem: str, keep_rounded: bool = False) -> tuple[No
     recurs = names and any(names <= tree.variables(member) for member in members[1:])
     if recurs and not tree.contains(first, "apply") and not _asked_for(first, problem):
         return None, node
-    if not any(is_name(member, problem) for member in (first, *members[1:-1])):
+    # In x = 10 - 7 = 3, the calculation does not make x what is asked for.
+    steps = [step for step in members[1:-1] if first.op != "symbol" or tree.variables(step)]
+    if not any(is_name(member, problem) for member in (first, *steps)):
         return None, node
     if first.op == last.op == "bracket" and len(first.args) == len(last.args):
         pairs = tuple(Node("relation", pair, ("=",)) for pair in zip(first.args, last.args, strict=True))

@@ -148,6 +148,8 @@ def _is_the_operation(answer: Node, gold: Node, wording: str) -> bool:
     used, gold_used = (
         {part.value if part.op == "call" else part.op for part in tree.walk(side)} for side in (answer, gold)
     )
+    if answer.op in ("add", "mul") and gold.op == "int" and all(map(is_plain_number, answer.args)):
+        used.add("sum" if answer.op == "add" else "prod")  # with its terms written out
     if any(name in used - gold_used and re.search(words, wording) for words, name in _ASKED):
         return True
     if not is_plain_number(gold) or is_plain_number(answer):
@@ -180,8 +182,9 @@ def undone_arithmetic(answer: Node, gold: Node, problem: str) -> Mismatch | None
     if not any(map(str.isdigit, given)) or not all(p.op in _ARITHMETIC or _is_dressing(p) for p in parts):
         return None
     numbers = [part.value for part in parts if not part.args]
-    if any(map(_is_dressing, parts)):  # a lone power or root is a way to write a number
+    if any(map(_is_dressing, parts)):  # a lone root is a way to write a number
         is_number = not tree.contains(answer, "add", "mul") or sum(str(n) in given for n in numbers) < 2
+        is_number &= not (answer.op == "pow" and str(answer.args[0].value) in given)
     elif is_plain_number(answer):  # a quotient of the story's own numbers is no fraction
         is_number = len(numbers) == 1 or gold.op != "int" or not given.issuperset(map(str, numbers))
     elif answer.op == "add":  # a mixed number

@@ -69,8 +69,11 @@ def canonical(words: str) -> str | None:
 def may_be_derived(unit: str, other: str) -> bool:
     """Whether one could be the other's name, as the watt is that of a joule per second."""
     simple, compound = sorted((unit, other), key=lambda name: " " in name)
-    is_derived = simple in si.KINDS and KIND_OF[simple] not in ("length", "time", "mass")
-    return is_derived and " " in compound and simple not in compound.split()
+    return is_derived(simple) and " " in compound and simple not in compound.split()
+
+
+def is_derived(unit: str) -> bool:
+    return unit in si.KINDS and KIND_OF[unit] not in ("length", "time", "mass")
 
 
 def changes_value(words: str) -> bool:

@@ -153,6 +153,48 @@ DRAFT = _cue(r"""
 CONTRAST = _cue(r"(?:but|however|instead|in fact|after (?:re)?checking)\b")
 SUPPOSITION = _cue(r"(?:if|in case|whether|unless|sure|suppose|not think|\w+n['’]t think)\b[^,.:;]*")
 
+# What a value after the answer is. Of an objection and a remark, the later one counts.
+OBJECTION = _cue(rf"""
+    (?:but|however|actually|instead|wait|hmm+|sorry|oops|disagree|on (?:reflection|second thoughts?)
+        |correct(?:ed|ing|ion(?=:))|revis\w+|(?:true|correct|right|actual) {_RESULT}
+        |chang\w+ (?:my|the|our) {_RESULT}|in fact|really)\b
+    不对|错了|但是|等等
+""")
+REMARK = _cue(r"""
+    (?:(?:double-|re)?check\w*|verif\w+|test\w*|substitut\w+|plug\w*|indeed|sanity|makes sense|both sides
+        |note|remark|aside|incidentally|by the way|for (?:example|instance|comparison|reference|completeness)
+        |in particular|(?:special|simplest|limiting) case|confidence|explanation|why|reason\w*|derivation
+        |because|since|where|here|equivalent\w*|numerically|decimal|approximately|about|roughly|round\w*)\b
+    验证|检验|代入|其中|注[意：]|例如|约
+""")
+UNREAL = _cue(r"""
+    (?:if|unless|when|without|had|would|could|might|earlier|previous\w*|at first|common|tempt\w+|naive\w*
+        |some|many|wrong|incorrect)\b(?!.*\b(?:but|so|actually)\b)
+    如果|若
+""")
+ASKED_SUBJECT = _cue(rf"""
+    (?:{_RESULT}|total|count)(?: \w+ly| then| should| must)* (?:is|be|becomes|to)(?: \w+ly)?:?$
+    the (?P<noun>[a-z]+) (?:is|equals)$
+    (?:i|we)(?: \w+)? (?:get|got|find|obtain|arrive at|settle on|go with|say|prefer|make it)$
+""")
+OTHER_SUBJECT = _cue(r"(?:the|its|their|each|every|an?|this|these|which|to|and|with)\b")
+OPERAND = re.compile(r"(?:\b(?:by|of|for|(?<!arrive )at|in|(?<!settle )on|as|from|than)|[-+*/^{\[\\])$")
+
+# Words inside a box.
+DOUBT = re.compile(
+    r"""\b(?:not|no|never|neither|nor|cannot|or|either|maybe|perhaps|possibly|probably|guess\w*|unless|only\sif
+        |(?:might|could|may)\s(?:be|also|equal)|if\s(?:\w+\s){1,2}were|suppos\w+|assum\w+|wrong\w*|incorrect\w*
+        |false|mistake\w*|unknown|unclear|unsure|whether|except|excluded?|instead|unlikely|improbabl\w|hardly
+        |fails?\sto\s(?:be|equal)|anything|rule[sd]?\sout|reject\w*|extraneous|impossible|doubt\w*
+        |one\s(?:of|possib\w+|solution|root)|possibility|bound|for\sexample)\b
+        |n['’]t\b|\\ne|\\not|\\cancel|\?|不|或""",
+    re.VERBOSE | re.IGNORECASE,
+)
+WITHHOLDING = re.compile(
+    r"(?:(?:\b(?:(?:can)?not|never|than|least|most|or|but|besides|twice|half)|n['’]t)(?: [a-z]+){0,2}"
+    r"|[<>≤≥≠]|\\(?:[lgn]eq?|notin)|不是)[ \\$]*\Z"
+)
+
 # A sentence without any of these holds no cue that bears on a box at its end.
 ANY_BEFORE = re.compile(
     r"n't|[ (,{*](?:or[ ,}]|if |vs|and $|not|never|cannot|negative|than|instead|opposed|wrong"

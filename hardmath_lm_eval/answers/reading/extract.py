@@ -75,6 +75,7 @@ class Answer(NamedTuple):
     entries: Sequence[Entry]
     alternatives: Sequence[str] = ()  # other values that it leaves standing, which may only restate it
     working: str = ""  # what stands before the first entry's own prose, and may define its symbols
+    last_word: str = ""  # a later value, which may have taken the answer's place
 
     @property
     def text(self) -> str:
@@ -143,6 +144,8 @@ class Wanted:
             return not (
                 self.several and not last_name and not name and _RELATION.search(last) and "," not in last
             )
+        if name[1] != last_name[1] and name[1] == statement.only_variable_asked(self.problem):
+            return False
         if re.search(r"\(\d", name[1]) and re.search(r"\([a-z]", last_name[1]):
             return True  # f(0), and then f(x)
         if {*_VARIABLE.findall(text, name.end())} - {"", *_VARIABLE.findall(last.rpartition("=")[2])}:
@@ -176,7 +179,8 @@ def select(response: str, wanted: Wanted, *, is_gold: bool = False) -> Answer:
         step = min((later.start for later in values if later.start >= box.end), default=end)
         entries.append(entry._replace(after=entry.after + text[step : min(end, box.end + _CONTEXT)]))
     working = text[max(0, span.start - _CONTEXT) : earlier[0].end] if earlier else ""
-    return Answer(entries, [printable(other) for other in dict.fromkeys(others)][:8], working)
+    last_word = printable(stance.last_word(text, span, wanted.problem))
+    return Answer(entries, [printable(other) for other in dict.fromkeys(others)][:8], working, last_word)
 
 
 def final_answer(response: str, problem: str = "", *, is_gold: bool = False) -> str:
@@ -295,10 +299,18 @@ def _solution_lines(content: str, wanted: Wanted) -> list[str]:
     if wanted.parts > 1:  # then each line may be a part
         is_solution = bool(lines and _INFERS.match(lines[-1]))
     else:
-        is_solution = any(
+        is_solution = _solves_an_equation(lines) or any(
             _INFERS.match(line) or sentences.is_sentence(line) or line.count("=") > 1 for line in lines
         )
     return lines if is_solution and len(lines) <= MAX_BOXES else [content]
+
+
+def _solves_an_equation(lines: list[str]) -> bool:
+    """Whether the lines start with an equation, and go on to give each of its unknowns a value."""
+    if not lines or "=" not in lines[0] or _NAMED.match(lines[0]):
+        return False
+    solved = {name[1] for line in lines[1:] if (name := _NAMED.match(line))}
+    return bool(solved) and solved | {""} >= set(_VARIABLE.findall(lines[0]))
 
 
 def _innermost(content: str) -> str:

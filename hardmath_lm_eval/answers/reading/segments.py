@@ -8,7 +8,7 @@ from .boxed import Box
 _REACH = 200  # characters of a sentence beside a value
 _VALUE = re.compile(
     r"""\$\$(.{1,2000}?)\$\$|\\\[(.{1,2000}?)\\\]|\\\((.{1,2000}?)\\\)|(?<!\\)\$([^$\n]{1,2000}+)\$
-        |(?<![\w^{.\\/])(-?\d(?:[^\s,;.*)$。，]|[.,](?=\d|\\!)){0,40}+)""",
+        |(?<![A-Za-z\d_^{.\\/])(-?\d(?:[^\s,;.*)$\u3000-\uffff]|[.,](?=\d|\\!)){0,40}+)""",
     re.VERBOSE | re.DOTALL,
 )
 _AFTER_WORDS = re.compile(
@@ -20,7 +20,9 @@ _IN_A_STRING = re.compile(r"""\w\(r?(f?)r?["'][^"'\n]*\Z""")
 _GAP = re.compile(r"""\{\}|["'] ?[+,]|%\.?\d?[sdf]""")
 _END_OF_PROOF = re.compile(r"\.?(?: ?\\q?quad ?)?\\(?:blacksquare|qed|checkmark)\Z")
 _LINES = re.compile(
-    r"\\begin\{(aligned|gathered|split|align\*?|array)\}(?:\{[lcr]{1,2}\})?(.*)\\end\{\1\}[\s.]*", re.DOTALL
+    r"(?:\s|\\[,;! ]|\\displaystyle)*+\\begin\{(aligned|gathered|split|align\*?|array)\}(?:\{[lcr]{1,3}\})?"
+    r"(.*)\\end\{\1\}(?:[\s.]|\\[,;! ]|\\\Z)*",
+    re.DOTALL,
 )
 _LINE_BREAK = re.compile(r"(\\begin|(?<!\\)\{)|(\\end|(?<!\\)\})|\\\\(?:\[[\d.]+\w\w\])?")
 _GOES_ON = re.compile(

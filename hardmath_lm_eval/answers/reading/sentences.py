@@ -4,7 +4,7 @@ import re
 
 from ..latex import notation
 from ..latex.limits import MAX_LENGTH
-from . import statement
+from . import cues, statement
 
 _STYLED = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|mbox|emph)\s?\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _MARKUP = re.compile(
@@ -12,14 +12,6 @@ _MARKUP = re.compile(
     r"|\\displaystyle|\\(?:begin|end)\{(?:aligned|gathered|align\*?)\}|&"
 )
 _WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z][a-z'’-]*[a-z](?![A-Za-z])")
-_DOUBT = re.compile(
-    r"""\b(?:not|no|never|neither|nor|cannot|or|either|maybe|perhaps|possibly|probably|(?:might|could|may)\s(?:be|also|equal)|guess\w*|if\s(?:\w+\s){1,2}were|unless|only\sif
-        |suppos\w+|assum\w+|wrong\w*|incorrect\w*|false|mistake\w*|unknown|unclear|unsure|whether|except|excluded?|instead
-        |unlikely|improbabl\w|hardly|fails?\sto\s(?:be|equal)|anything|rule[sd]?\sout
-        |reject\w*|extraneous|impossible|doubt\w*|one\s(?:of|possib\w+|solution|root)|possibility|bound|for\sexample)\b
-        |n['’]t\b|\\ne|\\not|\\cancel|\?|不|或""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _COPULA = (
     r"is|are|was|were|be|equals?|equal\sto|becomes?|gives?|yields?|(?:comes|simplifies"
     r"|evaluates|converges|reduces)\sto"
@@ -54,10 +46,6 @@ _DESCRIBING_DENIAL = re.compile(
     r"\b(?:who|that|which|with) (?:[a-z]+ ){0,3}?(?:not|no|never|neither \w+ nor"
     r"|\w+n['’]t) (?=\w+ \w)(?!be\b|equal|true|the case)"
 )
-_ASIDE = re.compile(
-    r" \((?=[^()]*(?<![\\a-z])[a-z]{2,} |\\approx ?[\d.]+(?: |\\,)+[A-Za-z])[^()]{1,80}\)\Z"
-    r"| ?,? (?:attained|achieved|which occurs|occurring) (?:at|when|for) .{1,60}\Z"
-)
 _WHERE = re.compile(
     r"(?<=[a-z])( (?:in|for|after|over|on|from|of)(?: the)?) (\d+)(?= [a-z ]+\Z)"
 )  # a number of the problem
@@ -66,10 +54,6 @@ _OPPOSITES = (
     ("maximum|largest|greatest", "minimum|smallest"),
     (r"profit|\bgain", r"\bloss|\bloses?\b"),
     ("increase", "decrease"),
-)
-_WITHHOLDING = re.compile(
-    r"(?:(?:\b(?:(?:can)?not|never|than|least|most|or|but|besides|twice|half)|n['’]t)(?: [a-z]+){0,2}"
-    r"|[<>≤≥≠]|\\(?:[lgn]eq?|notin)|不是)[ \\$]*\Z"
 )
 _STRESSED = re.compile(r"\*\*([^*]{1,80})\*\*")
 _COPULA_WORD = re.compile(rf"\b(?:{_COPULA}|has|have)\b", re.IGNORECASE)
@@ -111,7 +95,7 @@ def _words(flat: str) -> list[str]:
 
 def is_doubted(text: str) -> bool:
     """Whether it denies, doubts, or offers something else."""
-    return _DOUBT.search(text) is not None
+    return cues.DOUBT.search(text) is not None
 
 
 def withholds(text: str, value: str) -> bool:
@@ -119,7 +103,7 @@ def withholds(text: str, value: str) -> bool:
     before, stated, after = flattened(text[:LONGEST]).partition(flattened(value) or "\0")
     if not stated or re.search(r"[\d.]\Z", before) or re.match(r"[.,]?\d", after) or stated in after:
         return False
-    return bool(_WITHHOLDING.search(before) or re.match(r"\W*or\b", after))
+    return bool(cues.WITHHOLDING.search(before) or re.match(r"\W*or\b", after))
 
 
 def can_lead(text: str) -> bool:
@@ -143,7 +127,7 @@ def is_sentence(text: str) -> bool:
     )
 
 
-def _restyled(value: str) -> str:
+def restyled(value: str) -> str:
     """Set the value's closing words as text again, so that they are read as a unit."""
     closing = _CLOSING_WORDS.search(value)
     if not closing or not _words(closing[0]) or (closing.start() and value[closing.start() - 1] != " "):
@@ -257,27 +241,24 @@ def _main_clause(flat: str, problem: str) -> str:
 def conclusions(text: str, problem: str) -> list[str]:
     """What a sentence or a calculation ends in, if nothing in it takes that back: as a value, or as words."""
     if (row := _row_asked(text, problem)) is not None:
-        return [_restyled(row)] if row else []
+        return [restyled(row)] if row else []
     if rows := last_rows(text):
         clause = re.sub(r"(?i)\A(?:since|as|because|with|using|by) .*, ", "", rows[1])
-        return [_restyled(clause), *conclusions(clause, problem)]
+        return [restyled(clause), *conclusions(clause, problem)]
     if len(text) > LONGEST or is_of_another_quantity(text, problem):
         return []
     flat = flattened(text)
-    if (aside := _ASIDE.search(flat)) and not is_doubted(aside[0]):
-        shorter = flat[: aside.start()]
-        return [_restyled(shorter), *conclusions(shorter, problem)]
     if (main := _main_clause(flat, problem)) != flat:
         return conclusions(main, problem) + _stressed(text)
     given = set(re.findall(r"\d+", problem))
     whole, flat = flat, _WHERE.sub(lambda match: match[1] if match[2] in given else match[0], flat)
     starts = _value_starts(flat, problem)[-1:] + [match.end() for match in _COPULA_WORD.finditer(flat)][-1:]
-    values = [_restyled(flat)] if flat != whole else []
+    values = [restyled(flat)] if flat != whole else []
     for start in dict.fromkeys(starts):
         lead, value = flat[:start], flat[start:].strip()
         offers_another = _STATES_VALUE.search(lead) and not _INFERENCE.search(lead)
         if value and not is_doubted(_DESCRIBING_DENIAL.sub(" ", lead)) and not offers_another:
-            values.append(_restyled(value))
+            values.append(restyled(value))
     return values + _stressed(text) + _result_of_calculation(flat, problem)
 
 
@@ -308,9 +289,9 @@ def _result_of_calculation(flat: str, problem: str) -> list[str]:
     ):
         return []  # an equation for a quantity in words
     if not _VARIABLE.search(first) or "".join(first.split()) in "".join(problem.split()):
-        return [_restyled(result.strip())]
+        return [restyled(result.strip())]
     return (
-        [_restyled(f"{_VARIABLE.findall(first)[-1]} = {result}")]
+        [restyled(f"{_VARIABLE.findall(first)[-1]} = {result}")]
         if re.search(r"(?:^|\b(?:that|have|get|find|gives|conclude|obtain),? )[A-Za-z]$", first)
         else []
     )

@@ -6,6 +6,7 @@ from enum import Enum
 from . import cues
 from .boxed import Box
 from .segments import lead, tail, unboxed_values, words
+from .statement import request
 
 NEAR = 400  # characters between values that still belong to one closing
 _AFTERWORD = 2_000  # characters after the answer in which it may be taken back
@@ -21,6 +22,10 @@ _MEASURED = re.compile(r"\\text\{ ?[A-Za-z]+ ?\}|\\mathrm|%|°|\\circ")
 _NEXT_PROBLEM = re.compile(r"\n\W{0,4}(?:Question|Problem|Q)\b[^\n]{0,4}:")
 _STRUCK = re.compile(r"(?:\$+|\\\))~~")
 _BREAKS_OFF = re.compile(r"(?: [a-z]+,?){3}\s*\Z")
+# What may follow the value that ends a statement, such as a counting word in another script.
+_AFTER_STATEMENT = re.compile(r"(?:instead|after all|[^\x00-\x7f]{0,6})(?:,? ?not .*)?[.!]?")
+_AFTER_COUNT = re.compile(r"(?:[^\W\d]+ ?){0,3}(?:, not .*)?[.!]?")
+_NO_VALUE = re.compile(r"\A\\?[A-Za-z]+\Z|\\to\b|[<>]|\\[lgn]eq?\b")  # a letter or a condition
 _HAS_WORDS = re.compile(r"[^\W_]|❌")
 
 
@@ -245,14 +250,47 @@ def _is_offered(text: str, value: Box, answer: Box) -> bool:
             or re.search(r"(?i)\b(?:it is|it's|otherwise,?)$", lead(text, value.start))
         ):
             return not cues.CONCLUSION.search(gap)
-    return value is right and _is_stated_too(text, value, gap)
-
-
-def _is_stated_too(text: str, value: Box, gap: str) -> bool:
-    """Whether a later value is plainly called the answer, or is the last word after an objection."""
     said = re.split(r", (?=so )|: (?=\w)", lead(text, value.start))[-1]
-    if not cues.FILLER.fullmatch(cues.CONCLUSION.sub("", said)) or not _stands(text, value):
-        return False
-    is_last_word = cues.RESULT.search(said) and not _HAS_WORDS.search(text, value.end)
-    objects = cues.CONTRAST.search(gap) or cues.DENIAL.search(gap) or is_revision(gap)
-    return _is_claimed(text, value) or bool(is_last_word and objects and not cues.ASIDE.search(gap))
+    is_bare_claim = cues.FILLER.fullmatch(cues.CONCLUSION.sub("", said)) and _is_claimed(text, value)
+    return value is right and bool(is_bare_claim) and _stands(text, value)
+
+
+def last_word(text: str, answer: Box, problem: str) -> str:
+    """The value in which the reply goes on to end a statement, unless something shows it to be a remark.
+
+    No wording is needed to take a box back, so this holds in any language. It is empty if the box stands.
+    """
+    passage = _afterword(text, answer)
+    for value in reversed(list(unboxed_values(text, answer, 0, len(passage))) if passage else []):
+        if value.start < answer.end or value.end > answer.end + len(passage):
+            continue
+        if value.content == answer.content:
+            break
+        gap = words(text[answer.end : value.start])
+        objection, remark = (_last_end(cue, gap) for cue in (cues.OBJECTION, cues.REMARK))
+        said, rest = lead(text, value.start), tail(text, value.end)
+        is_count = objection > remark and value.content.isdigit()
+        ends_it = (_AFTER_COUNT if is_count else _AFTER_STATEMENT).fullmatch(rest)
+        if not ends_it or cues.OPERAND.search(said) or _NO_VALUE.search(value.content):
+            continue
+        if remark > objection or cues.UNREAL.search(said) or said.count("(") > said.count(")"):
+            break
+        if is_dismissed(text, value) or text.startswith("?", value.end):
+            continue
+        if cues.CONFIRMATION.search(passage, value.end - answer.end):
+            break
+        if objection:
+            return value.content if "=" in answer.content else value.content.rpartition("=")[2].strip()
+        return value.content if _is_like(value, answer) and not _is_of_another(said, problem) else ""
+    return ""
+
+
+def _last_end(cue: re.Pattern[str], passage: str) -> int:
+    return max((match.end() for match in cue.finditer(passage)), default=0)
+
+
+def _is_of_another(said: str, problem: str) -> bool:
+    """Whether the words make the value an operand, or that of a thing which is not asked for."""
+    if subject := cues.ASKED_SUBJECT.search(said):
+        return bool(subject["noun"]) and subject["noun"] not in request(problem)
+    return bool(cues.OTHER_SUBJECT.search(said))

@@ -141,7 +141,17 @@ def place_asked(name: str, problem: str) -> int | None:
             for word in words
             if word not in ("the", "value")
         ]
-    return next((match.start() for pattern in patterns if (match := re.search(pattern, asked))), None)
+    place = next((match.start() for pattern in patterns if (match := re.search(pattern, asked))), None)
+    return _place_abbreviated(name, request(problem)) if place is None and asks_several(problem) else place
+
+
+def _place_abbreviated(name: str, asked: str) -> int | None:
+    """The one word of the request that the name abbreviates, as w does width, and Re real."""
+    if not (stem := re.match(r"[A-Za-z]+\b", name)):
+        return None
+    words = re.finditer(rf"(?i)(?<= )(?!(?:the|and|for|its|are|with|that)\b)(?=[a-z]{{3}}){stem[0]}", asked)
+    places = [word.start() for word in words]
+    return places[0] if len(places) == 1 else None
 
 
 def asked_letters(problem: str) -> list[str]:

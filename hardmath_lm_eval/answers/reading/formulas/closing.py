@@ -159,7 +159,9 @@ def read_candidates(response: str, spec: AnswerSpec) -> tuple[str, list[Candidat
         if definitions:
             text += rf", \text{{where }} {', '.join(definitions)}"
         texts.append(f"{labels.in_words(label)} {text}" if label else text)
-    texts += [Link.CHOICE.value + other for other in answer.alternatives if _is_value(other, spec)]
+    is_whole = answer.last_word and wanted.is_whole([Entry(answer.last_word)])
+    others = dict.fromkeys([*answer.alternatives, answer.last_word] if is_whole else answer.alternatives)
+    texts += [Link.CHOICE.value + other for other in others if _is_value(other, spec)]
     text = _BETWEEN_BOXES.join(texts)
     if spec.parts > 1 and (order := labels.in_turn(entries[0].before, entries[-1].after, spec)):
         text += _IN_TURN + ", ".join(order)

@@ -92,3 +92,8 @@ def test_no_response_is_accepted_for_two_golds_that_differ():
         assert all(equivalent(gold, passed[0]) for gold in passed), (response, problem, passed)
         accepted += bool(passed)
     assert accepted > 200
+
+
+@pytest.mark.parametrize(("gold", "status"), [("84", "undecided"), ("96", "undecided"), ("7", "wrong")])
+def test_a_later_value_leaves_only_the_choice_between_the_two_undecided(gold, status):
+    assert grade(r"$\boxed{84}$ Non, c'est 96.", gold).status == status

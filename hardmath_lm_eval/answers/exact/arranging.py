@@ -10,6 +10,16 @@ def joins_with(node: Node, *joiners: str) -> bool:
     return node.op == "list" and node.value in joiners
 
 
+def one_name_each(items: list[Node]) -> list[Node]:
+    """x = y = 5 is x = 5 and y = 5."""
+    named = []
+    for item in items:
+        *names, value = item.args if is_chain(item) else (item,)
+        is_shared = len(names) > 1 and all(name.op == "symbol" for name in names)
+        named += [Node("relation", (name, value), item.value[-1:]) for name in names] if is_shared else [item]
+    return named
+
+
 def asked_for(offered: list[Node], problem: str) -> list[Node]:
     """Of x = 3, y = 4, only y is the answer where y alone is asked for, whatever the gold is."""
     names = keys_of(offered)
@@ -39,14 +49,22 @@ def by_name(offered: list[Node], wanted: list[Node], problem: str, has_order: bo
     return [offered[places.index(place)] for place in order]
 
 
+def are_unlike(named: list[Node]) -> bool:
+    """Whether the values are given to different things. x_1 and x_2 only number the values of one."""
+    sides = (item.args[0] for item in named)
+    return len({side.value.partition("_")[0] if side.op == "symbol" else side for side in sides}) > 1
+
+
 def names_may_bind(offered: list[Node], wanted: list[Node], problem: str) -> bool:
     """Whether each value may belong to a quantity of its own, so that the two are not mere sets."""
-    ours, theirs = keys_of(offered), keys_of(wanted)
-    if not ours:
+    if not all(map(is_chain, offered)):
         return statement.asks_several(problem)
-    # Where both sides have names, each pair of values is compared with its names. x_1 and x_2 are one name.
-    stems = {key if "(" in key else key.partition("_")[0] for key in ours}
-    return not theirs and (len(stems) > 1 or statement.asks_several(problem) and not ours[0][-1].isdigit())
+    if all(map(is_chain, wanted)):  # then values are compared with their names
+        return False
+    is_numbered = all(str(item.args[0].value)[-1].isdigit() for item in offered)
+    return are_unlike(offered) or (
+        statement.asks_several(problem) and not is_numbered and bool(keys_of(offered))
+    )
 
 
 def in_tuples(node: Node, items: list[Node], others: list[Node], problem: str) -> list[Node]:

@@ -37,6 +37,8 @@ def split_aside(text: str) -> Aside | None:
         return None
     if not said or _LIMIT.fullmatch(said):
         return Aside(sentences.restyled(value))
+    if re.fullmatch(r"[a-z] ?=[^=]+", said):  # where the value is taken, or else a second value
+        return Aside(sentences.restyled(value), "", is_harmless=False)
     if (measure := _MEASURE.fullmatch(said)) and _is_unit(measure[1]):
         is_other_unit = not value.replace(" ", "").endswith(re.sub(r"^\\.| ", "", measure[1]))
         return Aside(sentences.restyled(value), said, is_other_unit and not value[-1].isdigit())

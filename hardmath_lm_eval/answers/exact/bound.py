@@ -150,6 +150,19 @@ def as_error_function(node: Node) -> Node:
     return tree.over(tree.times(area, tree.minus(high, low)), tree.times(two, rate))
 
 
+def as_sine_integral(node: Node) -> Node:
+    """The integral of sin(kt)/t in closed form, since balls cannot divide by t near 0."""
+    if node.op != "integral" or tree.contains(node, "infinity") or len(node.args[2].args) != 2:
+        return node
+    low, high, integrand = node.args
+    sine, variable = integrand.args[0], tree.symbol(node.value)
+    if sine.value != "sin" or integrand != tree.over(sine, variable):
+        return node
+    if _only_factor(angle := sine.args[0], node.value) != variable:
+        return node
+    return tree.minus(*(tree.call("Si", tree.substitute(angle, {node.value: end})) for end in (high, low)))
+
+
 def antiderivative_gap(answer: Node, gold: Node, problem: str) -> Node | None:
     """The difference of two antiderivatives less their added constants, which must itself be constant."""
     if answer.op != "add" or gold.op != "add" or not _ANTIDERIVATIVE.search(problem):

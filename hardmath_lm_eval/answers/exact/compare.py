@@ -16,7 +16,7 @@ from ..latex.tree import Node
 from ..reading import statement
 from ..verdict import Cause
 from . import bound, equations, forms, linear, measures, realsets, rounding, unevaluated
-from .arranging import asked_for, by_name, in_tuples, joins_with, names_may_bind
+from .arranging import are_unlike, asked_for, by_name, in_tuples, joins_with, names_may_bind, one_name_each
 from .containers import Array, as_array, in_components, members
 from .equality import Equality
 from .letters import in_mathematics
@@ -71,6 +71,7 @@ class Comparison:
                 answer = Node("list", answer.args, ",")
         offered, wanted = members(answer), members(gold)
         if len(offered) > 1 or len(wanted) > 1:
+            offered, wanted = one_name_each(offered), one_name_each(wanted)
             all_at_once = len(set(names_of(wanted))) > 1 or (len(wanted) > 1 and self.has_order(len(wanted)))
             if all_at_once and joins_with(answer, "or") and not joins_with(gold, "or"):
                 return Mismatch(
@@ -144,6 +145,9 @@ class Comparison:
                 return Mismatch("it has the gold's values in an order that may matter", Cause.UNPROVEN)
             return None
         if len(wanted) == 1 and len(offered) > 1:
+            has_steps = not is_choice and all(map(is_chain, offered)) and are_unlike(offered)
+            if has_steps and self.matches(offered[-1], wanted[0]):
+                return Mismatch("it gives several quantities, of which the last is the gold", Cause.UNPROVEN)
             return Mismatch(f"it offers {len(offered)} answers where one is asked for", Cause.SEVERAL_ANSWERS)
         return Mismatch(f"it misses {missing} of the gold's {len(wanted)} values and has {extra} besides")
 

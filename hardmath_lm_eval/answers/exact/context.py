@@ -10,7 +10,7 @@ from ..latex.tree import Node
 from ..latex.unit_names import UNITS
 from ..reading import statement
 from . import letters, units
-from .bound import as_error_function
+from .bound import as_error_function, as_sine_integral
 from .definitions import WHERE, with_definitions
 from .naming import is_chain, read_answer
 from .remarks import split_remark, without_remainders
@@ -109,7 +109,7 @@ def _read(text: str, dialect: Dialect, problem: str) -> Node:
     if r"\int" not in text or not tree.variables(node):  # as a number's value, it is left standing
         return node
     head, value = (node.args[:-1], node.args[-1]) if is_chain(node) else ((), node)
-    value = tree.rewrite(value, as_error_function)
+    value = tree.rewrite(tree.rewrite(value, as_error_function), as_sine_integral)
     return node._replace(args=(*head, value)) if head else value
 
 

@@ -11,8 +11,9 @@ from ..latex.limits import LimitExceeded, Unreadable
 from ..latex.unit_names import UNITS
 from ..reading import sentences, traces
 from ..reading.errors import NoAnswer
-from ..reading.extract import Answer, Wanted, select
+from ..reading.extract import Answer, select
 from ..reading.stance import Link
+from ..reading.wanted import Wanted
 from ..verdict import UNDECIDED, Cause, Verdict, cause_of
 from . import units
 from .gold import Gold, gold_of_solution, gold_text

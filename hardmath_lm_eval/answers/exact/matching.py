@@ -17,11 +17,10 @@ from .context import dialect_of, read_gold, read_like
 from .doubts import doubt
 from .equality import Equality
 from .gold import parts_in
-from .letters import in_mathematics
 from .mismatch import DIFFERS, Mismatch
 
 EXACTLY = 0  # as a Fraction, it would be slow to hash and to test
-_MISREAD = (Cause.DIFFERS, Cause.UNREADABLE, Cause.UNPROVEN)
+_MISREAD = (Cause.DIFFERS, Cause.UNREADABLE, Cause.UNPROVEN, Cause.SEVERAL_ANSWERS)
 _MOST_MEMBERS = 12  # of a list with words, each of which is graded by itself
 _PLAIN_NUMBER = re.compile(
     r"""(-?)(?:(\d{1,99}|[1-9]\d{0,2}(?:(?:,\\!\ ?|\{,\})\d{3}){1,9})(?:\.(\d{1,99}))?
@@ -111,12 +110,12 @@ def _mismatch_before_aside(
     """The value alone decides, unless what is said beside it may change it or be the gold."""
     if "(" in gold and split_aside(gold) or not (aside := split_aside(answer)):
         return misread
-    if misread.refutes and not aside.conversion:
-        return misread
     flaw = _mismatch_in_sentence(aside.value, gold, problem, tolerance)
-    if flaw and aside.conversion and not _mismatch_in_sentence(aside.conversion, gold, problem, tolerance):
+    if not flaw:
+        return None if aside.is_harmless else Mismatch("its remark may change its value", Cause.UNPROVEN)
+    if aside.conversion and not _mismatch_in_sentence(aside.conversion, gold, problem, tolerance):
         return Mismatch("it has the gold only in brackets", Cause.UNPROVEN)
-    return flaw if aside.is_harmless and not (flaw and "," in gold) else misread
+    return flaw if aside.is_harmless and "," not in gold else misread
 
 
 def _mismatch_in_sentence(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> Mismatch | None:
@@ -132,25 +131,13 @@ def _mismatch_in_sentence(answer: str, gold: str, problem: str, tolerance: Fract
     if flaw and (
         flaw.cause in (Cause.UNREADABLE, Cause.OTHER_WORDS)
         or " is " in answer
-        or sentences.ROW_END.search(answer)
         or (flaw.cause is Cause.SEVERAL_ANSWERS and sentences.is_sentence(answer))
     ):
-        if _ends_in_two_answers(answer, gold, problem, tolerance):
-            return flaw
         for value in sentences.conclusions(answer, problem):
             if not (closer := _mismatch_of_choice(value, gold, problem, tolerance)):
                 return None
             flaw = flaw if closer.cause is Cause.UNREADABLE else closer
     return flaw
-
-
-def _ends_in_two_answers(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> bool:
-    """Whether the line before the last gives the same thing another value, and is no step towards it."""
-    if not (rows := sentences.last_rows(answer)) or not sentences.are_parallel(*rows):
-        return False
-    value = rows[0].partition("=")[2] or rows[0]
-    is_formula = in_mathematics(f"${value}$") - in_mathematics(f"${gold}$ ${rows[1]}$")
-    return not (is_formula and "=" in rows[0]) and bool(mismatch(rows[0], gold, problem, tolerance))
 
 
 def _mismatch_of_choice(answer: str, gold: str, problem: str, tolerance: Fraction | int) -> Mismatch | None:

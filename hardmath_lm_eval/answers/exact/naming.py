@@ -22,6 +22,9 @@ _NOT_IN_A_LABEL = (RELATIONS - _EQUALS) | JOINERS.keys() | {"+", "-", r"\pm", r"
 _DOUBTS = (QUALIFIERS - {"of", "roots", "root"}) | {"when", "iff", "at", "for", "where", "with"}
 # A subscript that only says what kind of solution the answer is.
 _DESCRIPTIVE = re.compile(r"(?i)_(?:uni|comp|app|asym|wkb|lead)\w*\Z")
+_LIKE_A_PRODUCT = re.compile(
+    r"(?:[ie]|\\pi|\w \^ \{ \( \w \) \}) \( \S+ \) ="
+)  # names: i(t), pi(30), f^(4)(0)
 _NUMERALS = ["i", "ii", "iii", "iv", "v"]
 _PART = re.compile(rf"(?<![\0][A-Za-z]\0)\(\0{WORD}?([a-h]|[iv](?:\0?[iv]){{0,2}})\0\)(?:\0[:=])?(?=\0[^,)])")
 _LEAD_IN = re.compile(
@@ -42,8 +45,8 @@ def read_answer(text: str, dialect: Dialect) -> Node:
     if r"\implies" in tokens and not any(token in JOINERS for token in tokens[: tokens.index(r"\implies")]):
         conclusion = split(tokens, _IMPLIES)[-1]
         tokens = conclusion if RELATIONS.intersection(conclusion) else tokens
-    if tokens[:2] in (["i", "("], ["e", "("], [r"\pi", "("]) and tokens[3:5] == [")", "="]:
-        tokens = [WORD + tokens[0], *tokens[1:]]  # i(t) and pi(30) are names, and no products
+    if "=" in tokens and _LIKE_A_PRODUCT.match(" ".join(tokens[:14])):
+        tokens = [WORD + tokens[0], *tokens[1:]]
     parted = _with_parts_apart(tokens)
     if parted is tokens:
         with suppress(Unreadable):
@@ -79,7 +82,11 @@ def _labelled(tokens: list[str], dialect: Dialect, is_member: bool) -> Node:
         value = parse(last, dialect)
         if value.op == "relation":
             raise
-        return Node("relation", (Node("label", (), " ".join(names[0])), value), ("=",))
+        label = Node("label", (), " ".join(names[0]))
+        if names[1:] and tokens[-len(last) - 1] == r"\approx":  # the exact value counts too
+            with suppress(Unreadable):
+                return Node("relation", (label, parse(names[-1], dialect), value), ("=", r"\approx"))
+        return Node("relation", (label, value), ("=",))
 
 
 def _with_equals_sign(tokens: list[str]) -> list[str]:

@@ -12,6 +12,9 @@ def _cue(phrases: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])(?:{'|'.join(lines)})", re.IGNORECASE)
 
 
+HEDGES = "or alternatively otherwise maybe perhaps possibly"
+DENIALS = "not no never cannot neither nor isn"
+REFUSALS = "wrong incorrect false"
 _WRONG = (
     r"(?:(?:is|was|are|would be|must be|['’]s|turns out to be) (?:\w+ly |in fact )?"
     r"(?:wrong|incorrect|false|mistaken|invalid|ruled out|rejected|extraneous|withdrawn"
@@ -21,7 +24,7 @@ _WRONG = (
 )
 _RESULT = r"(?:answer|result|value|box|formula|expression)"
 _CANNOT = r"(?:(?:can|could|do|did|have)(?: ?not|n?['’]t)|unable to|no way to|hard to)"
-_OR = r"or|alternatively|otherwise|maybe|perhaps|possibly|versus|vs|if\snot"
+_OR = HEDGES.replace(" ", "|") + r"|versus|vs|if\snot"
 _FILLER = rf"""[\s,;.:(—–，。-]|\b(?:but|and|though|although|then|again|so|it['’]s|it|that|the|my|our|an?
     |final|correct|true|right|{_RESULT}|is|be|would|must|should|well|just|as|even|very|really|instead|rather
     |else|also|equally|i|think|p\.s)\b"""
@@ -105,8 +108,7 @@ ASIDE = _cue(r"""
 """)
 
 # A value is set aside or taken back.
-DENIAL = _cue(r"(?:not|no|never|cannot|neither|nor|isn)\b")
-REFUSAL = _cue(r"(?:wrong|incorrect|false)\b")
+REFUSAL = _cue(rf"(?:{REFUSALS.replace(' ', '|')})\b")
 DISMISSED = _cue(rf"""
     (?:(?<!if )not|never|\w+n['’]t|cannot)(?: be| equal(?: to)?)?$|(?:rather than|instead of|as opposed to
         |rule out|reject|anything but)$|(?:neq?|≠|不是)$
@@ -155,7 +157,8 @@ SUPPOSITION = _cue(r"(?:if|in case|whether|unless|sure|suppose|not think|\w+n['�
 
 # What a value after the answer is. Of an objection and a remark, the later one counts.
 OBJECTION = _cue(rf"""
-    (?:but|however|actually|instead|wait|hmm+|sorry|oops|disagree|on (?:reflection|second thoughts?)
+    (?:but|however|though|rather|actually|instead|wait|hmm+|sorry|oops|disagree|(?:over|under)count\w*
+        |on (?:reflection|second thoughts?)
         |correct(?:ed|ing|ion(?=:))|revis\w+|(?:true|correct|right|actual) {_RESULT}
         |chang\w+ (?:my|the|our) {_RESULT}|in fact|really)\b
     不对|错了|但是|等等
@@ -169,15 +172,16 @@ REMARK = _cue(r"""
 """)
 UNREAL = _cue(r"""
     (?:if|unless|when|without|had|would|could|might|earlier|previous\w*|at first|common|tempt\w+|naive\w*
-        |some|many|wrong|incorrect)\b(?!.*\b(?:but|so|actually)\b)
+        |some|many|wrong|incorrect|not to|never)\b(?!.*\b(?:but|so|actually)\b)
+    ^(?:for|at|with) [^ ]+ ?=
     如果|若
 """)
 ASKED_SUBJECT = _cue(rf"""
     (?:{_RESULT}|total|count)(?: \w+ly| then| should| must)* (?:is|be|becomes|to)(?: \w+ly)?:?$
     the (?P<noun>[a-z]+) (?:is|equals)$
-    (?:i|we)(?: \w+)? (?:get|got|find|obtain|arrive at|settle on|go with|say|prefer|make it)$
+    i\b(?! ?[=.])|we(?: \w+)? (?:get|got|find|obtain|arrive at|settle on|go with|say|prefer|make it)$
 """)
-OTHER_SUBJECT = _cue(r"(?:the|its|their|each|every|an?|this|these|which|to|and|with)\b")
+OTHER_SUBJECT = _cue(r"(?:the|its|their|each|every|an?|this|these|which|to|and|with)\b|^\w+ing\b")
 OPERAND = re.compile(r"(?:\b(?:by|of|for|(?<!arrive )at|in|(?<!settle )on|as|from|than)|[-+*/^{\[\\])$")
 
 # Words inside a box.

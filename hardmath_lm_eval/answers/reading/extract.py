@@ -6,28 +6,21 @@ The choice depends on the response and the problem, and never on the gold.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from ...util.files import printable
 from ..latex.limits import MAX_BOXES, MAX_LENGTH, LimitExceeded
-from . import cues, segments, sentences, stance, statement, surroundings, traces
+from . import cues, segments, sentences, stance, surroundings, traces
 from .boxed import Box, boxes
 from .errors import NoAnswer, TraceOpen
+from .last_word import last_word
 from .stance import NEAR, Link
 from .stated import json_answer, last_statement
+from .wanted import Entry, Wanted
 
 _CONTEXT = 3_000  # characters on either side of an entry that may label it or define its symbols
 _SPECIAL_TOKEN = re.compile(r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<end_of_turn>|<turn\|>|<eos>")
 _UNIT = re.compile(r"(?:[ $]|\\[,; )]|\\(?:text|mathrm)\{){1,5}+([A-Za-z]{2,12})\}?\$?(?:\.|\s*\Z)")
-_NAME_BEFORE = re.compile(r"(?<![\w\\^}])([A-Za-z])\s*=\s*-?\s*\\?$")
-_NAMED = re.compile(
-    r"\s*((?:\\[a-z]+|[A-Za-z])(?:_\{?[\w\\]+\}?)?'*(?:\([^()]{1,12}\))?|\\text\{[^{}]+\})\s*&?="
-)
-_RELATION = re.compile(r"=|\\(?:implies|Rightarrow|equiv)\b")
-_UNSOLVED = re.compile(r"(?=.*(?:[<>]|\\[lg]e))(?:.*?(?:\d|\|)[a-z]|.*?(?<![\\a-z])[a-z]\s?[-+^])")
-_VARIABLE = re.compile(r"\\[A-Za-z]+(?:\{ ?[A-Za-z ]+\})?|([A-Za-df-hj-z])")
 _INFERS = re.compile(
     r"""(?:\\q?quad|\\[,;\ ]|\s)*+(?:\\(?:Rightarrow|Longrightarrow|implies|therefore)\b
         |(?=\\text\w*\{\ ?(?:so|thus|hence|therefore|(?:the\ )?(?:final\ )?answer)\b)
@@ -41,32 +34,6 @@ _PART = re.compile(
     r"(?:(?<![\w)\\])\(|(?i:part) \(?|^[\s*#]{0,9})([a-h])(?:\)|(?<=art .)\b|(?<=[\n*# ].)\.(?=[ *]))",
     re.MULTILINE,
 )
-_ASKS_SEVERAL = re.compile(
-    r"(?i)\b(?:all|both|and|each|respectively|roots|solutions|values|system|pairs|are"
-    r"|eigenvalues|solve|equations)\b"
-)
-_ASKS_ONE = re.compile(
-    r"(?i)\W*\w+(?: is)? the (?:sum|product|number|largest|smallest|larger|smaller)\b"
-    r"|[^?]*\bhow m(?:(?!\band\b)[^?])*\??\s*\Z"
-)
-_BLANK = re.compile(r"_{2,}|\\_\\_|\\underline|\([a-h]\)[^()]{0,9}[A-Za-z]{3,} ")
-
-
-class Entry(NamedTuple):
-    """One value of an answer. The prose on either side may label it or define its symbols."""
-
-    text: str
-    before: str = ""
-    after: str = ""
-    link: Link = Link.LIST  # to the next entry
-
-    @property
-    def named(self) -> str:
-        """In x = \\boxed{4}, y = \\boxed{-1}, the names say which value is which."""
-        if sentences.is_sentence(self.text):
-            return next(iter(sentences.conclusions(self.text, "")), self.text)
-        name = _NAME_BEFORE.search(self.before[-16:]) if "=" not in self.text else None
-        return f"{name[1]} = {self.text}" if name else self.text
 
 
 class Answer(NamedTuple):
@@ -94,67 +61,6 @@ class Answer(NamedTuple):
         return word[1] if word else ""
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """What the problem asks for, as far as it tells an answer from boxed working."""
-
-    problem: str = ""
-
-    @cached_property
-    def parts(self) -> int:
-        return max(1, len(_BLANK.findall(self.problem)))
-
-    @cached_property
-    def several(self) -> bool:
-        """Whether the answer may be a list."""
-        request = statement.request(self.problem)
-        return (
-            not self.problem
-            or self.parts > 1
-            or bool(_ASKS_SEVERAL.search(request) and not _ASKS_ONE.match(request))
-        )
-
-    @property
-    def may_have_headings(self) -> bool:
-        """Whether the boxes may stand under (a), (b) and so on."""
-        return not self.problem or "b)" in self.problem
-
-    def is_whole(self, entries: Sequence[Entry]) -> bool:
-        return len(entries) >= self.parts or any("," in entry.text for entry in entries)
-
-    def goes_with(self, entry: Entry, later: Sequence[Entry]) -> bool:
-        """Whether a box that prose sets apart supplies what the later ones lack."""
-        return not self.is_whole([entry]) and not stance.is_revision(entry.after)
-
-    def names_only(self, entry: Entry, later: Entry) -> bool:
-        """Whether the entry names what is asked for, and the later one names nothing."""
-        return False
-
-    def is_step(self, entry: Entry, later: Sequence[Entry]) -> bool:
-        """Whether the entry is only working towards the later ones."""
-        if not later:
-            return False
-        text, last = entry.text, later[-1].named
-        if sentences.is_sentence(text) or (text in last and sentences.is_sentence(later[-1].text)):
-            return True
-        if not _RELATION.search(text):
-            return bool(_UNSOLVED.match(text[:200])) and not _UNSOLVED.match(last[:200])
-        name, last_name = _NAMED.match(text), _NAMED.match(last)
-        if not name or not last_name:
-            return not (
-                self.several and not last_name and not name and _RELATION.search(last) and "," not in last
-            )
-        if name[1] != last_name[1] and name[1] == statement.only_variable_asked(self.problem):
-            return False
-        if re.search(r"\(\d", name[1]) and re.search(r"\([a-z]", last_name[1]):
-            return True  # f(0), and then f(x)
-        if {*_VARIABLE.findall(text, name.end())} - {"", *_VARIABLE.findall(last.rpartition("=")[2])}:
-            return not self.several or name[1] == last_name[1]  # a formula, and then its value
-        # x = 2, x = 3 is always a list. x = 2, y = 3 is one if it is written as one, or may be wanted.
-        is_listed = self.several or re.search(r"(?<!\\),|\band\b", entry.after)
-        return not is_listed and name[1].partition("_")[0] != last_name[1].partition("_")[0]
-
-
 def select(response: str, wanted: Wanted, *, is_gold: bool = False) -> Answer:
     """Raises NoAnswer or LimitExceeded. A gold's author boxes just what is asked, even inside a formula."""
     text = _visible_text(response)
@@ -179,8 +85,8 @@ def select(response: str, wanted: Wanted, *, is_gold: bool = False) -> Answer:
         step = min((later.start for later in values if later.start >= box.end), default=end)
         entries.append(entry._replace(after=entry.after + text[step : min(end, box.end + _CONTEXT)]))
     working = text[max(0, span.start - _CONTEXT) : earlier[0].end] if earlier else ""
-    last_word = printable(stance.last_word(text, span, wanted.problem))
-    return Answer(entries, [printable(other) for other in dict.fromkeys(others)][:8], working, last_word)
+    later_value = printable(last_word(text, span, wanted.problem))
+    return Answer(entries, [printable(other) for other in dict.fromkeys(others)][:8], working, later_value)
 
 
 def final_answer(response: str, problem: str = "", *, is_gold: bool = False) -> str:
@@ -239,7 +145,7 @@ def _entries(text: str, values: list[Box], wanted: Wanted, is_gold: bool) -> Ite
             if is_gold
             else surroundings.whole_value(text, inner, wanted.problem)
         )
-        lines = _solution_lines(content, wanted) if "\\\\" in content and not is_gold else [content]
+        lines = _solution_lines(content, wanted) if segments.has_lines(content) and not is_gold else [content]
         for number in reversed(range(len(lines))):
             inference = _INFERS.match(lines[number]) if len(lines) > 1 else None
             line = lines[number][inference.end() :] if inference else lines[number]
@@ -294,23 +200,20 @@ def _closing_run(text: str, values: list[Box], wanted: Wanted, is_gold: bool) ->
 
 
 def _solution_lines(content: str, wanted: Wanted) -> list[str]:
-    """A box with prose or inferences holds a solution, whose lines count as boxes, one below another."""
+    """A box with prose, inferences or working holds a solution, whose lines count as boxes."""
     lines = segments.lines(content)
+    if not 0 < len(lines) <= MAX_BOXES:
+        return [content]
+    are_equations = len(lines) > 1 and all("=" in line and not sentences.is_doubted(line) for line in lines)
+    if are_equations and wanted.asks_one and len(asked := list(filter(wanted.is_asked, lines))) == 1:
+        return asked if not (inference := _INFERS.match(asked[0])) else [asked[0][inference.end() :]]
     if wanted.parts > 1:  # then each line may be a part
-        is_solution = bool(lines and _INFERS.match(lines[-1]))
+        is_solution = bool(_INFERS.match(lines[-1]))
     else:
-        is_solution = _solves_an_equation(lines) or any(
+        is_solution = (are_equations and wanted.is_working(lines)) or any(
             _INFERS.match(line) or sentences.is_sentence(line) or line.count("=") > 1 for line in lines
         )
-    return lines if is_solution and len(lines) <= MAX_BOXES else [content]
-
-
-def _solves_an_equation(lines: list[str]) -> bool:
-    """Whether the lines start with an equation, and go on to give each of its unknowns a value."""
-    if not lines or "=" not in lines[0] or _NAMED.match(lines[0]):
-        return False
-    solved = {name[1] for line in lines[1:] if (name := _NAMED.match(line))}
-    return bool(solved) and solved | {""} >= set(_VARIABLE.findall(lines[0]))
+    return lines if is_solution else [content]
 
 
 def _innermost(content: str) -> str:

@@ -15,6 +15,7 @@ _AFTER_WORDS = re.compile(
     r"\\text\{[^{}]*\}(?:\s|\\q?quad|\\[,; ])*+((?:(?!\\q?quad\s*\\text|\\boxed).)+)", re.DOTALL
 )
 _LAYOUT = re.compile(r"\\(?:[()\[\],;:! \\]|q?quad|text\w*|mbox|mathrm|displaystyle|\Z)|[$*{}&~#>]")
+_VARIABLE = re.compile(r"\\[A-Za-z]+(?:\{ ?[A-Za-z ]+\})?|([A-Za-df-hj-z])")
 _SENTENCE_END = re.compile(r"[.!?](?<!\.\.)(?<!i\.e\.)(?=[\s*)])|。|\n\n")
 _IN_A_STRING = re.compile(r"""\w\(r?(f?)r?["'][^"'\n]*\Z""")
 _GAP = re.compile(r"""\{\}|["'] ?[+,]|%\.?\d?[sdf]""")
@@ -24,7 +25,8 @@ _LINES = re.compile(
     r"(.*)\\end\{\1\}(?:[\s.]|\\[,;! ]|\\\Z)*",
     re.DOTALL,
 )
-_LINE_BREAK = re.compile(r"(\\begin|(?<!\\)\{)|(\\end|(?<!\\)\})|\\\\(?:\[[\d.]+\w\w\])?")
+_ARROW = r"\\(?:implies|Rightarrow|Longrightarrow)\b"
+_LINE_BREAK = re.compile(rf"(\\begin|(?<!\\)\{{)|(\\end|(?<!\\)\}})|\\\\(?:\[[\d.]+\w\w\])?|(?={_ARROW})")
 _GOES_ON = re.compile(
     r"(?:[\s&]|\\q?quad)*+(?:[=+]|\\(?:approx|sim|cdot|times))|\s*&(?:\s|\\q?quad)*+\\q?quad\s*-"
 )
@@ -33,6 +35,11 @@ _GOES_ON = re.compile(
 def words(passage: str) -> str:
     """A passage without its delimiters and markup, as the cues read it."""
     return " ".join(_LAYOUT.sub(" ", passage).split()).replace(" ,", ",").replace(" :", ":")
+
+
+def variables(formula: str) -> set[str]:
+    """Its Latin letters, other than e and i."""
+    return set(_VARIABLE.findall(formula)) - {""}
 
 
 def lead(text: str, end: int) -> str:
@@ -67,8 +74,12 @@ def is_template(text: str, box: Box) -> bool:
     return bool(call and (call[1] or _GAP.search(box.content)))
 
 
+def has_lines(content: str) -> bool:
+    return "\\\\" in content or "ightarrow" in content or "implies" in content
+
+
 def lines(content: str) -> list[str]:
-    """A box's lines, each with those that continue its formula. A matrix or a set of cases is one line."""
+    """A box's lines, which an arrow also starts. A formula that runs on, a matrix or cases are one."""
     body = environment[2] if (environment := _LINES.fullmatch(content)) else content
     rows, depth, start = [], 0, 0
     for mark in _LINE_BREAK.finditer(body):

@@ -3,7 +3,6 @@
 import re
 
 from ..latex import notation
-from ..latex.limits import MAX_LENGTH
 from . import cues, statement
 
 _STYLED = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|mbox|emph)\s?\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
@@ -72,15 +71,6 @@ _INFERENCE = re.compile(
 _CLOSING_WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2}[A-Za-z'’ ,/-]*\Z")
 _NOT_IN_A_CALCULATION = re.compile(r"[<>;]|\\[lg]eq?(?![a-z])|\\pm|,(?!\d{3}|[^()]*\))|\band\b")
 _VARIABLE = re.compile(r"(?<![\\A-Za-z])[A-Za-z](?![A-Za-z])")
-_TABLE = re.compile(r"\A\s*\\begin\{array\}\s?\{[lcr]+\}(.*)\\end\{array\}\s*\Z", re.DOTALL)
-ROW_END = re.compile(r"\\\\|\\(?:implies|Rightarrow|Longrightarrow)\b")
-# A chain, or a sentence that is about to give its value, goes on in the next row.
-_RUNS_ON = re.compile(r"\\\\(?= ?(?:=|\\approx))|(?:(?<=\bis )|(?<=[=:] )|(?<=[=:]))\\\\(?!.*(?:=|\\\\))")
-_JOINS_ROWS = re.compile(r"(?i)\b(?:or|either|alternatively|otherwise|also)\b|\\vee|\\lor")
-_ROW_TRIM = re.compile(
-    r"(?i)\A(?:\d\. |(?:so|thus|hence|therefore)\b|\\(?:therefore|q?quad)|[ ,])+"
-    r"|(?:\\(?:checkmark|blacksquare|square|qed|q?quad)|[ ,;.]){1,9}\Z"
-)
 LONGEST = 600  # characters
 
 
@@ -159,47 +149,6 @@ def is_of_another_quantity(text: str, problem: str) -> bool:
     )
 
 
-def _rows(text: str) -> list[str]:
-    """The lines of a solution, where an arrow also starts a line."""
-    if len(text) > MAX_LENGTH or not ROW_END.search(text):
-        return []
-    flat = _RUNS_ON.sub(" ", flattened(_TABLE.sub(r"\1", text)))
-    return [trimmed for row in ROW_END.split(flat) if (trimmed := _ROW_TRIM.sub("", row))]
-
-
-def _row_asked(text: str, problem: str) -> str | None:
-    """Where each row gives another quantity, the one that is asked for. Empty if the last is only a part."""
-    rows = _rows(text)
-    names = [row.partition("=")[0].replace(" ", "") for row in rows if "=" in row]
-    if not len(names) == len(rows) > 1 or is_doubted(text):
-        return None
-    asked = statement.formula_asked(problem)
-    words = re.findall(r"[a-z]{4,}", statement.request(problem).lower())[1:2]  # find the area
-    wanted = [
-        row
-        for row, name in zip(rows, names, strict=True)
-        if name and (name == asked or [name.lower()] == words)
-    ]
-    if len(wanted) == 1:
-        return wanted[0] if asked else wanted[0].partition("=")[2].strip()
-    return "" if names[-1] and names[-1] != asked and names[-1] in asked else None  # y is not x + y
-
-
-def last_rows(text: str) -> tuple[str, str] | None:
-    """The last two lines of a whole solution. None for one line, and for lines that only list values."""
-    rows = _rows(text)
-    if len(rows) < 2 or "\\end" in rows[-1] or not any("=" in row or _words(row) for row in rows[:-1]):
-        return None
-    is_joined = _JOINS_ROWS.search(f"{rows[-2].rpartition(' ')[2]} {rows[-1].partition(' ')[0]}")
-    return None if is_joined else (rows[-2], rows[-1])
-
-
-def are_parallel(row: str, other: str) -> bool:
-    """Whether two lines give a value to one thing, as x_1 = 2 and x_2 = 3 do."""
-    first, second = (re.sub(r"[-\d\s]", "", line.partition("=")[0]) for line in (row, other))
-    return first == second or not ("=" in other or _words(other))
-
-
 def _is_lead(lead: re.Match[str], problem: str) -> bool:
     """A word that is in no list must look like a verb, name a result, or be the problem's own."""
     if not (word := (lead["other"] or "").lower()) or lead[0].rstrip().endswith((":", ",")):
@@ -240,11 +189,6 @@ def _main_clause(flat: str, problem: str) -> str:
 
 def conclusions(text: str, problem: str) -> list[str]:
     """What a sentence or a calculation ends in, if nothing in it takes that back: as a value, or as words."""
-    if (row := _row_asked(text, problem)) is not None:
-        return [restyled(row)] if row else []
-    if rows := last_rows(text):
-        clause = re.sub(r"(?i)\A(?:since|as|because|with|using|by) .*, ", "", rows[1])
-        return [restyled(clause), *conclusions(clause, problem)]
     if len(text) > LONGEST or is_of_another_quantity(text, problem):
         return []
     flat = flattened(text)

@@ -5,8 +5,7 @@ from enum import Enum
 
 from . import cues
 from .boxed import Box
-from .segments import lead, tail, unboxed_values, words
-from .statement import request
+from .segments import has_lines, lead, tail, unboxed_values, words
 
 NEAR = 400  # characters between values that still belong to one closing
 _AFTERWORD = 2_000  # characters after the answer in which it may be taken back
@@ -22,10 +21,6 @@ _MEASURED = re.compile(r"\\text\{ ?[A-Za-z]+ ?\}|\\mathrm|%|°|\\circ")
 _NEXT_PROBLEM = re.compile(r"\n\W{0,4}(?:Question|Problem|Q)\b[^\n]{0,4}:")
 _STRUCK = re.compile(r"(?:\$+|\\\))~~")
 _BREAKS_OFF = re.compile(r"(?: [a-z]+,?){3}\s*\Z")
-# What may follow the value that ends a statement, such as a counting word in another script.
-_AFTER_STATEMENT = re.compile(r"(?:instead|after all|[^\x00-\x7f]{0,6})(?:,? ?not .*)?[.!]?")
-_AFTER_COUNT = re.compile(r"(?:[^\W\d]+ ?){0,3}(?:, not .*)?[.!]?")
-_NO_VALUE = re.compile(r"\A\\?[A-Za-z]+\Z|\\to\b|[<>]|\\[lgn]eq?\b")  # a letter or a condition
 _HAS_WORDS = re.compile(r"[^\W_]|❌")
 
 
@@ -106,7 +101,7 @@ def _is_claimed(text: str, value: Box) -> bool:
 
 def is_plain(text: str, box: Box) -> bool:
     """Whether the reply ends with this box, and no cue can bear on it. Most replies do, so this is quick."""
-    if text[box.end :].strip("\\$]).*` \n") or "boxed" in box.content or "\\\\" in box.content:
+    if text[box.end :].strip("\\$]).*` \n") or "boxed" in box.content or has_lines(box.content):
         return False
     before = text[max(0, box.start - 200) : box.start].rstrip("\\$[(`* \n")
     sentence = before.rpartition(". ")[2].rpartition("\n\n")[2].lower()
@@ -140,7 +135,7 @@ def is_dismissed(text: str, value: Box, problem: str = "") -> bool:
     )
 
 
-def _afterword(text: str, value: Box) -> str:
+def afterword(text: str, value: Box) -> str:
     """What follows a value, up to a problem that the model goes on to set itself."""
     passage = text[value.end : value.end + _AFTERWORD]
     return _NEXT_PROBLEM.split(passage, maxsplit=1)[0] if _HAS_WORDS.search(passage) else ""
@@ -155,7 +150,7 @@ def _is_draft(text: str, value: Box) -> bool:
 
 def is_withdrawn(text: str, value: Box) -> bool:
     """Whether a later sentence gives the value up, or the reply breaks off while it tries the value."""
-    if not (passage := words(_afterword(text, value))):
+    if not (passage := words(afterword(text, value))):
         return False
     if _BREAKS_OFF.search(passage[-60:]) and _is_draft(text, value):
         return not cues.CONFIRMATION.search(passage)
@@ -170,7 +165,7 @@ def is_withdrawn(text: str, value: Box) -> bool:
 
 def replacement(text: str, value: Box, is_given_up: bool) -> Box | None:
     """The value in no box that the reply goes on to put in this one's place."""
-    if not (passage := _afterword(text, value)):
+    if not (passage := afterword(text, value)):
         return None
     is_given_up = is_given_up or bool(_is_draft(text, value) and cues.CONTRAST.search(passage))
     if not is_given_up and not is_revision(passage):
@@ -201,7 +196,7 @@ def _stands(text: str, value: Box) -> bool:
 def alternatives(text: str, answer: Box, earlier: list[Box]) -> list[str]:
     """The other values that the closing leaves standing. `earlier` are the boxes before the answer."""
     reach = NEAR + 5 * len(answer.content)  # with room for a rival of like size
-    passage, before = _afterword(text, answer), text[max(0, answer.start - reach) : answer.start]
+    passage, before = afterword(text, answer), text[max(0, answer.start - reach) : answer.start]
     is_doubted = _is_doubted(passage[:reach])
     near, said = [box for box in earlier if answer.start - box.end < NEAR], lead(text, answer.start)
     was_doubted = (near or said.endswith("and")) and _is_doubted(before)
@@ -209,7 +204,7 @@ def alternatives(text: str, answer: Box, earlier: list[Box]) -> list[str]:
     if not (passage or was_doubted or is_led):
         return []
     around = unboxed_values(text, answer, NEAR if is_doubted or was_doubted or is_led else 0, len(passage))
-    values = [value for value in around if _is_like(value, answer)]
+    values = [value for value in around if is_like(value, answer)]
     if is_doubted:
         rivals = values + near
     else:
@@ -227,7 +222,7 @@ def _is_doubted(passage: str) -> bool:
     return bool(doubts) and not cues.CONCLUSION.search(rest) and not is_revision(rest)
 
 
-def _is_like(value: Box, answer: Box) -> bool:
+def is_like(value: Box, answer: Box) -> bool:
     """An equation beside a bare value is working, and a measure beside one restates it."""
     is_working = "=" in value.content and "=" not in answer.content
     return not is_working and not (_MEASURED.search(value.content) and not _MEASURED.search(answer.content))
@@ -253,44 +248,3 @@ def _is_offered(text: str, value: Box, answer: Box) -> bool:
     said = re.split(r", (?=so )|: (?=\w)", lead(text, value.start))[-1]
     is_bare_claim = cues.FILLER.fullmatch(cues.CONCLUSION.sub("", said)) and _is_claimed(text, value)
     return value is right and bool(is_bare_claim) and _stands(text, value)
-
-
-def last_word(text: str, answer: Box, problem: str) -> str:
-    """The value in which the reply goes on to end a statement, unless something shows it to be a remark.
-
-    No wording is needed to take a box back, so this holds in any language. It is empty if the box stands.
-    """
-    passage = _afterword(text, answer)
-    for value in reversed(list(unboxed_values(text, answer, 0, len(passage))) if passage else []):
-        if value.start < answer.end or value.end > answer.end + len(passage):
-            continue
-        if value.content == answer.content:
-            break
-        gap = words(text[answer.end : value.start])
-        objection, remark = (_last_end(cue, gap) for cue in (cues.OBJECTION, cues.REMARK))
-        said, rest = lead(text, value.start), tail(text, value.end)
-        is_count = objection > remark and value.content.isdigit()
-        ends_it = (_AFTER_COUNT if is_count else _AFTER_STATEMENT).fullmatch(rest)
-        if not ends_it or cues.OPERAND.search(said) or _NO_VALUE.search(value.content):
-            continue
-        if remark > objection or cues.UNREAL.search(said) or said.count("(") > said.count(")"):
-            break
-        if is_dismissed(text, value) or text.startswith("?", value.end):
-            continue
-        if cues.CONFIRMATION.search(passage, value.end - answer.end):
-            break
-        if objection:
-            return value.content if "=" in answer.content else value.content.rpartition("=")[2].strip()
-        return value.content if _is_like(value, answer) and not _is_of_another(said, problem) else ""
-    return ""
-
-
-def _last_end(cue: re.Pattern[str], passage: str) -> int:
-    return max((match.end() for match in cue.finditer(passage)), default=0)
-
-
-def _is_of_another(said: str, problem: str) -> bool:
-    """Whether the words make the value an operand, or that of a thing which is not asked for."""
-    if subject := cues.ASKED_SUBJECT.search(said):
-        return bool(subject["noun"]) and subject["noun"] not in request(problem)
-    return bool(cues.OTHER_SUBJECT.search(said))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from ....util.files import printable
 from ...latex.limits import MAX_ITEMS, MAX_LENGTH, LimitExceeded
-from ..extract import Entry, Wanted, select
+from ..extract import select
 from ..stance import Link
+from ..wanted import Entry, Wanted
 from . import labels, prose
 from .candidates import Candidate, written_out
 from .definitions import Definition, Resolver, keys_in

@@ -9,6 +9,7 @@ from ...latex import tree
 from ...latex.limits import MAX_DEPTH, MAX_ITEMS, LimitExceeded
 from ...latex.tokens import CLOSING, OPENING, WORD, split
 from ...latex.tree import Node
+from .. import cues
 from . import clauses, labels, spelling, syntax
 from .candidates import Candidate
 from .clauses import CONDITIONS, EXPLAINS, OR
@@ -19,9 +20,9 @@ from .syntax import EQUALS, Tokens, words
 
 PHASES = ("omega", "zeta", "theta", "phi")  # names that are never a root's
 
-_REFUSALS = words("wrong incorrect false")
-_HEDGES = words("or alternatively maybe perhaps possibly otherwise else") | _REFUSALS
-_DENIALS = words("not no never cannot neither nor isn") | _REFUSALS
+_REFUSALS = words(cues.REFUSALS)
+_HEDGES = words(f"{cues.HEDGES} else") | _REFUSALS
+_DENIALS = words(cues.DENIALS) | _REFUSALS
 _LAST_CASE = words("otherwise else")
 _UP_TO_A_FACTOR = re.compile(r'"up "to (?:\S+ ){0,3}"(?:constant|factor)')
 _REPEATED = re.compile(r'"multiplicity (?!1\b|"one)|"(?:double|triple|repeated|twice)\b')  # no root here is

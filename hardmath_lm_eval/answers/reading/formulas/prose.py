@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...latex import tree
 from ...latex.limits import LimitExceeded
 from ...latex.tokens import WORD, split
-from ..extract import Entry
+from ..wanted import Entry
 from . import labels, spelling, syntax
 from .candidates import Candidate
 from .definitions import Definition, Key, best_fitting, keys_in

@@ -1,0 +1,64 @@
+"""A value that a reply states after its answer, and that may take the answer's place."""
+
+import re
+
+from . import cues
+from .boxed import Box
+from .segments import lead, tail, unboxed_values, variables, words
+from .stance import afterword, is_dismissed, is_like
+from .statement import request
+
+# What may follow the value that ends a statement, such as a counting word in another script.
+_AFTER_STATEMENT = re.compile(r"(?:instead|after all|[^\x00-\x7f]{0,6})(?:,? ?not .*)?[.!]?")
+_AFTER_COUNT = re.compile(r"(?:[^\W\d]+ ?){0,3}(?:, not .*)?[.!]?")
+_NO_VALUE = re.compile(r"\A\\?[A-Za-z]+\Z|\\to\b|[<>]|\\[lgn]eq?\b")  # a letter or a condition
+
+
+def last_word(text: str, answer: Box, problem: str) -> str:
+    """The value in which the reply goes on to end a statement, unless something shows it to be a remark.
+
+    No wording is needed to take a box back, so this holds in any language. It is empty if the box stands.
+    """
+    passage = afterword(text, answer)
+    for value in reversed(list(unboxed_values(text, answer, 0, len(passage))) if passage else []):
+        if value.start < answer.end or value.end > answer.end + len(passage):
+            continue
+        if value.content == answer.content:
+            break
+        gap = words(text[answer.end : value.start])
+        objection, remark = (_last_end(cue, gap) for cue in (cues.OBJECTION, cues.REMARK))
+        said, rest = lead(text, value.start), tail(text, value.end)
+        is_count = objection > remark and value.content.isdigit()
+        ends_it = (_AFTER_COUNT if is_count else _AFTER_STATEMENT).fullmatch(rest)
+        if not ends_it or cues.OPERAND.search(said) or _NO_VALUE.search(value.content):
+            continue
+        if remark > objection or cues.UNREAL.search(said) or said.count("(") > said.count(")"):
+            break
+        if is_dismissed(text, value) or text.startswith("?", value.end):
+            continue
+        if cues.CONFIRMATION.search(passage, value.end - answer.end):
+            break
+        if "=" in answer.content and "=" in value.content and _name(value) != _name(answer):
+            continue
+        if objection:
+            return value.content if "=" in answer.content else value.content.rpartition("=")[2].strip()
+        # A number beside a formula is its value somewhere.
+        kinds = {bool(variables(side.content.rpartition("=")[2])) for side in (value, answer)}
+        is_rival = len(kinds) == 1 and is_like(value, answer) and not _is_of_another(said, problem)
+        return value.content if is_rival else ""
+    return ""
+
+
+def _name(equation: Box) -> str:
+    return equation.content.partition("=")[0].replace(" ", "")
+
+
+def _last_end(cue: re.Pattern[str], passage: str) -> int:
+    return max((match.end() for match in cue.finditer(passage)), default=0)
+
+
+def _is_of_another(said: str, problem: str) -> bool:
+    """Whether the words make the value an operand, or that of a thing which is not asked for."""
+    if subject := cues.ASKED_SUBJECT.search(said):
+        return bool(subject["noun"]) and subject["noun"] not in request(problem)
+    return bool(cues.OTHER_SUBJECT.search(said))

@@ -23,7 +23,7 @@ def last_word(text: str, answer: Box, problem: str) -> str:
     for value in reversed(list(unboxed_values(text, answer, 0, len(passage))) if passage else []):
         if value.start < answer.end or value.end > answer.end + len(passage):
             continue
-        if value.content == answer.content:
+        if value.content in (answer.content, answer.content.rpartition("=")[2].strip()):
             break
         gap = words(text[answer.end : value.start])
         objection, remark = (_last_end(cue, gap) for cue in (cues.OBJECTION, cues.REMARK))

@@ -67,7 +67,7 @@ class Wanted:
             or bool(_ASKS_SEVERAL.search(request) and not _ASKS_ONE.match(request))
         )
 
-    @cached_property
+    @property
     def asks_one(self) -> bool:
         """Whether nothing suggests an answer of several values, such as a point or the components."""
         is_compound = _ASKS_COMPOUND.search(statement.request(self.problem))

@@ -38,6 +38,10 @@ class _Formulas(Wanted):
         return self.spec.parts > 1
 
     @property
+    def asks_one(self) -> bool:
+        return False  # the lines of a box may define its symbols
+
+    @property
     def may_have_headings(self) -> bool:
         return False
 

@@ -96,8 +96,6 @@ def _rewrites(*rows: tuple[str, str, str]) -> _Rewrites:
 
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,80}+\}){0,80}+\}){0,200}+\}"
 _COMMAND_REWRITES = _rewrites(
-    ("set", rf"\\(?:under|over)set\s?{_GROUP}\s?\{{\s?(=|\\sim|\\approx)\s?\}}", r"\1 "),
-    ("stackrel", rf"\\stackrel\s?{_GROUP}\s?\{{\s?(=|\\sim|\\approx)\s?\}}", r"\1 "),
     ("brace", rf"\\(?:under|over)brace\s?({_GROUP})\s?[_^]\{{\s?\\text\s?\{{[a-zA-Z -]+\}}\s?\}}", r"\1"),
     ("color", r"\\(?:textcolor|colorbox)\s*\{[^{}]*\}", r"\\mathbf"),
     ("|", r"\\(l|r)(?:eft|ight)\s*\|", r"\\\1vert "),
@@ -105,6 +103,8 @@ _COMMAND_REWRITES = _rewrites(
     ("bb", r"\\(?:mathbb|Bbb)\s*(?:\{\s*R\s*\}|R)", r"\\reals "),
 )
 _REWRITES = _rewrites(
+    ("set", rf"\\(?:under|over)set\s?{_GROUP}\s?\{{\s?(=|\\sim|\\approx)\s?\}}", r"\1 "),
+    ("stackrel", rf"\\stackrel\s?{_GROUP}\s?\{{\s?(=|\\sim|\\approx)\s?\}}", r"\1 "),
     # An array that holds a chain, or one value, only lays it out.
     (
         "array",

@@ -99,9 +99,9 @@ def build(name: str, folder: Path, namespace: str | None = None) -> dict[str, in
             config: Counter(chain.from_iterable(table["defects"])) for config, table in published.items()
         },
         ill_posed={config: sum(map(bool, table["ill_posed"])) for config, table in published.items()},
-        errata=[
-            row for table in tables.values() if "erratum" in table.features for row in table if row["erratum"]
-        ],
+        errata={  # a row may be in several configs
+            row["id"]: row for table in tables.values() for row in table if row.get("erratum")
+        }.values(),
     )
     with folders.writing(folder, _files(name), _JOB) as scratches:
         for config, table in tables.items():

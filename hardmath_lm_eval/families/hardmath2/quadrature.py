@@ -13,13 +13,14 @@ from flint import acb
 from scipy import special
 
 from ...answers.latex import algebra, tree
-from ...answers.latex.limits import Budget, Undefined, Unproven
+from ...answers.latex.limits import Budget, LimitExceeded, Undefined, Unproven
 from ...answers.latex.tree import Node
 
 _STEPS = np.arange(-256, 257) / 64
 _INNER_STRIDE = 8  # an inner integral is needed at every outer point, so it starts with fewer
 _AGREEMENT = 1e-4  # with half the points. The error is then about its square.
 _VALUES_A_STEP = 800
+_MOST_POINTS = 2_000_000
 _CONSTANTS = {"e": np.e, "i": 1j}
 _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     **{name: getattr(np, name) for name in "exp sin cos tan sinh cosh tanh abs sign".split()},
@@ -80,7 +81,8 @@ class OnArrays:
         inside = [np.clip(at, least, most) for at in self.breaks if np.any((least < at) & (at < most))]
         cuts = np.stack(np.broadcast_arrays(least, *inside, most), axis=-1)
         steps = _STEPS[::stride]
-        self.budget.spend(cuts.size * steps.size // _VALUES_A_STEP)
+        if cuts.size * steps.size > _MOST_POINTS:
+            raise LimitExceeded("integral", _MOST_POINTS, "points")
         starts, ends = cuts[..., :-1, None], cuts[..., 1:, None]
         places, terms = _points_and_weights(starts, ends, steps)
         values = {name: np.asarray(value)[..., None, None] for name, value in self.values.items()}
@@ -95,6 +97,7 @@ class OnArrays:
         is_lost = ((places == starts) | (places == ends)) & ~np.isfinite(terms * exponents)
         exponents = np.where(is_lost, -1e300, exponents)
         peak = np.real(exponents).max(axis=(-2, -1))
+        self.budget.spend(10 + 2 * places.size // _VALUES_A_STEP)
         terms = np.where(is_lost, 0, terms) * np.exp(exponents - peak[..., None, None])
         total, rough = terms.sum(axis=(-2, -1)), 2 * terms[..., ::2].sum(axis=(-2, -1))
         if np.all(abs(total - rough) <= _AGREEMENT * abs(terms).sum(axis=(-2, -1)) + 1e-100):

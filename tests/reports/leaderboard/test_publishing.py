@@ -41,7 +41,7 @@ def test_datasets_are_pushed_loaded_and_run_from_a_hub(sources_folder, tmp_path)
     with stand_in_hub(tmp_path / "home") as (repositories, env):
         run("hardmath", "datasets", "push", "--namespace", "lab", env=env)
         assert {name: repo.private for name, repo in repositories.items()} == {
-            f"lab/{name}": True for name in ("hardmath", "math_perturb", "math_level5")
+            f"lab/{name}": True for name in ("hardmath", "hardmath2", "math_perturb", "math_level5")
         }
         cards = {name: DatasetCard(repo.files["README.md"].decode()) for name, repo in repositories.items()}
         assert (

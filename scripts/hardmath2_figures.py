@@ -29,7 +29,9 @@ def print_audit(rows):
     for row in rows:
         counts[row["family"]][row["key_status"]] += 1
     counts["all"] = sum(counts.values(), Counter())
-    print_table(["Type", *STATUSES], ([name, *(count[s] for s in STATUSES)] for name, count in counts.items()))
+    print_table(
+        ["Type", *STATUSES], ([name, *(count[s] for s in STATUSES)] for name, count in counts.items())
+    )
     print(f"{sum(bool(row['erratum']) for row in rows)} questions have an erratum.\n")
 
 
@@ -51,7 +53,9 @@ def print_scores(rows, path):
         ),
     )
     changes = Counter((authors, bool(ours)) for authors, _, ours, _ in marks["all"])
-    print(f"{changes[False, True]} rejected responses are right, and {changes[True, False]} accepted ones are not.")
+    print(
+        f"{changes[False, True]} rejected responses are right, and {changes[True, False]} accepted ones are not."
+    )
 
 
 if __name__ == "__main__":

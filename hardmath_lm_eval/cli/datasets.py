@@ -5,7 +5,9 @@ from typing import Annotated
 from typer import Option, Typer
 
 datasets = Typer(help="Build the Hub datasets, and upload them.", no_args_is_help=True, rich_markup_mode=None)
-Only = Annotated[list[str] | None, Option(help="hardmath, hardmath2, math_perturb or math_level5. [default: all]")]
+Only = Annotated[
+    list[str] | None, Option(help="hardmath, hardmath2, math_perturb or math_level5. [default: all]")
+]
 
 
 @datasets.command()

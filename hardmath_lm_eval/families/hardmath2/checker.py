@@ -1,7 +1,6 @@
 """What every row of HARDMath2's data has, and the plainest rule: the answer equals ours."""
 
 import random
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -39,7 +38,6 @@ TYPES = {
 _PRECISIONS = (96, 384, 1536, 6144)  # bits, tried in turn
 _POINTS = 5  # at which two formulas are compared
 _EXACTLY, _ROUNDED = 1e-9, 2e-3  # relative tolerances, without and with decimals
-_ROUNDED_DECIMAL = re.compile(r"\d\.\d{2}")
 
 
 def value_at(formula: Node, point: Point, budget: Budget, floor: float = 0.0) -> Ball:
@@ -54,7 +52,7 @@ def value_at(formula: Node, point: Point, budget: Budget, floor: float = 0.0) ->
 
 def tolerance_for(*formulas: Node) -> float:
     decimals = (part for formula in formulas for part in tree.walk(formula) if part.op == "decimal")
-    is_rounded = any(_ROUNDED_DECIMAL.search(str(float(part.value))) for part in decimals)
+    is_rounded = any(10 % part.value.denominator for part in decimals)  # it has two places or more
     return _ROUNDED if is_rounded else _EXACTLY
 
 

@@ -119,3 +119,11 @@ def test_a_hedge_and_the_equation_itself_earn_nothing():
 
 def test_an_ill_posed_problem_blames_the_question():
     assert grade("boundary_layers/13", "1").status == "ill_posed"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [f"1{'0' * 400}.25 x", r"\int_0^x \int_0^a \int_0^b \sin(c/\epsilon) dc db da", r"e^{1/\epsilon^3}"],
+)
+def test_huge_numbers_and_deep_integrals_get_a_verdict(answer):
+    assert not grade("boundary_layers/28", answer) and not grade("wkb/7", answer)

@@ -1,4 +1,4 @@
-"""The audit of HARDMath2's keys, and what it does to nine models' scores.
+"""The audit of HARDMath2's keys, and what it does to ten models' scores.
 
     python scripts/hardmath2_figures.py
 
@@ -53,9 +53,8 @@ def print_scores(rows, path):
         ),
     )
     changes = Counter((authors, bool(ours)) for authors, _, ours, _ in marks["all"])
-    print(
-        f"{changes[False, True]} rejected responses are right, and {changes[True, False]} accepted ones are not."
-    )
+    gained, lost = changes[False, True], changes[True, False]
+    print(f"{gained} rejected responses are right, and {lost} accepted ones are not.")
 
 
 if __name__ == "__main__":

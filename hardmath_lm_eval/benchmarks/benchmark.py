@@ -99,7 +99,7 @@ def item_of(row: Row) -> Item:
     )
     grader = LEADING_TERM if is_deep(row) else COMPUTED if computed else named_grader(row)
     if computed and row.get("grader") == EQUATIONS.name:
-        grader = EQUATIONS
+        grader, gold = EQUATIONS, gold or ""  # an ill-posed row has no answer
     return Item(str(row_id), text, gold, grader, tags_of(rest))
 
 

@@ -79,6 +79,7 @@ HARDMATH2 = Benchmark(
     lambda row, count: hardmath.examples({"family": "laplace"}, count),  # it has no worked problems itself
     tuple(TYPES.values()),
     extras={"key_score": key_score},
+    digest="fd375a8ac107fed0",
     version=1,
     title="HARDMath2",
     about="Graduate applied mathematics: boundary layers, WKB, nonlinear PDEs and integrals. An answer is "

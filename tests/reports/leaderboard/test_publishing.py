@@ -56,7 +56,7 @@ def test_datasets_are_pushed_loaded_and_run_from_a_hub(sources_folder, tmp_path)
         shown = [re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1] for card in cards.values()]
         shown.append('rows = load_dataset("lab/hardmath", "ode")["test"]\n')
         program = "".join(f"{lines}print(len(rows))\n" for lines in shown)
-        assert run("python", "-c", program, env=env).stdout.split() == ["308", "279", "1324", "54"]
+        assert run("python", "-c", program, env=env).stdout.split() == ["308", "215", "279", "1324", "54"]
         from_hub = env | {
             "HARDMATH_HUB_NAMESPACE": "lab",
             "HARDMATH_SOURCES": tmp_path,

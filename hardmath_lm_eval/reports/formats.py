@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
+from ..runs.figures import AVERAGE
 from ..runs.lengths import cost_of
 from ..runs.run import Run
 from ..util.files import printable
@@ -132,7 +133,7 @@ def _tabular(table: Table, columns: Sequence[int], labels: int) -> list[str]:
     head = [rf"\sbox0{{\begin{{tabular}}{{{kinds}}}", r"\toprule", headers + r" \\", r"\midrule"]
     body = list(map(line, table.rows))
     for place, row in enumerate(table.rows):
-        if _is_papers(table) and row[0] in ("Metric", "Average"):
+        if _is_papers(table) and row[0] in ("Metric", AVERAGE):
             body[place] = rf"\midrule {body[place]}"
     return [*head, *body, r"\bottomrule", rf"\end{{tabular}}}}{_FITTED}\par\medskip"]
 

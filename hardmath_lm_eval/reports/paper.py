@@ -2,60 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 
 from ..benchmarks import catalogue
 from ..importers.formula_runs import FormulaRun
-from ..runs import scores
-from ..runs.attempts import Attempt, by_problem
-from ..runs.comparison import clear_leader
+from ..runs.attempts import by_problem
+from ..runs.figures import AVERAGE, figures_by_task
 from ..runs.run import Run
-from ..util.statistics import Estimate, mean_interval, mean_of
 from . import formats, overview
 from .summary import provenance
 from .tables import Cell, Figure, Table, listed, percent, without_empty_columns
 
-_AVERAGE = "Average"
 _MOST_ACROSS = 4  # columns of scores that a page has room for
-Values = Mapping[str, float]  # a run's score on each problem of a column
+_NOTABLE_FLOOR = 0.1
 
 
 def _span(counts: set[int]) -> int | str:
     return min(counts) if len(counts) == 1 else f"{min(counts):,}–{max(counts):,}"
-
-
-def _figures(
-    estimates: Sequence[Estimate | None], rises: Sequence[float], values: Sequence[Values]
-) -> list[Figure | None]:
-    best = clear_leader(values)
-    return [
-        estimate and Figure(estimate, rise, place == best)
-        for place, (estimate, rise) in enumerate(zip(estimates, rises, strict=True))
-    ]
-
-
-def _column(entries: Sequence[Sequence[Attempt]], values: Sequence[Values]) -> list[Figure | None]:
-    estimates = [mean_interval(list(own.values())) if own else None for own in values]
-    rises = [scores.measure(entry, "undecided").value if entry else 0.0 for entry in entries]
-    return _figures(estimates, rises, values)
-
-
-def _average(
-    figures: Mapping[str, Sequence[Figure | None]], values: Mapping[str, Sequence[Values]]
-) -> list[Figure | None]:
-    """Tasks weigh alike, so in the test a problem counts for less the more problems its task has."""
-    rows = [list(filter(None, row)) if all(row) else [] for row in zip(*figures.values(), strict=True)]
-    weighted = [
-        {
-            f"{task}/{key}": score / len(values[task][place])
-            for task in figures
-            for key, score in values[task][place].items()
-            if row
-        }
-        for place, row in enumerate(rows)
-    ]
-    estimates = [mean_of([figure.score for figure in row]) if row else None for row in rows]
-    return _figures(estimates, [fmean([figure.rise for figure in row] or [0]) for row in rows], weighted)
 
 
 def _set_name(task: str) -> str:
@@ -64,17 +26,19 @@ def _set_name(task: str) -> str:
 
 def _note(runs: Sequence[Run], columns: overview.Columns, figures: Mapping[str, list[Figure | None]]) -> str:
     shown = [figure for column in figures.values() for figure in column if figure]
-    said = ["Mean score over k samples a problem (avg@k) in percent, with 95% intervals over problems."]
+    said = ["Mean score over each problem's samples, in percent, with 95% intervals over problems."]
     if overview.has_partial_credit(runs):
         said.append("HARDMath gives partial credit.")
-    if _AVERAGE in figures:
+    if AVERAGE in figures:
         said.append("The average weighs all tasks alike.")
     if len(runs) > 1:
         said.append("Bold marks a score that a paired test puts above every other (p < 0.05, corrected).")
     if any(figure.rise for figure in shown):
         said.append("+x: undecided answers earn nothing, and could raise the score by x.")
     floors = {catalogue.display_name(task): overview.floor_of(runs, columns[task]) for task in columns}
-    if guessed := [f"{percent(floor)} on {task}" for task, floor in floors.items() if floor]:
+    if guessed := [
+        f"{percent(floor)} on {task}" for task, floor in floors.items() if floor and floor >= _NOTABLE_FLOOR
+    ]:
         said.append(f"Guessing earns up to {listed(guessed)}.")
     faulty = Counter[str]()
     for run in runs:
@@ -89,18 +53,13 @@ def _note(runs: Sequence[Run], columns: overview.Columns, figures: Mapping[str, 
 
 def paper_table(runs: Sequence[Run]) -> Table:
     columns = overview.task_columns(runs)
-    values = {task: list(map(scores.problem_values, entries)) for task, entries in columns.items()}
-    figures = {task: _column(columns[task], values[task]) for task in columns}
-    # A part of a benchmark that also stands whole would count twice.
-    wholes = {task: known.name for task in columns if (known := catalogue.TASKS.get(task))}
-    apart = {task: figures[task] for task in columns if wholes.get(task) not in columns.keys() - {task}}
-    if len(apart) > 1 and any(average := _average(apart, values)):
-        figures[_AVERAGE] = average
+    figures = figures_by_task(columns)
     samples: dict[str, Cell] = {}
     sizes: dict[str, Cell] = {}
     for task, entries in columns.items():
         counts = {len(problem) for entry in entries for problem in by_problem(entry).values()}
-        samples[task], sizes[task] = f"avg@{_span(counts)}", _span({len(own) for own in values[task] if own})
+        samples[task] = f"avg@{_span(counts)}"
+        sizes[task] = _span({figure.score.problems for figure in figures[task] if figure})
     rows: list[list[Cell]] = [
         [run.name, *(column[place] for column in figures.values())] for place, run in enumerate(runs)
     ]

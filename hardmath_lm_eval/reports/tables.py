@@ -3,18 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from ..runs.figures import Figure as Figure
 from ..util.statistics import Change, Estimate
 from ..util.statistics import Leading as Leading
 
 INDENT = "\u2003"  # before the name of a part
-
-
-class Figure(NamedTuple):
-    """A score as a paper prints it."""
-
-    score: Estimate
-    rise: float  # if its undecided answers were right
-    is_best: bool
 
 
 class Dollars(float):

@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install demo test test-slow snapshot lint
+.PHONY: install demo test test-slow test-vllm snapshot lint
 
 install: $(INSTALLED)
 
@@ -27,6 +27,15 @@ test: install
 
 test-slow: install
 	$(PYTEST) -m slow
+
+# vLLM pins its own torch and takes several GB, so it has an environment of its own.
+.venv-vllm/installed: pyproject.toml | $(INSTALLED)
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-vllm
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-vllm --editable ".[vllm,hf]" pytest hypothesis
+	touch $@
+
+test-vllm: .venv-vllm/installed
+	OMP_NUM_THREADS=1 .venv-vllm/bin/pytest tests/real_vllm
 
 # Records today's verdicts, rows and prompts. Review the diff before you commit it.
 snapshot: install

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import pytest
 from typer.testing import CliRunner
 
 from hardmath_lm_eval.benchmarks import catalogue
@@ -116,6 +117,14 @@ def model_server(respond):
 
     with serving(Model) as address:
         yield f"{address}/v1"
+
+
+def program(*names):
+    path = next(filter(None, map(shutil.which, names)), None)
+    if not path:
+        stop = pytest.fail if os.environ.get("HARDMATH_REQUIRE_FILES") else pytest.skip
+        stop(f"needs a third-party program: install {names[0]}")
+    return path
 
 
 def free_port():

@@ -49,9 +49,9 @@ class Replies:
         return self.responder.journal.text_at(self.text_places[place])
 
     def _parts(self, request: Request) -> list[Request]:
-        """A back end that cannot go on from a cut was asked again from the start."""
+        """Those since the last time that it was asked from the start."""
         parts = [request, *self._extensions.get(request, ())]
-        return parts if self.responder.backend.continues else parts[-1:]
+        return parts[max(at for at, part in enumerate(parts) if part.prompt == request.prompt) :]
 
     def _joined(self, request: Request, latest: Completion | None) -> Completion:
         *cut_parts, last = self._parts(request)

@@ -20,7 +20,7 @@ from .progress import Progress
 _PACE = frozenset(
     """num_concurrent max_retries timeout retry_wait accept_empty gpu_memory_utilization max_num_seqs
     enable_prefix_caching enforce_eager tensor_parallel_size data_parallel_size parallelize max_model_len
-    max_length attention_backend""".split()
+    max_length attention_backend watermark""".split()
 )
 
 
@@ -147,9 +147,9 @@ class Responder:
         self._has_planned = True
 
     def at_default(self, request: Request) -> Request:
-        """With the default limit as it is now, for a server's model may have shown that it thinks."""
-        is_raised = not (self.options.max_tokens or self.backend.continues)
-        return request._replace(max_tokens=self.backend.default_tokens) if is_raised else request
+        """With the default limit as it is now, for the model may have shown that it thinks."""
+        (raised,) = self.requests([Ask(request.prompt, request.sample, request.stop)])
+        return raised
 
     def extension(self, request: Request, cut: Completion, had: int, extra: int) -> Request | None:
         """The request that raises a cut-off response's extra tokens from `had`, if it has room."""

@@ -25,6 +25,7 @@ _BACKEND_ALIASES = {"transformers": "hf", "openai": "api"}
 _ARGUMENT = re.compile(r"\s*([\w.-]+)\s*=(.*?)(?:,(?=\s*[\w.-]+\s*=)|,?\s*$)", re.DOTALL)
 _COUNTS = ("tensor_parallel_size", "data_parallel_size", "pipeline_parallel_size")
 _TEXTS = ("revision", "tokenizer_revision")  # a commit such as 12e4567 reads as a number
+_FOR_PLANS = ("config", "card_gb")  # In a preset, these are no options.
 _OBJECTS = ("chat_template_args", "chat_template_kwargs")
 
 # Journals know a response by these even at their defaults, and by any later option only where it is set.
@@ -229,7 +230,7 @@ def model_options(preset: str | None = None, arguments: str | None = None, **fla
     if preset:
         if preset not in presets():
             raise unknown("preset", preset, presets())
-        chosen = {name: value for name, value in presets()[preset].items() if name != "config"}
+        chosen = {name: value for name, value in presets()[preset].items() if name not in _FOR_PLANS}
     if backend := flags.get("backend"):
         flags["backend"] = backend = _BACKEND_ALIASES.get(backend, backend)
         if backend not in BACKENDS:

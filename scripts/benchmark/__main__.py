@@ -27,6 +27,10 @@ BENCHMARKS = {
     ),
     "api": ("the api back end beside a client that parses nothing", {"rounds": 12}),
     "startup": ("`run` beside `lm_eval`, and the hook beside a start of Python", {"rounds": 3}),
+    "preemption": (
+        "the work of vLLM's scheduler with a preset's settings beside its defaults; run it in .venv-vllm",
+        {"preset": str, "problems": 30, "median-tokens": 9000},
+    ),
     "batching": (
         "generating in batches beside one problem at a time, with peak GPU memory",
         {"preset": str, "model": str, "backend": str, "model-args": str, "size": 30, "max-tokens": 2048},

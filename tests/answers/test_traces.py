@@ -19,6 +19,24 @@ def test_only_what_follows_a_trace_counts(opening, closing):
     assert before_stop(f"{opening}A STOP b{closing}c STOP d", ["STOP"]) == f"{opening}A STOP b{closing}c "
 
 
+K3_REPLY = "<|open|>response<|sep|>{}<|close|>response<|sep|><|close|>message<|sep|>"
+
+
+@pytest.mark.parametrize(
+    ("trace", "reply"),
+    [
+        (" to=self<|message|>{}<|eom|>", "<|start|>assistant to=user<|message|>{}<|eot|>"),
+        ("<|content_thinking|>{}<|end_message|>", "<|message_model|><|content_text|>{}<|end_message|>"),
+        ("<|open|>think<|sep|>{}", "<|close|>think<|sep|>" + K3_REPLY),
+        ("<|open|>think<|sep|>{}", K3_REPLY),
+    ],
+)
+def test_whole_turns_of_muse_inkling_and_kimi(trace, reply):
+    assert grade(trace.format(boxed(7)), 7).status == "no_answer"
+    for answer in (boxed(7), "The answer is 7", "7"):
+        assert grade(trace.format(boxed(9)) + reply.format(answer), 7).correct
+
+
 @pytest.mark.parametrize("opening", traces.MARKERS)
 def test_a_prompt_that_opens_the_trace(opening):
     cut, whole = f"Try {boxed(7)}", f"Hm.{traces.MARKERS[opening]}{boxed(7)}"

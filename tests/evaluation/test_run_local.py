@@ -5,8 +5,9 @@ import subprocess
 import time
 import urllib.request
 
+import gguf_file
 import pytest
-from helpers import BIN, SMALL_MODEL, free_port, hardmath, json_lines, results_of, run, samples_of
+from helpers import BIN, SMALL_MODEL, free_port, hardmath, json_lines, program, results_of, run, samples_of
 
 from hardmath_lm_eval.evaluation.responder import Ask, Responder
 from hardmath_lm_eval.models.backends import backend_for
@@ -140,10 +141,20 @@ def test_nf4_on_the_cpu(tmp_path):
     assert model.backend.plan().weights == pytest.approx(loaded.get_memory_footprint(), rel=0.1)
 
 
-def test_a_real_openai_compatible_server(unbroken, tmp_path):
-    port = free_port()
-    serve = [BIN / "transformers", "serve", SMALL_MODEL, "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen([*serve, "--device", "cpu", "--dtype", "float32"]) as server:
+def transformers_server(_):
+    return [BIN / "transformers", "serve", SMALL_MODEL, "--device", "cpu", "--dtype", "float32"]
+
+
+def llama_cpp_server(folder):
+    exact = "--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off", "--threads", "1"
+    server, weights = program("llama-server"), gguf_file.write(SMALL_MODEL, folder / "small.gguf")
+    return [server, "--model", weights, "--alias", SMALL_MODEL, "--ctx-size", "2048", "--offline", *exact]
+
+
+@pytest.mark.parametrize("command", [transformers_server, llama_cpp_server])
+def test_a_real_server_gives_the_same_greedy_text(unbroken, tmp_path, command):
+    port, output = free_port(), tmp_path / "run"
+    with subprocess.Popen([*command(tmp_path), "--host", "127.0.0.1", "--port", str(port)]) as server:
         try:
             for _ in range(600):
                 assert server.poll() is None
@@ -154,9 +165,10 @@ def test_a_real_openai_compatible_server(unbroken, tmp_path):
                     time.sleep(0.5)
             served = ("--model", SMALL_MODEL, "--base-url", f"http://127.0.0.1:{port}/v1", "--max-tokens", 20)
             hardmath(
-                "run", *served, *TASKS, "--limit", 1, "--model-args", "num_concurrent=1", "--output", tmp_path
+                "run", *served, *TASKS, "--limit", 1, "--model-args", "num_concurrent=1", "--output", output
             )
         finally:
             server.kill()
-    assert responses(tmp_path).items() <= responses(unbroken).items()
-    assert results_of(tmp_path)["results"]["hardmath_fresh_roots"]["cut_off,none"] == 1
+            (tmp_path / "small.gguf").unlink(missing_ok=True)
+    assert len(responses(output)) == 2 and responses(output).items() <= responses(unbroken).items()
+    assert results_of(output)["results"]["hardmath_fresh_roots"]["cut_off,none"] == 1

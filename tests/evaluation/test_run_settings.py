@@ -84,7 +84,7 @@ def test_the_presets_plan_needs_no_gpu_and_no_hub():
     preset = ("hardmath", "run", "--preset", "qwen2.5-7b-4bit-16gb", "--tasks", "hardmath", "--dry-run")
     printed = run(*preset, env={"HF_HUB_OFFLINE": 1}).stdout
     assert all(part in printed for part in ("5.57 GB", "57,344 bytes", "It fits", "lm_eval --model vllm"))
-    assert "dtype=float16,max_model_len=8192,gpu_memory_utilization=0.85" in printed
+    assert "dtype=float16,max_model_len=8192," in printed and "gpu_memory_utilization" not in printed
 
 
 def test_arguments_keep_their_types_and_inner_commas():

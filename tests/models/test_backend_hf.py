@@ -125,7 +125,11 @@ def test_a_template_without_a_switch(model, ending, tokens):
 
 def test_the_date_and_the_limit_are_pinned(model):
     backend = with_template(model, "{{ strftime_now('%d %b %Y') }}<think>")
-    assert backend.pinned() == {"default_tokens": 32768, "date": date.today().isoformat()}
+    assert backend.pinned() == {
+        "default_tokens": 32768,
+        "learns_limit": True,
+        "date": date.today().isoformat(),
+    }
     backend.pin({"default_tokens": 100, "date": "2025-03-01"})
     assert (backend.render(HELLO), backend.plan().sequence) == ("01 Mar 2025<think>", 1124)
     backend.pin({})

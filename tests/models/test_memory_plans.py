@@ -1,6 +1,10 @@
 """Plans against what transformers really holds, and against vLLM's options."""
 
+import json
+from types import SimpleNamespace
+
 import pytest
+import tiny_models
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
@@ -91,3 +95,27 @@ def test_vllms_options_change_what_fits(plan, caplog):
     assert plan("kv_cache_dtype=nvfp4") is None and "nvfp4 cache is not known" in caplog.text
     with pytest.raises(InputError, match="number of tokens, or auto"):
         plan("max_model_len=long")
+
+
+def test_a_real_card_goes_before_a_presets(plan, monkeypatch):
+    card = SimpleNamespace(name="small card", total_memory=12 * memory.GIB)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.get_device_properties", lambda _: card)
+    assert not plan().fits and "small card" in str(plan()) and plan(memory_gb=16).fits
+
+
+def test_the_plan_on_hf_has_room_for_continuing(tmp_path):
+    options = ModelOptions(tiny_models.saved(tmp_path), "hf", device="cpu", max_tokens=100, extra_tokens=900)
+    assert backend_for(options).plan().sequence == 1024 + 100 + 900
+
+
+def test_a_model_that_only_vllm_knows_runs_without_a_plan(tmp_path, caplog):
+    config = {"model_type": "not_yet_known", "text_config": {"max_position_embeddings": 6000}}
+    config["quantization_config"] = {"quant_method": "awq", "bits": 4}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    tiny_models.tokenizer().save_pretrained(tmp_path)
+    backend = backend_for(ModelOptions(str(tmp_path), "vllm", memory_gb=16))
+    assert backend.plan() is None and backend.plan() is None
+    assert caplog.text.count("No memory plan can be made") == 1
+    assert backend.arguments()["max_model_len"] == 6000 and backend.revision and backend.chat
+    assert backend.quantized_as == "awq 4-bit"

@@ -1,8 +1,7 @@
 import os
-import shutil
 
 import pytest
-from helpers import boxed, reply, scripted_run
+from helpers import boxed, program, reply, scripted_run
 from selenium import webdriver
 
 from hardmath_lm_eval import load
@@ -37,14 +36,6 @@ def poor_run(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def program(*names):
-    path = next(filter(None, map(shutil.which, names)), None)
-    if not path:
-        stop = pytest.fail if os.environ.get("HARDMATH_REQUIRE_FILES") else pytest.skip
-        stop(f"needs a third-party program: install {names[0]}")
-    return path
 
 
 @pytest.fixture

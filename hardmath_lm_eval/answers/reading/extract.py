@@ -19,7 +19,7 @@ from .stated import json_answer, last_statement
 from .wanted import Entry, Wanted
 
 _CONTEXT = 3_000  # characters on either side of an entry that may label it or define its symbols
-_SPECIAL_TOKEN = re.compile(r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<end_of_turn>|<turn\|>|<eos>")
+_SPECIAL_TOKEN = re.compile(r"<\|close\|>\w+|<[|｜][\w▁]{1,30}[|｜]>|</s>|<end_of_turn>|<turn\|>|<eos>")
 _UNIT = re.compile(r"(?:[ $]|\\[,; )]|\\(?:text|mathrm)\{){1,5}+([A-Za-z]{2,12})\}?\$?(?:\.|\s*\Z)")
 _INFERS = re.compile(
     r"""(?:\\q?quad|\\[,;\ ]|\s)*+(?:\\(?:Rightarrow|Longrightarrow|implies|therefore)\b

@@ -15,12 +15,23 @@ MARKERS = {
     "<mm:think>": "</mm:think>",  # MiniMax
     "◁think▷": "◁/think▷",  # Kimi
     "<|START_THINKING|>": "<|END_THINKING|>",  # Command
+    "to=self<|message|>": "to=user<|message|>",  # Muse
+    "<|content_thinking|>": "<|content_text|>",  # Inkling
+    "<|open|>think<|sep|>": "<|close|>think<|sep|>",  # Kimi K3
+    "<ifm|think>": "</ifm|think>",  # K2 Horizon, by its effort
+    "<ifm|think_fast>": "</ifm|think_fast>",
+    "<ifm|think_faster>": "</ifm|think_faster>",
+    "<|plamo:begin_think:plamo|>": "<|plamo:end_think:plamo|>",
+    "<ctrl1>": "<ctrl2>",  # Ergo
+    "<|begin_of_thought|>": "<|end_of_thought|>",  # OpenThinker, Sky-T1
 }
+# Kimi K3 may start its reply without closing the trace.
+_SECOND_CLOSINGS = {"<|open|>think<|sep|>": "<|open|>response<|sep|>"}
 # gpt-oss with its special tokens dropped. "analysis shows that" is only English.
 _BARE_OPENING = re.compile(r"\s{0,20}analysis(?![ ,:]+[a-z])")
 _BARE_CLOSING = "assistantfinal"
-_CLOSINGS = (*MARKERS.values(), _BARE_CLOSING)
-_EVERY = (*MARKERS, *MARKERS.values())
+_CLOSINGS = (*MARKERS.values(), *_SECOND_CLOSINGS.values(), _BARE_CLOSING)
+_EVERY = (*MARKERS, *MARKERS.values(), *_SECOND_CLOSINGS.values())
 _RAREST = {marker: next((sign for sign in "<◁K" if sign in marker), marker[0]) for marker in _EVERY}
 _BY_RAREST = {
     sign: re.compile("|".join(re.escape(marker) for marker in _EVERY if _RAREST[marker] == sign))
@@ -53,9 +64,12 @@ def split(response: str) -> tuple[str, str | None]:
         return response, None
     start = response.lstrip()
     for opening, closing in MARKERS.items():
-        # Another family's closing does not end the trace that a response starts with.
-        if response.find(opening, end) >= 0 or (start.startswith(opening) and response.rfind(closing) < 0):
+        if response.find(opening, end) >= 0:
             return response, None
+        # Another family's closing does not end the trace that a response starts with.
+        if start.startswith(opening) and closing not in response:
+            if _SECOND_CLOSINGS.get(opening, closing) not in response:
+                return response, None
     return response[:end], response[end:]
 
 

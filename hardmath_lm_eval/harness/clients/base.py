@@ -141,12 +141,18 @@ class WithTokenizer(Client):
     def thinks(self, chat: bool, generation: Mapping[str, Any]) -> bool:
         if not chat:
             return super().thinks(chat, generation)
-        question = [{"role": "user", "content": "?"}]
-        template = str(self.template)
-        return thinking.by_template(template, lambda variables: self.render(question, **variables))
+        return thinking.by_template(
+            str(self.template),
+            lambda variables: self.render(thinking.QUESTION, **variables),
+            self.own_markers,
+        )
+
+    @cached_property
+    def own_markers(self) -> dict[str, str]:
+        return thinking.unknown_markers(str(self.template), lambda chat, told: self.render(chat, **told))
 
     def room(self, prompt: Any) -> int | None:
         return int(self.lm.max_length) - len(self.lm.tok_encode(prompt))
 
     def is_marker(self, token: str) -> bool:
-        return traces.is_marker(token) or token == self.end_of_trace
+        return thinking.is_marker(token, self.own_markers) or token == self.end_of_trace

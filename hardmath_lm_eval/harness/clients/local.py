@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
+from ...models.backends import thinking
 from ...util.errors import InputError
 from .base import Reply, Settings, WithTokenizer
 
@@ -12,7 +13,10 @@ from .base import Reply, Settings, WithTokenizer
 class _Local(WithTokenizer):
     def check(self, chat: bool) -> None:
         if chat and not self.template:
-            raise InputError("The model has no chat template. Drop --apply_chat_template.")
+            raise InputError(
+                "The model has no chat template. Drop --apply_chat_template for a base model. A chat model "
+                "whose format is code needs `hardmath run`."
+            )
 
     def watching(self, endings: dict[str, str]) -> Any:
         """A patch that notes how each text ended."""
@@ -25,7 +29,13 @@ class _Local(WithTokenizer):
 
         def with_endings(requests: Sequence[Any]) -> list[Reply]:
             # A text that differs from the generated one was shortened at stop text.
-            return [Reply.of(text, endings.get(text, "stop")) for text in generate(requests)]
+            return [
+                Reply.of(
+                    thinking.with_usual_markers(text, request.args[0], self.own_markers),
+                    endings.get(text, "stop"),
+                )
+                for request, text in zip(requests, generate(requests), strict=True)
+            ]
 
         with self.watching(endings), super().keeping_all(settings):
             with patch.object(self.lm, "generate_until", with_endings):

@@ -21,6 +21,15 @@ class Source(NamedTuple):
     def holds(self, *patterns: str) -> bool:
         return any(file for pattern in patterns for file in Path(self.name).glob(pattern))
 
+    def file(self, name: str) -> str | None:
+        """Its path, after any download; None if there is no such file."""
+        from transformers.utils import cached_file
+
+        try:
+            return str(cached_file(self.name, name, revision=self.revision) or "") or None
+        except (OSError, ValueError):
+            return None
+
     def commit(self, file: str) -> str | None:
         """Of the copy of this file in the Hub's cache."""
         from huggingface_hub import try_to_load_from_cache
@@ -114,7 +123,7 @@ def tokenizer_of(options: ModelOptions, parts: Parts) -> Source:
         return model if given == model.name else Source(given)
     is_adapter = model == parts.adapter
     if not folder.is_dir():
-        return parts.weights if is_adapter and not _on_hub(model, "tokenizer_config.json") else model
+        return parts.weights if is_adapter and not model.file("tokenizer_config.json") else model
     if model.holds(*_TOKENIZER_FILES, "*.gguf"):
         return model
     trainers = Source(str(folder.resolve().parent))
@@ -127,15 +136,6 @@ def tokenizer_of(options: ModelOptions, parts: Parts) -> Source:
         f"{model.name} has no tokenizer files. Name the model that it was trained from: "
         "--model-args tokenizer=NAME"
     )
-
-
-def _on_hub(source: Source, file: str) -> bool:
-    from transformers.utils import cached_file
-
-    try:
-        return bool(cached_file(source.name, file, revision=source.revision))
-    except OSError:
-        return False
 
 
 def _trained_from(folder: Path) -> str:

@@ -98,10 +98,13 @@ class Transformers(LocalBackend):
         if self.options.memory_gb:
             return f"a device with {self.options.memory_gb:g} GB", self.options.memory_gb * memory.GIB
         if not self.device.startswith("cuda") or not torch.cuda.is_available():
-            return "main memory", psutil.virtual_memory().total
+            total, card = psutil.virtual_memory().total, (self.preset_gb or 0) * memory.GIB
+            if 0 < card < total and self.device == "cpu" and not self.options.device:
+                return f"a {self.preset_gb:g} GB card", card
+            return "main memory", total
         cards = torch.cuda.device_count() if self.options.arguments.get("parallelize") else 1
-        card = torch.cuda.get_device_properties(self.device)
-        return f"{cards} x {card.name}", cards * card.total_memory
+        gpu = torch.cuda.get_device_properties(self.device)
+        return f"{cards} x {gpu.name}", cards * gpu.total_memory
 
     @cached_property
     def _weight_bytes(self) -> float:
@@ -124,8 +127,11 @@ class Transformers(LocalBackend):
         )
 
     def plan(self) -> memory.MemoryPlan | None:
-        wanted = _PROMPT_ALLOWANCE + (self.options.max_tokens or self.default_tokens)
+        wanted = _PROMPT_ALLOWANCE + self.response_tokens
         return self.plan_for(min(wanted, self.context or wanted))
+
+    def load(self) -> None:
+        _ = self.lm
 
     @property
     def batch_size(self) -> int:

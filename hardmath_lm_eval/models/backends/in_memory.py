@@ -138,14 +138,12 @@ class Loaded(Transformers):
 
     @cached_property
     def tokenizer(self) -> Any:
-        given = self._given_tokenizer or self.model.name_or_path
+        given: Any = self._given_tokenizer or self.model.name_or_path
         if not given:
             raise InputError("The model does not say where it came from. Give its tokenizer as tokenizer=.")
-        own = (
-            self._pretrained("AutoTokenizer", Source(given))
-            if isinstance(given, str)
-            else copy.deepcopy(given)
-        )
+        if type(given).__name__ == "MistralCommonBackend":  # It reads no prompt as text.
+            given = given.name_or_path
+        own = self._load_tokenizer(Source(given)) if isinstance(given, str) else copy.deepcopy(given)
         if len(own) <= len(own.all_special_ids):  # as transformers builds from a folder without one
             raise InputError(f"{given} has no tokenizer files. Give the model's tokenizer as tokenizer=.")
         if own.pad_token_id is None:

@@ -13,10 +13,11 @@ from ...util.errors import InputError
 from ...util.log import logger
 from ..completion import Completion, Request
 from ..memory import MemoryPlan
-from ..options import ModelOptions, presets
-from . import checkpoints, thinking
+from ..options import THINKING_MAX_TOKENS, ModelOptions, presets
+from . import chat_formats, checkpoints, thinking
 from .base import Backend, Messages, before_stop, require
 from .checkpoints import Source
+from .evidence import has_thought
 
 _TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
@@ -34,17 +35,28 @@ class LocalBackend(Backend):
         super().__init__(options)
         self._date = date.today()
         self._unplannable = False
+        self._learns_limit, self._has_thought = options.thinking is None, False
 
     @property
     def name(self) -> str:
         given = map(self.options.arguments.get, (*checkpoints.ADAPTER_ARGUMENTS, "delta"))
         return str(next(filter(None, given), self.options.model))
 
+    def learn(self, completion: Completion) -> None:
+        """Some models think although their template shows no sign of it."""
+        self._has_thought = self._has_thought or (self._learns_limit and has_thought(completion))
+
+    @property
+    def default_tokens(self) -> int:
+        return THINKING_MAX_TOKENS if self._has_thought else super().default_tokens
+
     def pinned(self) -> dict[str, Any]:
-        return super().pinned() | {"date": self._date.isoformat()}
+        limit = {"default_tokens": super().default_tokens, "learns_limit": self._learns_limit}
+        return limit | {"date": self._date.isoformat()}
 
     def pin(self, stored: Mapping[str, Any]) -> None:
         super().pin(stored)
+        self._learns_limit = bool(stored.get("learns_limit"))
         try:
             self._date = date.fromisoformat(stored.get("date", self._date.isoformat()))
         except (ValueError, TypeError):
@@ -60,12 +72,12 @@ class LocalBackend(Backend):
         logging.getLogger("lm_eval.models").setLevel(logging.ERROR)
         return checkpoints.parts_of(self.options)
 
-    def _pretrained(self, kind: str, source: Source) -> Any:
+    def _pretrained(self, kind: str, source: Source, **options: Any) -> Any:
         import transformers
 
         try:
             return getattr(transformers, kind).from_pretrained(
-                source.name, revision=source.revision, trust_remote_code=self.trusts_code
+                source.name, revision=source.revision, trust_remote_code=self.trusts_code, **options
             )
         except (OSError, ValueError) as error:
             advice = (
@@ -112,9 +124,17 @@ class LocalBackend(Backend):
     def tokenizer_source(self) -> Source:
         return checkpoints.tokenizer_of(self.options, self.parts)
 
+    def _load_tokenizer(self, source: Source) -> Any:
+        if converted := chat_formats.from_tekken(source):
+            return converted
+        # Where mistral-common is installed, transformers would take its class, which reads no prompt as text.
+        tokenizer = self._pretrained("AutoTokenizer", source, mistral_format=False)
+        tokenizer.chat_template = tokenizer.chat_template or chat_formats.processor_template(source)
+        return tokenizer
+
     @cached_property
     def tokenizer(self) -> Any:
-        return self._pretrained("AutoTokenizer", self.tokenizer_source)
+        return self._load_tokenizer(self.tokenizer_source)
 
     @cached_property
     def revision(self) -> str | None:
@@ -132,18 +152,36 @@ class LocalBackend(Backend):
 
     @property
     def chat_template(self) -> str | None:
-        return str(self.tokenizer.chat_template) if self.chat else None
+        return str(self.tokenizer.chat_template or type(self.tokenizer).__name__) if self.chat else None
+
+    @cached_property
+    def _has_coded_chat(self) -> bool:
+        """Prompts are kept as text, so the code counts only if its text gives its own tokens back."""
+        if chat_formats.has_own_code(self.tokenizer):
+            own = self.tokenizer.apply_chat_template(
+                thinking.QUESTION, tokenize=True, add_generation_prompt=True, return_dict=False
+            )
+            if list(own) == self._tokens(self._apply(thinking.QUESTION, {})):
+                return True
+        elif not chat_formats.coded_mode(self.config):
+            return False
+        raise InputError(
+            f"The chat format of {self.options.model} is code that this back end cannot run. Start `vllm "
+            "serve` and give --base-url. If it is a base model, add --no-chat."
+        )
 
     @property
     def chat(self) -> bool:
-        has_template = bool(self.tokenizer.chat_template)
+        if self.options.chat is False:
+            return False
+        has_template = bool(self.tokenizer.chat_template) or self._has_coded_chat
         if self.options.chat and not has_template:
             raise InputError(f"{self.options.model} has no chat template. Drop --chat.")
         if self.options.thinking is not None and not has_template:
             raise InputError(
                 f"{self.options.model} has no chat template, so no switch for thinking. Drop the flag."
             )
-        return has_template and self.options.chat is not False
+        return has_template
 
     @property
     def longest_context(self) -> int | None:
@@ -167,6 +205,16 @@ class LocalBackend(Backend):
     @property
     def context(self) -> int | None:
         return self.given_context or self.longest_context
+
+    @property
+    def response_tokens(self) -> int:
+        """The most that a response may have, with its continuation."""
+        return (self.options.max_tokens or self.default_tokens) + self.options.extra_tokens
+
+    @property
+    def preset_gb(self) -> float | None:
+        """The card that the preset is made for. It is planned for only where no real one is in sight."""
+        return presets().get(self.options.preset or "", {}).get("card_gb")
 
     @abstractmethod
     def _plan(self, sequence: int) -> MemoryPlan | None:
@@ -208,7 +256,7 @@ class LocalBackend(Backend):
     def thinks(self) -> bool:
         try:
             template = self.chat_template
-            return bool(template) and thinking.by_template(str(template), self._probe)
+            return bool(template) and thinking.by_template(str(template), self._probe, self._own_markers)
         except InputError:  # a dry run needs no tokenizer, and a real one reports this later
             return super().thinks()
 
@@ -231,23 +279,25 @@ class LocalBackend(Backend):
             )
         return self._given_variables | {switch: thinking.SWITCHES[switch][self.options.thinking]}
 
-    def _probe(self, variables: Mapping[str, Any]) -> str:
-        return self._apply([{"role": "user", "content": "?"}], self._given_variables | dict(variables))
+    @cached_property
+    def _own_markers(self) -> dict[str, str]:
+        """Those that the template shows and the table of markers lacks."""
+        return thinking.unknown_markers(str(self.chat_template), self._apply) if self.chat else {}
 
-    def _apply(self, messages: Messages, variables: dict[str, Any]) -> str:
+    def _probe(self, variables: Mapping[str, Any]) -> str:
+        return self._apply(thinking.QUESTION, self._given_variables | dict(variables))
+
+    def _apply(self, messages: Any, variables: dict[str, Any]) -> str:
         from jinja2 import TemplateError
 
-        # Written into the template, since transformers hands it no function of ours.
-        dated = _TODAY.sub(
-            lambda call: repr(self._date.strftime(call[2])), self.tokenizer.get_chat_template()
-        )
-        variables = {"chat_template": dated} | variables
+        if self.tokenizer.chat_template:
+            # The date is written into the template, since transformers hands it no function of ours.
+            template = self.tokenizer.get_chat_template()
+            dated = _TODAY.sub(lambda call: repr(self._date.strftime(call[2])), template)
+            variables = {"chat_template": dated} | variables
+        variables = {"add_generation_prompt": True} | variables
         try:
-            return str(
-                self.tokenizer.apply_chat_template(
-                    messages, tokenize=False, add_generation_prompt=True, **variables
-                )
-            )
+            return str(self.tokenizer.apply_chat_template(messages, tokenize=False, **variables))
         except TemplateError as error:
             raise InputError(
                 f"The model's chat template refuses the prompt ({error}). Try without --system."
@@ -257,6 +307,9 @@ class LocalBackend(Backend):
         return self._apply(messages, self._variables)
 
     def encode(self, prompt: str) -> list[int]:
+        return self._tokens(thinking.with_own_markers(prompt, self._own_markers))
+
+    def _tokens(self, prompt: str) -> list[int]:
         start = self.tokenizer.bos_token
         wanted = self.options.arguments.get("add_bos_token", True)
         special = wanted and not (start and prompt.startswith(start))
@@ -273,9 +326,11 @@ class LocalBackend(Backend):
     @cached_property
     def _hidden_tokens(self) -> set[int]:
         added = self.tokenizer.added_tokens_decoder.items()
-        return {token for token, text in added if text.special and not traces.is_marker(text.content)}
+        special = {token: text.content for token, text in added if text.special}
+        return {token for token, text in special.items() if not thinking.is_marker(text, self._own_markers)}
 
     def completion(self, request: Request, prompt_tokens: int, tokens: list[int], ended: bool) -> Completion:
         whole = self.tokenizer.decode([token for token in tokens if token not in self._hidden_tokens])
+        whole = thinking.with_usual_markers(whole, request.prompt, self._own_markers)
         text = before_stop(whole, self.live_stop(request))
         return Completion(text, "stop" if ended or text != whole else "length", prompt_tokens, len(tokens))

@@ -1,38 +1,43 @@
-"""vLLM, through lm-eval's VLLM: one engine, tensor parallel, or replicas on Ray."""
+"""vLLM, through lm-eval's VLLM: one engine, or several as replicas."""
 
+import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from importlib.metadata import version
+from importlib.metadata import entry_points, version
+from multiprocessing.connection import wait
 from typing import Any
 
 from ...util.errors import InputError
 from .. import memory
 from ..completion import Completion, Request
+from . import chat_formats
 from .base import Finished, require
-from .local import LocalBackend, first_line
+from .checkpoints import Source
+from .local import LocalBackend
+from .vllm_engine import Engine, Output, Prompt
 
 _PROMPT_ALLOWANCE = 4096  # tokens of context beside the response, unless max_model_len is given
-_UTILIZATION = 0.9
+_UTILIZATION = 0.92  # The least share of a card that vLLM takes by itself.
 _WORKING_BYTES = 1.8 * memory.GB  # on each card
-_REPLICA_BATCH = 4096  # requests a replica: lm-eval starts the replicas anew for each batch
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)  # that max_lora_rank may be
 _HF_ONLY = ("use_dora", "modules_to_save", "trainable_token_indices", "num_virtual_tokens")  # in an adapter
-_ENVIRONMENT = {
-    "VLLM_WORKER_MULTIPROC_METHOD": "spawn",  # we have looked for a GPU, after which a fork cannot use it
-    "VLLM_LOGGING_LEVEL": "WARNING",
-    "TQDM_DISABLE": "1",  # in the engine's processes, where not every bar has a switch
-    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
-}
 
 
 class Vllm(LocalBackend):
     lm_eval_name = "vllm"
     extra = "vllm"
     adapter_argument = "lora_local_path"
+    _engines: Sequence[Engine] = ()
+    _engines_context: int | None = None  # That which the running engines were started with.
 
     def _count(self, name: str) -> int:
         return int(self.options.arguments.get(f"{name}_parallel_size", 1))
+
+    @property
+    def _cards(self) -> int:
+        """For one replica."""
+        return self._count("tensor") * self._count("pipeline")
 
     def check(self) -> None:
         require("vllm", "vllm")
@@ -42,18 +47,17 @@ class Vllm(LocalBackend):
             raise InputError(
                 "accelerate launch is for --backend hf. On vLLM use --model-args data_parallel_size=N."
             )
-        if self._count("data") > 1:
-            require("ray", "ray")
-        if version("vllm").endswith("+cpu"):
+        if version("vllm").endswith("+cpu") or entry_points(group="vllm.platform_plugins"):
             return
         cards = torch.accelerator.device_count()
         if not cards:
             raise InputError(
                 "vLLM needs a GPU, and none was found. Use --backend hf, or --base-url for a server."
             )
-        if self._count("tensor") > cards and self._count("data") == 1:
+        if (needed := self._count("tensor") * self._count("data")) > cards:
             raise InputError(
-                f"tensor_parallel_size is {self._count('tensor')}, but there are {cards} GPUs. Lower it."
+                f"tensor_parallel_size times data_parallel_size is {needed}, but there are {cards} GPUs. "
+                "Lower one of them."
             )
 
     def _load_config(self) -> Any:
@@ -68,6 +72,17 @@ class Vllm(LocalBackend):
         weights = self.parts.weights
         return PretrainedConfig(
             **PretrainedConfig.get_config_dict(weights.name, revision=weights.revision)[0]
+        )
+
+    def _load_tokenizer(self, source: Source) -> Any:
+        tokenizer, mode = super()._load_tokenizer(source), chat_formats.coded_mode(self.config)
+        if tokenizer.chat_template or not mode or self.options.chat is False:
+            return tokenizer
+        require("vllm", "vllm")
+        from vllm.tokenizers import get_tokenizer
+
+        return get_tokenizer(
+            source.name, tokenizer_mode=mode, revision=source.revision, trust_remote_code=self.trusts_code
         )
 
     @cached_property
@@ -87,9 +102,7 @@ class Vllm(LocalBackend):
         """No longer than needed: vLLM refuses to start unless one full context fits in its cache."""
         if given := self.given_context:
             return given
-        wanted = (
-            _PROMPT_ALLOWANCE + (self.options.max_tokens or self.default_tokens) + self.options.extra_tokens
-        )
+        wanted = _PROMPT_ALLOWANCE + self.response_tokens
         wanted = min(wanted, self.longest_context or wanted)
         # Prompts are checked before vLLM starts, so its "auto" is settled here.
         if self.options.arguments.get("max_model_len") in ("auto", -1) and (plan := self.plan_for(wanted)):
@@ -99,7 +112,6 @@ class Vllm(LocalBackend):
     def arguments(self) -> dict[str, Any]:
         given = {name: value for name, value in super().arguments().items() if name != "max_length"}
         defaults = {
-            "gpu_memory_utilization": _UTILIZATION,
             "enable_prefix_caching": True,
             "max_num_seqs": self.options.batch_size,
             "max_lora_rank": self.parts.adapter and self._lora_rank,
@@ -116,8 +128,8 @@ class Vllm(LocalBackend):
         require("vllm", "torch")
         import torch
 
-        if self.options.memory_gb:
-            return f"{self.options.memory_gb:g} GB card", self.options.memory_gb * memory.GIB
+        if size := self.options.memory_gb or (None if torch.cuda.is_available() else self.preset_gb):
+            return f"{size:g} GB card", size * memory.GIB
         if not torch.cuda.is_available():
             return None
         card = torch.cuda.get_device_properties(0)
@@ -145,120 +157,98 @@ class Vllm(LocalBackend):
     def _plan(self, sequence: int) -> memory.MemoryPlan | None:
         if not self._card:
             return None
-        (device, each), given = self._card, self.options.arguments
-        cards = self._count("tensor") * self._count("pipeline")
+        (device, each), cards, given = self._card, self._cards, self.options.arguments
         offloaded = cards * given.get("cpu_offload_gb", 0) * memory.GIB
         return memory.MemoryPlan(
             f"{cards} x {device}",
             cards * each,
-            cards * each * given.get("gpu_memory_utilization", _UTILIZATION),
+            cards * each * (given.get("gpu_memory_utilization") or _UTILIZATION),
             max(0, self._weight_bytes - offloaded),
             cards * _WORKING_BYTES,
             round(self._cached_value_bytes() * memory.token_values(self.config, sequence, latent=True)),
             sequence,
             "Take a 4-bit AWQ or GPTQ build of the model; or in --model-args set max_model_len=auto or "
-            "kv_cache_dtype=fp8, or raise gpu_memory_utilization or tensor_parallel_size.",
+            "kv_cache_dtype=fp8, or raise tensor_parallel_size.",
         )
 
     def plan(self) -> memory.MemoryPlan | None:
         return self.plan_for(self.context) if self._card else None
 
-    @cached_property
-    def lm(self) -> Any:
-        for name, value in _ENVIRONMENT.items():
-            os.environ.setdefault(name, value)
-        from lm_eval.models.vllm_causallms import VLLM
+    def _environment(self, replica: int) -> dict[str, str]:
+        """Each of several replicas sees only its own cards."""
+        if (replicas := self._count("data")) == 1:
+            return {}
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+        cards = visible.split(",") if visible else list(map(str, range(replicas * self._cards)))
+        return {"CUDA_VISIBLE_DEVICES": ",".join(cards[replica * self._cards :][: self._cards])}
 
-        arguments = {"use_tqdm_on_load": False} | self.loader_arguments()
+    def _end_engines(self) -> None:
+        for engine in self._engines:
+            engine.end()
+        self._engines, self._engines_context = (), None
+
+    def load(self) -> None:
+        """A model that turns out to think needs a longer context, and so new engines."""
+        if self._engines_context == self.context:
+            return
+        self._end_engines()
+        gc.collect()  # An earlier model's engines end when it is collected, and free the cards.
+        arguments = {"use_tqdm_on_load": False} | self.loader_arguments() | {"data_parallel_size": 1}
         if self.parts.adapter:
             arguments["lora_local_path"] = self.parts.adapter.folder()
+        self._engines = [Engine(self._environment(replica)) for replica in range(self._count("data"))]
         try:
-            lm = VLLM(batch_size="auto", **arguments)
-        except TypeError as error:
-            raise InputError(f"vLLM does not take these --model-args: {error}") from None
-        except (RuntimeError, ValueError) as error:
-            raise InputError(
-                f"vLLM did not start: {' '.join(str(error).split())[:400]} If memory is short, lower "
-                "max_model_len or gpu_memory_utilization in --model-args."
-            ) from None
-        if self.parts.adapter and self._count("data") == 1:
-            self._require_effect(lm)
-        return lm
-
-    def _require_effect(self, lm: Any) -> None:
-        """vLLM skips an adapter's weights where it names the layers otherwise, and runs the base model."""
-        from vllm import SamplingParams
-
-        prompts = [{"prompt_token_ids": self.encode("One")}]  # too short for the prefix cache
-        parameters = [SamplingParams(temperature=0, max_tokens=4, logprobs=0, detokenize=False)]
-        base, adapted = (
-            lm.model.generate(prompts, parameters, lora_request=lora, use_tqdm=False)[0].outputs[0]
-            for lora in (None, lm.lora_request)
-        )
-        if base.cumulative_logprob == adapted.cumulative_logprob:
-            raise InputError(
-                f"On vLLM the adapter {self.name} changes nothing: it is untrained, or vLLM has other names "
-                "for its layers. Use --backend hf, or merge it into its base model."
-            )
+            for engine in self._engines:
+                engine.send((arguments, self.encode("One")))  # It is too short for the prefix cache.
+            for engine in self._engines:
+                engine.receive()
+        except BaseException:
+            self._end_engines()
+            raise
+        self._engines_context = self.context
 
     def batches(self, requests: list[Request]) -> list[list[Request]]:
         # In order of text, so that prompts with one prefix meet it in the cache.
-        ordered = sorted(requests)
-        size = _REPLICA_BATCH * self._count("data") if self._count("data") > 1 else len(ordered)
-        return [ordered[at : at + size] for at in range(0, len(ordered), size or 1)]
+        return [sorted(requests)]
 
-    def _parameters(self, request: Request) -> Any:
+    def _sampling(self, request: Request) -> dict[str, Any]:
         """A request for each sample, since with n above 1 vLLM holds them all until the last has ended."""
-        from vllm import SamplingParams
-
         stop = self.live_stop(request)
-        return SamplingParams(
-            temperature=self.options.temperature,
-            top_p=self.options.top_p,
-            top_k=self.options.top_k or 0,
-            repetition_penalty=self.options.repetition_penalty or 1.0,
-            seed=self.seed_for(request._replace(sample=0)) + request.sample,  # as vLLM seeds n samples
-            max_tokens=request.max_tokens,
-            stop=stop,
-            detokenize=bool(stop),
-        )
+        return {
+            "temperature": self.options.temperature,
+            "top_p": self.options.top_p,
+            "top_k": self.options.top_k or 0,
+            "repetition_penalty": self.options.repetition_penalty or 1.0,
+            "seed": self.seed_for(request._replace(sample=0)) + request.sample,  # as vLLM seeds n samples
+            "max_tokens": request.max_tokens,
+            "stop": stop,
+            "detokenize": bool(stop),
+        }
 
-    def _read(self, request: Request, output: Any) -> tuple[Request, Completion]:
-        (sequence,) = output.outputs
-        if sequence.finish_reason not in ("stop", "length"):
-            return request, Completion(f"vLLM ended it with {sequence.finish_reason!r}", "failed")
-        ended = sequence.finish_reason == "stop"
-        return request, self.completion(
-            request, len(output.prompt_token_ids), list(sequence.token_ids), ended
-        )
-
-    def _step(self, queued: dict[str, Request]) -> Finished:
-        from vllm.v1.engine.exceptions import EngineDeadError
-
-        try:
-            outputs = self.lm.model.llm_engine.step()
-        except EngineDeadError as error:
-            raise InputError(
-                f"vLLM stopped: {first_line(error)} Run the same command again to go on."
-            ) from None
-        return [self._read(queued.pop(output.request_id), output) for output in outputs if output.finished]
+    def _read(self, request: Request, prompt: Prompt, output: Output) -> tuple[Request, Completion]:
+        if output.finish_reason not in ("stop", "length"):
+            return request, Completion(f"vLLM ended it with {output.finish_reason!r}", "failed")
+        ended = output.finish_reason == "stop"
+        return request, self.completion(request, len(prompt.tokens), output.tokens, ended)
 
     def complete(self, requests: list[Request]) -> Iterator[Finished]:
         encoded = {prompt: self.encode(prompt) for prompt in {request.prompt for request in requests}}
-        prompts = [encoded[request.prompt] for request in requests]
-        lm = self.lm
-        parameters = [self._parameters(request) for request in requests]
-        if self._count("data") > 1:
-            outputs = list(reversed(lm._model_generate(prompts, generate=True, sampling_params=parameters)))
-            for request in requests:
-                yield [self._read(request, outputs.pop())]
-            return
-        # Everything is queued at once and taken as it finishes, so the GPU never waits for a batch to end.
-        tokens = [{"prompt_token_ids": prompt} for prompt in prompts]
-        names = lm.model.enqueue(tokens, parameters, lora_request=lm.lora_request, use_tqdm=False)
-        # The ids that are handed back have a random suffix, which the outputs lack.
-        queued = {name.partition("-")[0]: request for name, request in zip(names, requests, strict=True)}
-        while lm.model.llm_engine.has_unfinished_requests():
-            if finished := self._step(queued):
-                yield finished
-                del finished
+        prompts = [
+            Prompt(place, encoded[request.prompt], self._sampling(request))
+            for place, request in enumerate(requests)
+        ]
+        self.load()
+        engines: Any = self._engines
+        left = len(prompts)
+        try:
+            for replica, engine in enumerate(engines):
+                engine.send(prompts[replica :: len(engines)])
+            while left:
+                ready: list[Any] = wait(engines)
+                for engine in ready:
+                    outputs = engine.receive()
+                    left -= len(outputs)
+                    yield [self._read(requests[out.place], prompts[out.place], out) for out in outputs]
+        finally:
+            if left:  # Their outputs would be taken for those of the next call.
+                self._end_engines()

@@ -16,7 +16,7 @@ from hardmath_lm_eval.runs.run import Run, keyed
 PLAIN = {"prompt": "standard", "chat_template": True, "shots": 0, "max_gen_toks": 4096, "temperature": 0.0}
 
 
-def submit(folder, name, tasks, skill, tokens=100, samples=1, words="", **settings):
+def submit(folder, name, tasks, skill, tokens=100, samples=1, words="", answer=None, **settings):
     """It solves about the share `skill` of each task, and the same problems are hard for all."""
     chance, attempts, texts = random.Random(f"{name} {settings}"), [], []
     for task in tasks:
@@ -26,10 +26,16 @@ def submit(folder, name, tasks, skill, tokens=100, samples=1, words="", **settin
             for _ in range(samples):
                 is_right = skill >= 1 or (place + 0.5) / len(rows) + chance.gauss(0, 0.1) < skill > 0
                 ending = "length" if not is_right and place % 5 == 0 else "stop"
-                answer = "" if ending == "length" else boxed(row["answer"] if is_right else "-777")
-                texts.append(f"{words}Try {chance.randrange(10**6)}. {answer}")
+                last = "" if ending == "length" else boxed(answer or row["answer"] if is_right else "-777")
+                texts.append(f"{words}Try {chance.randrange(10**6)}. {last}")
                 attempts.append(
-                    Attempt(item_of(row), task=task, finish_reason=ending, completion_tokens=tokens)
+                    Attempt(
+                        item_of(row),
+                        task=task,
+                        finish_reason=ending,
+                        prompt_tokens=50,
+                        completion_tokens=tokens,
+                    )
                 )
     versions = {task: str(catalogue.TASKS[task].version) for task in tasks}
     run = Run(name, Path(), keyed(attempts), lambda: texts, PLAIN | settings, versions, date=date(2026, 3, 1))

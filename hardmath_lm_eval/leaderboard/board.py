@@ -30,6 +30,7 @@ class Standing(NamedTuple):
     score: Estimate
     tokens: int | None  # a response, as submitted
     rise: float  # how far the score would rise if the undecided answers were right
+    cost: float | None  # in dollars for 1,000 responses, by the submitted price and tokens
 
 
 class Problems(NamedTuple):
@@ -142,6 +143,7 @@ def _contest(problems: Problems, entries: Sequence[Entry]) -> Contest:
             stats.mean_interval(scores[entry]),
             lengths.lengths(own).mean if lengths.are_counted(own) else None,
             shares[entry]["undecided"] or 0.0,
+            None if (cost := lengths.cost_of(own)) is None else 1000 * cost / len(own),
         )
         for entry, own in attempts.items()
     }
@@ -188,6 +190,10 @@ def _commonest(headline: Sequence[Contest], entries: Sequence[Entry]) -> list[Co
     return [contest for contest in headline if contest in chosen]
 
 
+def _mean_if_known(figures: Sequence[float | None]) -> float | None:
+    return None if None in figures else fmean(figure or 0 for figure in figures)
+
+
 def _overall(averaged: Sequence[Contest], entries: Sequence[Entry]) -> dict[Entry, Standing]:
     complete = [entry for entry in entries if all(entry in contest.standings for contest in averaged)]
     # Weighted so that each set counts alike in the paired test, as it does in the average.
@@ -198,10 +204,14 @@ def _overall(averaged: Sequence[Contest], entries: Sequence[Entry]) -> dict[Entr
     standings = {}
     for entry, rank in _ranks(weighted, [contest.name for contest in averaged]).items():
         own = [contest.standings[entry] for contest in averaged]
-        tokens = [standing.tokens for standing in own if standing.tokens is not None]
-        mean_tokens = round(fmean(tokens)) if len(tokens) == len(own) else None
-        score = stats.mean_of([standing.score for standing in own])
-        standings[entry] = Standing(rank, score, mean_tokens, fmean(standing.rise for standing in own))
+        tokens = _mean_if_known([standing.tokens for standing in own])
+        standings[entry] = Standing(
+            rank,
+            stats.mean_of([standing.score for standing in own]),
+            None if tokens is None else round(tokens),
+            fmean(standing.rise for standing in own),
+            _mean_if_known([standing.cost for standing in own]),
+        )
     return _best_first(standings)
 
 

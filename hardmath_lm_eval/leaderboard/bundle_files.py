@@ -19,6 +19,8 @@ MANIFEST, RESPONSES, CARD = "bundle.json", "responses.jsonl", "README.md"
 EVAL_RESULTS = ".eval_results/hardmath-lm-eval.yaml"
 _LARGEST_RESPONSES, _LARGEST_TEXT = 20_000_000_000, 500_000  # bytes
 _LFS_POINTER = b"version https://git-lfs"
+_Count = Annotated[int, Field(ge=0, le=100_000_000)]
+_Dollars = Annotated[float, Field(ge=0, le=1_000_000)]
 
 
 class Mismatch(InputError):
@@ -35,6 +37,7 @@ class Manifest(BaseModel, frozen=True):
     submitted: datetime.datetime | None = None
     namespace: str
     settings: dict[str, object]
+    price: tuple[_Dollars, _Dollars] | None = None  # for a million tokens, of the prompt and of the response
     task_versions: dict[str, object]
     grader_versions: dict[str, int] = {}
     problems: dict[str, str] = {}  # each task's digest
@@ -48,7 +51,8 @@ class Line(BaseModel, frozen=True, strict=True):
     task: str
     id: str
     finish_reason: str | None
-    tokens: Annotated[int, Field(ge=0, le=100_000_000)] | None = None
+    tokens: _Count | None = None
+    prompt_tokens: _Count | None = None  # only where the run has a price
     maybe_draft: bool = False
     response: str
 

@@ -15,6 +15,7 @@ from ..benchmarks import catalogue, retired
 from ..benchmarks.benchmark import problem_digest
 from ..grading import GRADERS, Item
 from ..runs.attempts import Attempt, by_task
+from ..runs.lengths import priced
 from ..runs.run import Run, keyed
 from ..runs.scores import Figures, figures_of
 from ..util.files import visible
@@ -91,9 +92,8 @@ def regraded(run: Run, lines: Callable[[], Iterable[Line]], groups: Mapping[str,
     def graded(line: Line) -> Attempt:
         item = items[line.task][line.id]
         verdict = item.grade(line.response, line.maybe_draft)
-        return Attempt(
-            item, verdict, line.task, finish_reason=line.finish_reason, completion_tokens=line.tokens
-        )
+        attempt = Attempt(item, verdict, line.task, 0, line.finish_reason, line.prompt_tokens, line.tokens)
+        return priced(attempt, price) if (price := run.settings.get("price")) else attempt
 
     attempts = keyed(map(graded, lines()))
     whole_groups = {
@@ -155,12 +155,16 @@ def _stated_run(folder: Path, manifest: Manifest) -> Run:
     """Take what the manifest says of the run, none of which can be checked."""
     if not (name := visible(manifest.model)):
         raise Mismatch("it names no model")
+    settings = {
+        key: value for key, value in manifest.settings.items() if isinstance(value, str | int | float)
+    }
+    settings.pop("price", None)  # Only the checked one is used.
     return Run(
         name[:200],
         folder,
         [],
         lambda: (line.response for line in read_lines(folder)),
-        {key: value for key, value in manifest.settings.items() if isinstance(value, str | int | float)},
+        {**settings, "price": manifest.price} if manifest.price else settings,
         {task: str(version) for task, version in manifest.task_versions.items()},
         date=manifest.date,
     )

@@ -40,6 +40,7 @@ from .conditions import conditions
 
 # The manifest takes its place first, so that a submit which is killed has either claimed the folder or not.
 _FILES = [MANIFEST, RESPONSES, EVAL_RESULTS, CARD]
+_OPTIONAL = ("maybe_draft", "prompt_tokens")  # fields that a line holds only where they say something
 _SECRET_VARIABLE = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$")
 _TRAINERS_FOLDER = re.compile(r"(?:checkpoint|ckpt|(?:global_)?step|epoch|iter)[-_]?\d+")
 
@@ -94,6 +95,7 @@ def _lines(run: Run) -> Iterator[Line]:
             id=attempt.item.id,
             finish_reason=attempt.finish_reason,
             tokens=attempt.completion_tokens,
+            prompt_tokens=attempt.prompt_tokens if "price" in run.settings else None,
             maybe_draft=attempt.is_maybe_draft,
             response=text,
         )
@@ -130,6 +132,7 @@ def _manifest(bundle: Bundle, namespace: str) -> Manifest:
         submitted=datetime.now(UTC).replace(microsecond=0),
         namespace=namespace,
         settings=run.settings,
+        price=run.settings.get("price"),
         task_versions=dict(run.task_versions),
         grader_versions=grader_versions(run),
         problems=problem_digests(run),
@@ -195,7 +198,8 @@ def write_bundle(
     contents = {
         MANIFEST: [json.dumps(manifest.model_dump(), indent=1, default=lambda day: day.isoformat()) + "\n"],
         RESPONSES: (
-            json.dumps(line.model_dump(exclude=set() if line.maybe_draft else {"maybe_draft"})) + "\n"
+            json.dumps(line.model_dump(exclude={name for name in _OPTIONAL if not getattr(line, name)}))
+            + "\n"
             for line in _lines(bundle.run)
         ),
         EVAL_RESULTS: [yaml.safe_dump(eval_entries(bundle.figures, namespace), sort_keys=False)],

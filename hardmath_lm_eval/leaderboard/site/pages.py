@@ -13,7 +13,7 @@ from ...reports import formats, pages
 from ...reports.cards import file_name
 from ...reports.page_links import address
 from ...reports.summary import MEANINGS
-from ...reports.tables import percent
+from ...reports.tables import Dollars, percent
 from ...version import __version__
 from ..board import Board, Contest
 from ..bundles import grader_versions, run_on
@@ -132,6 +132,8 @@ def write_site(board: Board, folder: Path, options: SiteOptions) -> None:
         "words": words,
         "plots": plots,
         "percent": percent,
+        "dollars": Dollars,
+        "has_costs": any("price" in entry.bundle.run.settings for entry in entries),
         "meanings": MEANINGS,
         "version": __version__,
         "built": datetime.now(UTC).date(),

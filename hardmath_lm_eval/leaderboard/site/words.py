@@ -14,6 +14,7 @@ _SETTING_NAMES = {
     "max_model_len": "context",
     "max_length": "context",
     "continue": "extra tokens when cut off",
+    "price": "dollars for a million tokens (in, out)",
     "weights": "stored weights",
     "lm_eval_version": "lm-eval",
 }

@@ -272,6 +272,25 @@ def test_the_last_entry_is_in_the_last_place_whatever_rank_it_shares():
     assert "Place 4 of 4" in page and "1 entry is better" in page and "2 of 4" not in page
 
 
+def test_an_entry_with_a_price_shows_its_cost():
+    submit("all/paid", "paid", BOTH, 1, tokens=1000, price=[2, 10])
+    submit("all/local", "local", BOTH, 0.5)
+    edit(submit("all/odd", "odd", BOTH, 0.5, price=[2, 10]) / MANIFEST, "10.0", "NaN")
+    ranking = board()
+    assert [standing.cost for standing in ranking.overall.values()] == [pytest.approx(10.1), None]
+    assert "damaged at price" in ranking.admission.rejected["odd"]
+    CliRunner().invoke(app, ["leaderboard", "all"], catch_exceptions=False)
+    for page in ("index", "entries/paid", f"sets/{NUMERIC}"):
+        assert "$10.10" in Path(f"leaderboard/{page}.html").read_text()
+
+
+def test_undecided_answers_earn_nothing_and_show_how_far_a_score_could_rise(sources_folder):
+    submit("all/vague", "vague", ["aime25_boxed"], 1, answer=r"\mystery{3}")
+    assert "undecided" in hardmath("leaderboard", "all", "--no-responses")
+    page = Path("leaderboard/index.html").read_text()
+    assert "<b>0.0</b>" in page and "+100.0 undecided" in page
+
+
 def test_a_bundle_outlives_a_new_family(monkeypatch):
     with monkeypatch.context() as earlier:
         smaller = replace(catalogue.BENCHMARKS["hardmath_fresh"], parts=("nondim_numeric", "nondim_symbolic"))

@@ -22,7 +22,7 @@ _SETTINGS = {"shots": "shots", "max tokens": "max_gen_toks", "temperature": "tem
 
 
 def part_title(contest: Contest) -> str:
-    return ", ".join(filter(None, [(contest.part or "").replace("_", " "), contest.problems.caveat]))
+    return title(contest).removeprefix(contest.benchmark.title).lstrip(":, ")
 
 
 def title(contest: Contest) -> str:

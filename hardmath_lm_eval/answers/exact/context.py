@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ..latex import si, tree
-from ..latex.tokens import PLAIN, SCRIPT, Ambiguity, Dialect, normalise, special_calls, without_comments
+from ..latex.dialect import PLAIN, Ambiguity, Dialect
+from ..latex.rewriting import SCRIPT, normalise, special_calls, without_comments
 from ..latex.tree import Node
 from ..latex.unit_names import UNITS
 from ..reading import statement

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..latex import notation, tree
+from ..latex.dialect import Ambiguity
 from ..latex.limits import LimitExceeded, Undefined, Unreadable
-from ..latex.tokens import Ambiguity
 from ..latex.tree import Node
 from ..verdict import Cause
 from .compare import Comparison

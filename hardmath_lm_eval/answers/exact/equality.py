@@ -11,9 +11,9 @@ from functools import partial
 from ..latex import tree
 from ..latex.algebra import canonical, exact
 from ..latex.balls import EXACT, Ball, to_ball
+from ..latex.dialect import PLAIN, Dialect
 from ..latex.evaluate import FIRST_PRECISION, BallEvaluator, Evaluator, proven
 from ..latex.limits import MAX_PRECISION, Budget, LimitExceeded, TooLarge, Undefined, Unproven
-from ..latex.tokens import PLAIN, Dialect
 from ..latex.tree import Node
 from . import linear
 from .sampling import Point, sample_points

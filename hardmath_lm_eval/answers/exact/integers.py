@@ -12,9 +12,10 @@ from fractions import Fraction
 from itertools import product
 
 from ..latex import notation, tree
+from ..latex.dialect import Dialect
 from ..latex.limits import LimitExceeded, Unreadable
 from ..latex.parser import read
-from ..latex.tokens import Dialect, normalise
+from ..latex.rewriting import normalise
 from ..latex.tree import Node
 from ..reading.sentences import flattened
 from ..reading.statement import last_sentence

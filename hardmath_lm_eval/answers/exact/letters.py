@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ..latex import notation
-from ..latex.tokens import OPENS, SCRIPT, Dialect, normalise, with_special_functions
+from ..latex.dialect import Dialect
+from ..latex.rewriting import OPENS, SCRIPT, normalise, with_special_functions
 from ..reading import statement
 
 _LETTER = r"(\\[A-Za-z]+|[A-Za-z])"

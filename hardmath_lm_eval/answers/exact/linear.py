@@ -7,9 +7,9 @@ from typing import Any
 from flint import acb, acb_mat
 
 from ..latex import tree
+from ..latex.dialect import Dialect
 from ..latex.evaluate import BallEvaluator, proven
 from ..latex.limits import Budget, TooLarge, Undefined
-from ..latex.tokens import Dialect
 from ..latex.tree import Node
 
 _SIZE = 3

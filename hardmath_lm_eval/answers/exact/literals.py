@@ -5,7 +5,8 @@ from collections.abc import Callable
 from itertools import permutations
 
 from ..latex import notation
-from ..latex.tokens import normalise, tokenize
+from ..latex.rewriting import normalise
+from ..latex.tokens import tokenize
 from ..reading import statement
 from ..reading.sentences import flattened
 from ..verdict import Cause

@@ -7,9 +7,10 @@ from itertools import pairwise, takewhile
 
 from ..latex import notation, tree
 from ..latex.cursor import JOINERS
+from ..latex.dialect import Dialect
 from ..latex.limits import MAX_ITEMS, MAX_TOKENS, Budget, LimitExceeded, Undefined, Unreadable
 from ..latex.parser import RELATIONS, parse, read
-from ..latex.tokens import WORD, Dialect, split, tokenize
+from ..latex.tokens import WORD, split, tokenize
 from ..latex.tree import Node
 from ..reading import statement
 from .equality import Equality

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..latex.dialect import PLAIN
 from ..latex.limits import MAX_DIGITS, LimitExceeded
-from ..latex.tokens import PLAIN
 from ..latex.tree import Node
 from . import literals
 from .naming import read_answer

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import sympy
 from sympy.core.symbol import Str
 
+from ..latex.dialect import PLAIN
 from ..latex.limits import LimitExceeded, Unreadable
-from ..latex.tokens import PLAIN
 from ..latex.tree import Node
 from . import literals, naming
 from .symbolic import to_sympy

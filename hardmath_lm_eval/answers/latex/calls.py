@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from . import notation, tree
 from .cursor import END, JOINERS, Cursor, is_letter
+from .dialect import Ambiguity
 from .limits import Unreadable
-from .tokens import Ambiguity
 from .tree import Node
 
 _NAMES = notation.FUNCTIONS | notation.SPECIAL_FUNCTIONS | notation.LETTERED_FUNCTIONS

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from . import tree
+from .dialect import Dialect
 from .limits import MAX_DEPTH, MAX_DIGITS, LimitExceeded, Unreadable
-from .tokens import WORD, Dialect
+from .tokens import WORD
 from .tree import Node
 
 END = ""

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from ...answers.latex import tree
-from ...answers.latex.tokens import with_special_functions
+from ...answers.latex.rewriting import with_special_functions
 from ...answers.latex.tree import Node
 from ..numerics.formulas import read_formula
 

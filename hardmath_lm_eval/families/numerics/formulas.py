@@ -10,9 +10,9 @@ from typing import Any
 
 from ...answers.latex import tree
 from ...answers.latex.algebra import exact, factors
+from ...answers.latex.dialect import ASYMPTOTIC
 from ...answers.latex.limits import Undefined, Unreadable
 from ...answers.latex.parser import read
-from ...answers.latex.tokens import ASYMPTOTIC
 from ...answers.latex.tree import Node
 from ...answers.reading.statement import math_spans
 

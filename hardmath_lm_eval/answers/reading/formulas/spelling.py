@@ -2,8 +2,9 @@
 
 import re
 
+from ...latex.dialect import ASYMPTOTIC
 from ...latex.limits import MAX_ITEMS, MAX_LENGTH, LimitExceeded
-from ...latex.tokens import ASYMPTOTIC, CLOSING, OPENING, WORD, split, tokenize
+from ...latex.tokens import CLOSING, OPENING, WORD, split, tokenize
 from . import indices
 from .spec import AnswerSpec
 from .syntax import EQUALS, LETTER, MARK, NAME, SEPARATORS, Tokens

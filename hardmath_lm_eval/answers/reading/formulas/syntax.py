@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...latex import notation, tree
+from ...latex.dialect import ASYMPTOTIC
 from ...latex.limits import LimitExceeded, Unreadable
 from ...latex.parser import parse
-from ...latex.tokens import ASYMPTOTIC, CLOSING, OPENING, WORD, split
+from ...latex.tokens import CLOSING, OPENING, WORD, split
 from ...latex.tree import Node
 
 Tokens = list[str]

@@ -7,14 +7,14 @@ from typing import Any
 
 from ..util.errors import InputError
 from .attempts import Attempt, by_task, grouped
-from .rulings import Ruling, Rulings, is_rulable, problem_digest, ruling_id, with_corrected_keys
+from .rulings import Kind, Ruling, Rulings, is_rulable, problem_digest, ruling_id, with_corrected_keys
 from .run import Run
 from .scores import measure
 
 _STRONG = 0.8  # of the best run's score on the task
 
 
-def _question(attempt: Attempt, kind: str, responses: int, reason: str, **more: Any) -> Ruling:
+def _question(attempt: Attempt, kind: Kind, responses: int, reason: str, **more: Any) -> Ruling:
     return Ruling(
         id=ruling_id(attempt, kind),
         kind=kind,

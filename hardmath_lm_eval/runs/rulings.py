@@ -18,6 +18,7 @@ from .attempts import Attempt, RuledBy
 from .run import Run
 
 FORMAT_VERSION = 1
+Kind = Literal["answer", "key"]
 Mark = Literal["right", "wrong", "undecided"]
 _SCORES = {"right": 1.0, "wrong": 0.0}
 
@@ -27,7 +28,7 @@ class Ruling(BaseModel):
 
     format_version: int = FORMAT_VERSION
     id: str
-    kind: Literal["answer", "key"]  # If the answer of a `key` is right, it becomes the problem's key.
+    kind: Kind  # If the answer of a `key` is right, it becomes the problem's key.
     problem_digest: str
     problem_id: str
     problem: str
@@ -72,7 +73,7 @@ def problem_digest(attempt: Attempt) -> str:
     return _problem_digest(item.text, attempt.label, _key_of(item))
 
 
-def ruling_id(attempt: Attempt, kind: str = "answer") -> str:
+def ruling_id(attempt: Attempt, kind: Kind = "answer") -> str:
     """An answer is ruled on against one key, so under a corrected key it is a new question."""
     return _digest(kind, problem_digest(attempt), _key_of(attempt.item), attempt.verdict.answer or "")
 

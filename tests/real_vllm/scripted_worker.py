@@ -85,19 +85,20 @@ class ScriptedWorker(WorkerBase):
         for request in step.scheduled_new_reqs:
             computed[request.req_id] = request.num_computed_tokens
             self.requests[request.req_id] = self.requests.get(request.req_id) or self._admit(request)
-        names, sampled, logprobs = list(step.num_scheduled_tokens), [], []
+        names, sampled, logprobs, has_ended = list(step.num_scheduled_tokens), [], [], False
         for name, count in step.num_scheduled_tokens.items():
             request, reply, written = self.requests[name]
             has_read_all = computed[name] + count >= len(request.prompt_token_ids) + len(written)
             sampled.append([reply[len(written)]] if has_read_all else [])
             written += sampled[-1]
+            has_ended |= len(written) in (len(reply), request.sampling_params.max_tokens)
             if request.sampling_params.logprobs is not None:
                 logprobs.append([-2.0 if request.lora_request and not SCRIPT.get("skips_lora") else -1.0])
         self.work["steps"] += 1
         self.work["computed"] += step.total_num_scheduled_tokens
         self.work["generated"] += sum(map(len, sampled))
         self.work["preemptions"] += len(step.preempted_req_ids or ())
-        if [self.tokenizer.eos_token_id] in sampled or step.finished_req_ids:
+        if has_ended:
             note("work", **self.work)
         lists = logprobs and LogprobsLists(numpy.array(sampled), numpy.array(logprobs), numpy.ones(1, int))
         return ModelRunnerOutput(req_ids=names, sampled_token_ids=sampled, logprobs=lists or None)

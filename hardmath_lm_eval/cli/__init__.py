@@ -16,6 +16,7 @@ from .generate import generate
 from .grade import grade
 from .judge import judge
 from .leaderboard import leaderboard
+from .options import InSections
 from .report import report
 from .review import review
 from .run import run
@@ -46,7 +47,7 @@ for command in (
     leaderboard,
     tasks,
 ):
-    app.command()(command)
+    app.command(cls=InSections if command is run else None)(command)
 app.add_typer(datasets, name="datasets")
 app.add_typer(formulas, name="formulas")
 

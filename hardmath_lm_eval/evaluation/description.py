@@ -3,9 +3,11 @@
 import hashlib
 import json
 import platform
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
+from itertools import chain
 from typing import Any
 
 from ..benchmarks import catalogue
@@ -18,6 +20,7 @@ from ..runs.settings import prompt_name, run_settings
 from ..util.redaction import harmless
 from .replies import Replies
 
+Described = Sequence[tuple[dict[str, Any], Loaded]]  # Each part of a run, with its tasks.
 _LIBRARIES = "hardmath-lm-eval lm_eval math-verify datasets torch transformers accelerate vllm bitsandbytes"
 
 
@@ -39,7 +42,7 @@ def remarks(replies: Replies, samples: int) -> list[str]:
     notes = []
     if replies.refused:
         notes.append(f"The server refused {', '.join(sorted(replies.refused))}, and so used its own.")
-    if limits := [replies.limits[place] for place in replies.lowered]:
+    if limits := replies.lowered_limits:
         notes.append(f"The server had no room for the token limit, and allowed as few as {min(limits):,}.")
     problems = (range(first, first + samples) for first in range(0, len(replies), samples))
     if samples > 1 and all(len(set(map(replies.text, places))) == 1 for places in problems):
@@ -57,8 +60,8 @@ def describe(job: Job, marker: Marker, loaded: Loaded, replies: Replies, notes: 
     settings = {name: unset.get(name, value) for name, value in marker.settings.items()}
     generation: dict[str, Any] = backend.generation_options() | unset
     generation.pop("seed", None)
-    if replies.lowered:
-        generation["max_gen_toks"] = min(generation["max_gen_toks"], max(replies.limits.values()))
+    if replies.lowered_limits:
+        generation["max_gen_toks"] = min(generation["max_gen_toks"], replies.highest_limit)
     configs = {name: dict(task.dump_config()) for name, task in loaded.tasks.items()}
     for config in configs.values():
         config["metadata"] = {**config.get("metadata", {}), **harmless(job.metadata)}
@@ -77,7 +80,6 @@ def describe(job: Job, marker: Marker, loaded: Loaded, replies: Replies, notes: 
         "system_instruction": options.system,
         "chat_template": backend.chat_template,
         "lm_eval_version": versions["lm_eval"],
-        "date": datetime.now(UTC).timestamp(),
         "hardmath": {
             "format_version": 1,
             "settings": {**settings, "continue": options.extra_tokens, "preset": options.preset},
@@ -96,11 +98,44 @@ def describe(job: Job, marker: Marker, loaded: Loaded, replies: Replies, notes: 
     }
 
 
-def heading(description: dict[str, Any], job: Job, marker: Marker, loaded: Loaded) -> Heading:
+def _across(values: list[Any]) -> Any:
+    """Where parts differ in a value, a text lists them."""
+    if all(isinstance(value, dict) for value in values):
+        names = dict.fromkeys(name for value in values for name in value)
+        return {name: _across([value[name] for value in values if name in value]) for name in names}
+    if all(value == values[0] for value in values):
+        return values[0]
+    if all(isinstance(value, list) for value in values):
+        return list(dict.fromkeys(chain.from_iterable(values)))
+    return ", ".join(dict.fromkeys(str(value) for value in values if value is not None))
+
+
+def _differences(settings: list[dict[str, Any]]) -> Iterator[str]:
+    names = dict.fromkeys(name for part in settings for name in part if name != "tasks")
+    differing = [name for name in names if any(part.get(name) != settings[0].get(name) for part in settings)]
+    for part in settings if differing else ():
+        values = ", ".join(f"{name} {part.get(name)!s:.40}" for name in differing)
+        yield f"Settings of {', '.join(part['tasks'])}: {values}."
+
+
+def merged(described: Described, marker: Marker) -> dict[str, Any]:
+    """One description of all the parts of a run."""
+    whole: dict[str, Any] = _across([description for description, _ in described])
+    ours, parts = whole["hardmath"], [description["hardmath"]["settings"] for description, _ in described]
+    ours["notes"] = [*ours["notes"], *_differences(parts)]
+    ours["settings"] |= {"price": marker.price} if marker.price else {}
+    ours |= {"parts": parts} if marker.others else {}
+    return whole | {"date": datetime.now(UTC).timestamp()}
+
+
+def heading(description: dict[str, Any], described: Described, marker: Marker) -> Heading:
     """Its settings come from the function that reads those of plain `lm_eval`, so that the two compare."""
-    tasks = loaded.tasks
-    firsts = [task.instances[0] for task in tasks.values()]
-    prompts = [prompt_name(first.args[0], item_of(first.doc), description, job.shots) for first in firsts]
+    tasks = {name: task for _, loaded in described for name, task in loaded.tasks.items()}
+    prompts = [
+        prompt_name(task.instances[0].args[0], item_of(task.instances[0].doc), own, task.config.num_fewshot)
+        for own, loaded in described
+        for task in loaded.tasks.values()
+    ]
     is_partial = any(len(task.instances) < len(task.eval_docs) for task in tasks.values())
     return Heading(
         name=marker.name or "",

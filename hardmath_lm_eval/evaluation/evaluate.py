@@ -5,17 +5,20 @@ import os
 import re
 import sys
 import uuid
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..benchmarks import prompts
 from ..benchmarks.own import Origin, OwnProblems, read_problems
 from ..harness.exported import named_tasks
-from ..harness.requests import Job, task_manager
+from ..harness.requests import Job, require_tasks
 from ..importers.opening import open_run
 from ..models.backends import backend_for, in_memory
 from ..models.backends.base import Backend
@@ -26,16 +29,21 @@ from ..runs.run import Run
 from ..util.errors import InputError
 from ..util.log import logger
 from . import runner
+from .given_tables import as_files
+from .parts import Part
 
-Tasks = str | Path | Sequence[str | Path]
+Tasks = Any  # A name, a path, a Dataset or a DataFrame; a list of these; or tables by their names.
 _OF_THE_JOB = ("shots", "limit", "samples", "template", "metadata", "name", "math_verify", "allow_failures")
+_OF_OWN_PROBLEMS = [option.name for option in fields(Origin) if option.name != "source"]
 _LEAST = {"shots": 0, "limit": 1, "samples": 1, "max_tokens": 1, "batch_size": 1}
 _FOR_LOADING = ("backend", "preset", "base_url", "api_key_env", "revision", "quantize", "device", "memory_gb")
 _FOR_DECODING = ("tokenizer", "chat", "thinking", "top_p", "top_k", "repetition_penalty", "extra_tokens")
 
 
-def _read(sources: list[str]) -> list[OwnProblems]:
-    own = [read_problems(Origin(source)) for source in sources]
+def _read(reading: Mapping[str, Any], sources: list[str]) -> list[OwnProblems]:
+    if reading and not sources:
+        raise InputError(f"{min(reading)} is for your own problems. Give their file or table as a task.")
+    own = [read_problems(Origin(source, **reading)) for source in sources]
     for problems in own:
         logger.warning("\n".join(problems.description()))
     return own
@@ -44,7 +52,7 @@ def _read(sources: list[str]) -> list[OwnProblems]:
 def job_and_options(tasks: Tasks, settings: Mapping[str, Any]) -> tuple[Job, dict[str, Any]]:
     """What is asked, and the settings that are left for the model. All that can be checked now is."""
     given = {name: value for name, value in settings.items() if value is not None}
-    known = [*_OF_THE_JOB, *(option.name for option in ModelOptions.flags())]
+    known = [*_OF_THE_JOB, *_OF_OWN_PROBLEMS, *(option.name for option in ModelOptions.flags())]
     for name, value in given.items():
         if name not in known:
             raise unknown("setting", name, known)
@@ -52,11 +60,14 @@ def job_and_options(tasks: Tasks, settings: Mapping[str, Any]) -> tuple[Job, dic
             raise InputError(f"{name} must be a whole number from {_LEAST[name]} up, not {value!r}.")
     if "template" in given:
         prompts.require_problem_field(given["template"], "The template")
-    names, own = named_tasks(str(tasks) if isinstance(tasks, str | Path) else list(map(str, tasks)), _read)
+    reading = {name: given.pop(name) for name in _OF_OWN_PROBLEMS if name in given}
+    scratch = TemporaryDirectory()
+    names, own = named_tasks(as_files(tasks, Path(scratch.name)), partial(_read, reading))
     chosen = {"math_verify": False} | {name: given.pop(name) for name in _OF_THE_JOB if name in given}
     # Further processes would compete with the caller's training for cores and memory.
     job = Job(names, own=own, workers=1, **chosen)  # type: ignore[arg-type]
-    task_manager(job)
+    weakref.finalize(job, scratch.cleanup)  # A callback reads the tables again at each evaluation.
+    require_tasks(job)
     return job, given
 
 
@@ -121,7 +132,7 @@ def _lm_eval_quiet() -> Iterator[None]:
 def run_in(folder: Path, job: Job, backend: Backend) -> Run | None:
     """Of several processes, only the first has the run."""
     with in_memory.random_state_kept() if isinstance(backend, Transformers) else nullcontext():
-        return open_run(folder) if runner.run(job, backend, folder) else None
+        return open_run(folder) if runner.run([Part(job, backend)], folder) else None
 
 
 def _new_folder(name: str) -> Path:
@@ -146,10 +157,10 @@ def evaluate(
 ) -> Run:
     """Evaluate a Hub id or folder, a loaded model, or a function from a list of prompts to their responses.
 
-    `tasks` are names or files, as for `hardmath run`, and `settings` are its flags: shots, samples, metadata,
-    temperature, system and so on. The run is saved in `output`, or else in a new folder under
-    hardmath-runs. Nothing shows whether a loaded model or a function is still the one that began a saved
-    run, so only `resume` goes on with it.
+    The function may be async. `tasks` are names or files, as for `hardmath run`, or Datasets or DataFrames.
+    `settings` are its flags: shots, samples, tolerance, temperature and so on. The run is saved in `output`,
+    or else in a new folder under hardmath-runs. Nothing shows whether a loaded model or a function is still
+    the one that began a saved run, so only `resume` goes on with it.
     """
     job, given = job_and_options(tasks, settings | {"limit": limit, "max_tokens": max_tokens})
     backend = _backend(model, tokenizer, job, given)

@@ -6,31 +6,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from queue import Empty, SimpleQueue
-from typing import NamedTuple, Self, TextIO
+from typing import Self, TextIO
 
-from ..benchmarks.cache import Row
 from ..models.completion import Completion
 from ..runs.attempts import Attempt
 from ..runs.journal import TextPlace
 from ..runs.records import attempt_line
 from ..runs.regrade import attempt_at, failed_attempt
 from ..util.parallel import ordered_map, usable_cores
+from ..util.spool import Spool
+from .parts import Slot, Slots
 from .progress import Progress
 from .replies import Replies
+from .responder import CapReached
 
 _BATCH = 4  # Responses sent to a process at once, and so how far the running score lags.
 _ALONE = 64  # Responses that are graded here before any process is started.
 _LULL = 0.25  # Seconds without a response, after which the verdicts under way are collected.
 _HELD = 256  # Responses that wait for their verdict in memory. Any more are read from the journal again.
-
-
-class Slot(NamedTuple):
-    """Where a response belongs. `row` is None in a task with filters of its own, which lm-eval applies."""
-
-    task: str
-    problem: int
-    sample: int
-    row: Row | None
 
 
 _Work = tuple[Slot, Completion, Sequence[str], bool] | None  # None only fills up a batch.
@@ -64,7 +57,7 @@ class LiveGrading:
 
     def __init__(
         self,
-        slots: Sequence[Slot],
+        slots: Slots,
         replies: Replies,
         without: Sequence[str],
         progress: Progress,
@@ -73,7 +66,7 @@ class LiveGrading:
     ) -> None:
         self.slots, self.replies, self.without = slots, replies, without
         self.progress, self.interim, self.workers = progress, interim, workers or usable_cores()
-        self.attempts: dict[int, Attempt] = {}
+        self.attempts: Spool[Attempt] = Spool()
         self._ready: SimpleQueue[tuple[int, Completion | None] | None] = SimpleQueue()
         self._under_way: deque[tuple[int, TextPlace]] = deque()
         self._abandoned = False
@@ -94,7 +87,7 @@ class LiveGrading:
             if ready is None:
                 return
             place, completion = ready
-            self._under_way.append((place, self.replies.text_places[place]))
+            self._under_way.append((place, self.replies.noted[place].text_place))
             maybe_draft = place in self.replies.maybe_drafts
             yield self.slots[place], completion or self.replies[place], self.without, maybe_draft
 
@@ -114,10 +107,11 @@ class LiveGrading:
     def _keep(self, attempt: Attempt, place: int, text_place: TextPlace) -> None:
         if self.interim and not attempt.failed:
             print(attempt_line(attempt, text_place), end="", file=self.interim, flush=True)
-        if earlier := self.attempts.get(place):
-            self.progress.points -= earlier.verdict.score
+        if place in self.attempts:
+            self.progress.points -= self.attempts[place].verdict.score
+        else:
+            self.progress.graded += 1
         self.attempts[place] = attempt
-        self.progress.graded = len(self.attempts)
         self.progress.points += attempt.verdict.score
 
     def __enter__(self) -> Self:
@@ -125,7 +119,7 @@ class LiveGrading:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._abandoned = kind is not None
+        self._abandoned = kind not in (None, CapReached)
         self._ready.put(None)
         if kind is not KeyboardInterrupt:
             self._thread.join()

@@ -1,9 +1,9 @@
 """The responses to a list of prompts, each whole: with its continuations, and the opening of its trace."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..answers.reading import traces
 from ..models.backends.base import before_stop
@@ -11,26 +11,40 @@ from ..models.completion import Completion, Request
 from ..models.options import THINKING_MAX_TOKENS
 from ..runs.journal import TextPlace, joined
 from ..util.errors import InputError
+from ..util.spool import Spool
 from .progress import Progress
 from .responder import Ask, Responder
 
 _ENDING = ("finish_reason", "prompt_tokens", "completion_tokens")
 
 
+class Noted(NamedTuple):
+    ending: dict[str, Any]  # The finish reason, with the token counts.
+    text_place: TextPlace
+
+
 class Replies:
     """Each is known by its place among the asks, and is read from the journal when it is wanted."""
 
-    def __init__(self, responder: Responder, asks: Sequence[Ask]) -> None:
+    def __init__(
+        self, responder: Responder, asks: Sequence[Ask], is_ours: Callable[[int], bool] = lambda _: True
+    ) -> None:
+        """A shard asks only for the places that are its own."""
         self.responder, self.requests = responder, responder.requests(asks)
-        self.endings: dict[int, dict[str, Any]] = {}  # Each finish reason, with the token counts.
-        self.text_places: dict[int, TextPlace] = {}
+        self.noted: Spool[Noted] = Spool()
         self.maybe_drafts: set[int] = set()  # Cut off, and nothing shows whether a trace was open.
         self.refused: set[str] = set()  # The sampling settings that a server did not take.
-        self.limits: dict[int, int] = {}  # The tokens that the latest part was allowed.
-        self.lowered: set[int] = set()  # Where a server had no room for the default limit.
-        self._places: dict[Request, list[int]] = {}
+        self.highest_limit = 0
+        self.lowered_limits: set[int] = set()  # Where a server had no room for the default limit.
+        self._cut: set[int] = set()
+        self._firsts: dict[Request, int] = {}
+        self._repeats: dict[Request, list[int]] = {}  # The further places of a request.
         for place, request in enumerate(self.requests):
-            self._places.setdefault(request, []).append(place)
+            if self._firsts.setdefault(request, place) != place:
+                self._repeats.setdefault(request, []).append(place)
+        for request in [request for request, place in self._firsts.items() if not is_ours(place)]:
+            del self._firsts[request]
+        self.wanted = sum(len(self._places(request)) for request in self._firsts)
         self._failures: Counter[str] = Counter()
         self._extensions: dict[Request, list[Request]] = {}
         self._opening = traces.THINK if responder.options.trace_opened else ""
@@ -46,7 +60,10 @@ class Replies:
 
     def text(self, place: int) -> str:
         """Empty where the request failed."""
-        return self.responder.journal.text_at(self.text_places[place])
+        return self.responder.journal.text_at(self.noted[place].text_place)
+
+    def _places(self, request: Request) -> list[int]:
+        return [self._firsts[request], *self._repeats.get(request, ())]
 
     def _parts(self, request: Request) -> list[Request]:
         """Those since the last time that it was asked from the start."""
@@ -79,7 +96,7 @@ class Replies:
         )
 
     def are_pending(self) -> bool:
-        return bool(self.responder.extras) or not all(map(self.responder.has, self.requests))
+        return not all(map(self.responder.has, self._firsts))
 
     def _extended(
         self, longer: Mapping[Request, Request | None], progress: Progress
@@ -89,7 +106,7 @@ class Replies:
         for request, more in longer.items():
             if more:
                 waiting.setdefault(more, []).append(request)
-                progress.done -= len(self._places[request])
+                progress.done -= len(self._places(request))
         asks = sorted(waiting)  # All processes must see one order.
         for asked, latest in self.responder.complete(asks, progress) if asks else ():
             for request in waiting[asked]:
@@ -97,14 +114,14 @@ class Replies:
                 yield request, latest
 
     def _cut_off(self) -> Iterator[tuple[Request, Completion]]:
-        for request, places in self._places.items():
-            if self.endings[places[0]]["finish_reason"] == "length":
+        for request, place in self._firsts.items():
+            if place in self._cut:
                 yield request, self._joined(request, None)
 
     def _rounds(self, progress: Progress) -> Iterator[tuple[Request, Completion]]:
         """Each request with its latest part. One that was cut off comes again when it has been extended."""
         responder = self.responder
-        yield from responder.complete(self.requests, progress)
+        yield from responder.complete(list(self._firsts), progress)
         short = [request for request, cut in self._cut_off() if not cut.max_tokens]
         # Where no reply has ended, one with more room shows whether the others are traces.
         if short and not responder.options.max_tokens and responder.backend.needs_long_reply:
@@ -118,12 +135,14 @@ class Replies:
             yield from self._extended(longer, progress)
 
     def _noted(self, place: int, latest: Completion | None = None) -> Completion:
-        completion, self.text_places[place] = self._whole(self.requests[place], latest)
-        self.endings[place] = {name: getattr(completion, name) for name in _ENDING}
-        limit = self._parts(self.requests[place])[-1].max_tokens
-        self.limits[place] = completion.max_tokens or limit
-        if self.limits[place] != limit and self.limits[place] < self.responder.backend.default_tokens:
-            self.lowered.add(place)
+        completion, text_place = self._whole(self.requests[place], latest)
+        self.noted[place] = Noted({name: getattr(completion, name) for name in _ENDING}, text_place)
+        (self._cut.add if completion.finish_reason == "length" else self._cut.discard)(place)
+        asked = self._parts(self.requests[place])[-1].max_tokens
+        allowed = completion.max_tokens or asked
+        self.highest_limit = max(self.highest_limit, allowed)
+        if allowed != asked and allowed < self.responder.backend.default_tokens:
+            self.lowered_limits.add(allowed)
         self.refused.update(completion.refused)
         may_be_trace = completion.finish_reason == "length" and not completion.reasoned
         if may_be_trace and self.responder.backend.may_hide_opening:
@@ -137,7 +156,7 @@ class Replies:
         openings = []
         closed = set()  # These show where their trace ends, and so were read rightly.
         for request, latest in self._rounds(progress):
-            for place in self._places[request]:
+            for place in self._places(request):
                 completion = self._noted(place, latest)
                 if completion.finish_reason == "failed":
                     self._failures[completion.text] += 1
@@ -149,10 +168,12 @@ class Replies:
                 yield place, completion
         options, backend = self.responder.options, self.responder.backend
         if options.trace_opened is None and (opening := traces.usual_opening(openings)):
-            self._opening, again = opening, self.endings.keys() - closed
+            self._opening, again = (
+                opening,
+                {place for place in range(len(self)) if place in self.noted} - closed,
+            )
         elif backend.may_hide_opening:
-            cut = {place for place, ending in self.endings.items() if ending["finish_reason"] == "length"}
-            again = cut - self.maybe_drafts
+            again = self._cut - self.maybe_drafts
         else:
             again = set(self.maybe_drafts)
         for place in sorted(again):
@@ -166,7 +187,7 @@ class Replies:
         if self._failures:
             listing = "".join(f"\n  {count} x {cause}" for cause, count in self._failures.most_common(5))
             raise InputError(
-                f"{self._failures.total()} of {len(self)} requests failed, so nothing is scored:{listing}\n"
+                f"{self._failures.total()} of {self.wanted} requests failed, so nothing is scored:{listing}\n"
                 f"The other responses are kept. Run the same command again to retry these. {advice}".rstrip()
             )
 
@@ -174,5 +195,5 @@ class Replies:
 def respond(responder: Responder, asks: Sequence[Ask]) -> Replies:
     """When all have arrived or failed."""
     replies = Replies(responder, asks)
-    replies.wait(Progress(len(asks), shown=not responder.backend.rank))
+    replies.wait(Progress(len(asks), not responder.backend.rank, responder.backend.meter))
     return replies

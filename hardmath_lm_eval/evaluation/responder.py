@@ -5,13 +5,17 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..models.backends.base import Backend, Finished
 from ..models.completion import Completion, Request
+from ..models.costs import Tokens, most_tokens
 from ..models.options import LEAST_ROOM, fitted
 from ..runs.journal import Journal, joined
+from ..runs.ledger import meter_for
+from ..runs.shards import Shard
 from ..util.errors import InputError
 from ..util.log import logger
 from .progress import Progress
@@ -24,6 +28,10 @@ _PACE = frozenset(
 )
 
 
+class CapReached(InputError):
+    """All that was paid for is in the journal."""
+
+
 class Ask(NamedTuple):
     prompt: str
     sample: int = 0
@@ -32,19 +40,34 @@ class Ask(NamedTuple):
 
 
 class Responder:
-    def __init__(self, backend: Backend, folder: Path, continued: Sequence[int] = ()) -> None:
-        """`continued` are the values that --continue had before. A larger one goes on from them."""
+    def __init__(
+        self,
+        backend: Backend,
+        folder: Path,
+        continued: Sequence[int] = (),
+        shard: Shard | None = None,
+        beside: "Responder | None" = None,
+    ) -> None:
+        """`continued` are the values that --continue had before. A larger one goes on from them.
+
+        It shares its journal and its meter with the one `beside` it.
+        """
         self.backend, self.options, self.folder = backend, backend.options, folder
         extra = self.options.extra_tokens
         self.extras = [*(earlier for earlier in continued if earlier < extra), extra] if extra else []
+        self.continued = [*continued, extra] if extra > max(continued, default=0) else list(continued)
         if max(continued, default=0) > extra and not backend.rank:
             logger.warning(
                 f"Note: {folder} also has longer responses. To use them, add --continue {max(continued)}."
             )
-        self.journal = Journal(folder, backend.rank)
-        self._failures: dict[
-            Request, Completion
-        ] = {}  # They are not journalled, so that they are tried again.
+        self.journal: Journal = beside.journal if beside else Journal(folder, backend.rank, shard)
+        if beside:
+            backend.meter = beside.backend.meter
+        elif price := self.options.price:
+            backend.meter = meter_for(folder, price, self.options.max_cost, shard)
+        if self.options.max_cost is not None and backend.world > 1:
+            raise InputError("--max-cost does not work under accelerate launch. Use --shard instead.")
+        self._failures: dict[Request, Completion] = {}  # Not journalled, so that they are tried again.
         self._has_planned = False
 
     @cached_property
@@ -102,7 +125,7 @@ class Responder:
     def complete(
         self, requests: Sequence[Request], progress: Progress
     ) -> Iterator[tuple[Request, Completion]]:
-        """Each distinct request once, as it is ready: first those that the journal has."""
+        """Each of the requests, which are distinct, as it is ready: first those that the journal has."""
         for request, completion in self._complete(requests, progress):
             self.backend.learn(completion)
             yield request, completion
@@ -110,23 +133,16 @@ class Responder:
     def _complete(
         self, requests: Sequence[Request], progress: Progress
     ) -> Iterator[tuple[Request, Completion]]:
-        backend, known = self.backend, {request: self.has(request) for request in requests}
-        if backend.world == 1 and all(known.values()):
-            yield from ((request, self.stored(request)) for request in known)
+        backend = self.backend
+        if backend.world == 1 and all(map(self.has, requests)):
+            yield from ((request, self.stored(request)) for request in requests)
             return
-        share = backend.batches(list(known))[backend.rank :: backend.world]
+        share = backend.batches(list(requests))[backend.rank :: backend.world]
         ours = [request for batch in share for request in batch]
-        yield from ((request, self.stored(request)) for request in ours if known[request])
+        yield from ((request, self.stored(request)) for request in ours if self.has(request))
         for batch in share:
-            if pending := [request for request in batch if not known[request]]:
-                self._plan()
-                backend.load()
-                progress.start_clock()
-                for pairs in backend.complete(pending):
-                    self._keep(pairs)
-                    for request, completion in pairs:
-                        progress.generated(completion.completion_tokens)
-                        yield request, completion
+            if pending := [request for request in batch if not self.has(request)]:
+                yield from self._generate(pending, progress)
         if backend.world > 1:
             theirs = dict(backend.gather([(request, self.stored(request)) for request in ours]))
             self.journal.refresh()
@@ -134,9 +150,50 @@ class Responder:
             self._keep([pair for pair in theirs.items() if not self.has(pair[0])])
             yield from ((request, theirs[request]) for request in theirs.keys() - set(ours))
 
+    def most_tokens(self, request: Request) -> Tokens:
+        length = self.backend.count_tokens(request.prompt)
+        return (
+            Tokens(length, request.max_tokens) if length else most_tokens(request.prompt, request.max_tokens)
+        )
+
+    def _affordable(self, requests: list[Request]) -> int:
+        """How many may start together. A server's client asks the meter before each."""
+        meter = self.backend.meter
+        if not meter or self.backend.is_billed or self.options.max_cost is None:
+            return len(requests)
+        totals = accumulate(self.most_tokens(request).cost(meter.price) for request in requests)
+        count = sum(1 for _ in takewhile(meter.has_room, totals))
+        meter.is_stopped = not count
+        return count
+
+    def _generate(self, pending: list[Request], progress: Progress) -> Iterator[tuple[Request, Completion]]:
+        backend, meter = self.backend, self.backend.meter
+        while count := self._affordable(pending):
+            self._plan()
+            backend.load()
+            progress.start_clock()
+            for pairs in backend.complete(pending[:count]):
+                self._keep(pairs)
+                for request, reply in pairs:
+                    if meter and not backend.is_billed:
+                        meter.counted += Tokens(reply.prompt_tokens or 0, reply.completion_tokens or 0).cost(
+                            meter.price
+                        )
+                    if not (meter and meter.is_stopped and reply.finish_reason == "failed"):
+                        progress.generated(reply.completion_tokens)
+                        yield request, reply
+            if not (pending := pending[count:]):
+                break
+        if meter and meter.is_stopped:
+            raise CapReached(
+                f"Stopped at a cost of {meter}, since the next request could pass --max-cost. "
+                "The responses so far are kept. To go on, repeat the command with a higher --max-cost."
+            )
+
     def _keep(self, finished: Finished) -> None:
         failures = {request: reply for request, reply in finished if reply.finish_reason == "failed"}
-        self.journal.add({self.key(request): reply for request, reply in finished if request not in failures})
+        replies = {self.key(request): reply for request, reply in finished if request not in failures}
+        self.journal.add(replies, in_ledger=self.backend.is_billed and bool(self.backend.meter))
         self._failures |= failures
 
     def _plan(self) -> None:

@@ -1,121 +1,201 @@
 """`hardmath run`: prompts to responses, responses to attempts, and last of all lm-eval's files."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
-from itertools import groupby
-from operator import attrgetter
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from ..benchmarks.benchmark import item_of
 from ..benchmarks.hardmath import FRESH
-from ..harness.export import Sample, Samples, experiment, export
-from ..harness.requests import Job, Loaded, is_graded_by_us, load_with_prompts
-from ..models.backends.base import Backend
-from ..runs.attempts import Attempt
-from ..runs.folder import ATTEMPTS, RunFolder
-from ..runs.records import run_lines
+from ..harness.export import Sample, declare_metrics, experiment, export
+from ..harness.requests import Loaded, is_graded_by_us, load_with_prompts
+from ..runs.folder import ATTEMPTS, RunFolder, missing_shards
+from ..runs.marker import Marker
+from ..runs.records import Placed, run_lines
 from ..runs.scores import time_outs, with_votes
+from ..runs.shards import Shard
+from ..util.errors import InputError
 from ..util.log import logger
-from .description import describe, heading, remarks
-from .live_grading import LiveGrading, Slot
+from .description import describe, heading, merged, remarks
+from .live_grading import LiveGrading
+from .parts import Part, Slots
 from .progress import Progress
 from .replies import Replies
-from .responder import Ask, Responder
+from .responder import Responder
 
 _OF_THE_JOB = ("shots", "limit", "samples", "template", "metadata")
 
 
-def _settings(job: Job, responder: Responder) -> dict[str, Any]:
+def responders_for(
+    parts: Sequence[Part], path: Path, stored: Marker | None, shard: Shard | None
+) -> list[Responder]:
+    """Each back end gets the defaults that its tasks began with."""
+    responders: list[Responder] = []
+    for job, backend in parts:
+        earlier = stored.parts_with(job.tasks) if stored else []
+        if earlier:
+            backend.pin(earlier[0].pinned)
+        continued = earlier[0].continued if earlier else ()
+        responders.append(Responder(backend, path, continued, shard, next(iter(responders), None)))
+    return responders
+
+
+def _settings(part: Part, responder: Responder) -> dict[str, Any]:
     """A user's file is not among them: it may be mended, since responses are kept by their prompts."""
-    options = responder.options
+    job, options = part.job, responder.options
     asked = {name: getattr(job, name) for name in _OF_THE_JOB} | {"tasks": sorted(job.tasks)}
     return responder.identity | asked | {"system": options.system, "max_tokens": options.max_tokens}
 
 
-def _asks(loaded: Loaded, samples: int) -> tuple[list[Ask], list[Slot]]:
-    """Every task's requests go out together, so that batches span tasks."""
-    asks, slots = [], []
-    for name, task in loaded.tasks.items():
-        is_ours = is_graded_by_us(task)
-        for problem, instance in enumerate(task.instances):
-            prompt, options = instance.args
-            until = options.get("until") or ()
-            stop = (until,) if isinstance(until, str) else tuple(until)
-            for sample in range(samples):
-                asks.append(Ask(prompt, sample, stop, str(instance.doc.get("id", name))))
-                slots.append(Slot(name, problem, sample, instance.doc if is_ours else None))
-    return asks, slots
+class _Work:
+    """One part of a run, from its prompts to its attempts."""
 
-
-def _has_generated_problems(slots: Sequence[Slot], job: Job) -> bool:
-    """Worked examples of HARDMath are generated too."""
-    items = (item_of(slot.row) for slot in slots if slot.row)
-    return any(item.id.startswith(FRESH.id_start) or (job.shots and item.family) for item in items)
-
-
-def _attempts(job: Job, folder: RunFolder, replies: Replies, slots: Sequence[Slot]) -> dict[int, Attempt]:
-    """By their place among the slots, when every response has arrived and been graded."""
-    without = () if job.math_verify else ("math_verify",)
-    with (
-        Progress(len(slots)) as progress,
-        folder.open_interim() if replies.are_pending() else nullcontext() as interim,
-        LiveGrading(slots, replies, without, progress, interim, job.workers) as grading,
-    ):
-        for place, completion in replies.arrivals(progress):
-            grading.put(place, completion)
-    for note in time_outs(grading.attempts.values()):
-        logger.warning(note)
-    if not job.allow_failures:
-        replies.require_all("To finish without them, and count them as wrong, add --allow-failures.")
-    return grading.attempts
-
-
-def _by_problem(slots: Sequence[Slot], attempts: Mapping[int, Attempt], replies: Replies) -> Samples:
-    samples: dict[str, list[list[Sample]]] = {}
-    problem_of = attrgetter("task", "problem")
-    for (task, _), places in groupby(range(len(slots)), lambda place: problem_of(slots[place])):
-        samples.setdefault(task, []).append(
-            [
-                Sample(attempts.get(place), replies.endings[place], partial(replies.text, place))
-                for place in places
-            ]
+    def __init__(self, part: Part, responder: Responder, shard: Shard | None) -> None:
+        self.job, self.backend = part
+        self.loaded = load_with_prompts(*part)
+        self.slots = slots = Slots(self.loaded, self.job.samples)
+        self.replies = Replies(
+            responder, list(slots.asks()), lambda place: not shard or shard.holds(*slots[place][:3])
         )
-    return samples
+
+    def has_generated_problems(self) -> bool:
+        """Worked examples of HARDMath are generated too."""
+        tasks = filter(is_graded_by_us, self.loaded.tasks.values())
+        items = (item_of(instance.doc) for task in tasks for instance in task.instances)
+        return any(item.id.startswith(FRESH.id_start) or (self.job.shots and item.family) for item in items)
+
+    def answer(self, progress: Progress, interim: TextIO | None) -> None:
+        """Returns when every response has arrived and been graded."""
+        if self.backend.rank:
+            self.replies.wait(progress)
+            return
+        without = () if self.job.math_verify else ("math_verify",)
+        with LiveGrading(self.slots, self.replies, without, progress, interim, self.job.workers) as grading:
+            for place, completion in self.replies.arrivals(progress):
+                grading.put(place, completion)
+        self.attempts = grading.attempts
+
+    def samples(self, task: str, problem: int) -> list[Sample]:
+        return [
+            Sample(
+                self.attempts[place] if place in self.attempts else None,
+                self.replies.noted[place].ending,
+                partial(self.replies.text, place),
+            )
+            for place in self.slots.of_problem(task, problem)
+        ]
+
+    def endings(self, task: str) -> Counter[str]:
+        return Counter(
+            self.replies.noted[place].ending["finish_reason"] for place in self.slots.of_task[task]
+        )
+
+    def placed(self) -> Iterator[Placed]:
+        for first in range(0, len(self.slots), self.job.samples):
+            places = range(first, first + self.job.samples)
+            voted = with_votes([self.attempts[place] for place in places], self.job.samples)
+            yield from zip(voted, (self.replies.noted[place].text_place for place in places), strict=True)
 
 
-def run(job: Job, backend: Backend, path: Path) -> dict[str, Any] | None:
-    """Evaluate, or go on from where an earlier call stopped. Returns what lm-eval's results file holds.
+def _prepare(parts: Sequence[Part], folder: RunFolder) -> tuple[list[_Work], Marker]:
+    """All that can be refused is refused here, before the model is asked."""
+    stored = folder.stored
+    responders = responders_for(parts, folder.path, stored, folder.shard)
+    marker = folder.marker_for(*map(_settings, parts, responders))
+    marker.name = parts[0].job.name or marker.name or parts[0].backend.name
+    works = [_Work(part, responder, folder.shard) for part, responder in zip(parts, responders, strict=True)]
+    for own, responder in zip(marker.parts, responders, strict=True):
+        own.pinned, own.continued = responder.backend.pinned(), responder.continued
+    marker.responses = sum(len(work.slots) for work in works)
+    marker.shards = folder.shard and folder.shard.total
+    price = parts[0].backend.options.price
+    marker.price = list(price) if price else stored and stored.price
+    missing = missing_shards(folder.path, stored) if stored and not folder.shard else ""
+    if missing and any(work.replies.are_pending() for work in works):
+        raise InputError(
+            f"{missing} Copy each one's folder into {folder.path}, or repeat the command with that --shard. "
+            "To do all that is left here, add --shard 1/1."
+        )
+    folder.claim(marker, any(work.has_generated_problems() for work in works))
+    return works, marker
 
-    Of several processes, each answers its share. The first grades and writes, and the others return None.
-    """
-    folder = RunFolder(path, "run", backend)
-    with folder.occupied():
-        responder = Responder(backend, path, folder.stored.continued if folder.stored else ())
-        marker = folder.marker_for(_settings(job, responder))
-        marker.name = job.name or marker.name or backend.name
-        if backend.options.extra_tokens > max(marker.continued, default=0):
-            marker.continued.append(backend.options.extra_tokens)
-        tracker, loaded = experiment(marker.name, backend), load_with_prompts(job, backend)
-        asks, slots = _asks(loaded, job.samples)
-        marker.responses = len(asks)
-        folder.claim(marker, _has_generated_problems(slots, job))
-        replies = Replies(responder, asks)
-        if backend.rank:
-            replies.wait(Progress(len(asks), shown=False))
-            return None
-        attempts = _attempts(job, folder, replies, slots)
 
-        notes = remarks(replies, job.samples)
+def _answer(works: Sequence[_Work], folder: RunFolder) -> None:
+    first = works[0].backend
+    is_open = folder.shard or any(
+        work.replies.responder.extras or work.replies.are_pending() for work in works
+    )
+    with (
+        Progress(sum(work.replies.wanted for work in works), not first.rank, first.meter) as progress,
+        folder.open_interim() if is_open and not first.rank else nullcontext() as interim,
+    ):
+        # An engine that was started for the longest context serves them all.
+        for work in sorted(works, key=lambda work: -(work.backend.context or 0)):
+            for other in works:
+                if other is not work:
+                    other.backend.hand_over(work.backend)
+            work.answer(progress, interim)
+    for work in () if first.rank else works:
+        for note in time_outs(work.attempts):
+            logger.warning(note)
+        if not work.job.allow_failures:
+            work.replies.require_all("To finish without them, and count them as wrong, add --allow-failures.")
+
+
+def _write(works: Sequence[_Work], folder: RunFolder, marker: Marker, tracker: Any) -> dict[str, Any]:
+    described = []
+    for work, own in zip(works, marker.parts, strict=True):
+        notes = remarks(work.replies, work.job.samples)
         for note in notes:
             logger.warning("Note: %s", note)
-        description = describe(job, marker, loaded, replies, notes)
-        results, files = export(loaded, job, _by_problem(slots, attempts, replies), tracker, description)
-        if len(attempts) == len(slots):  # Otherwise lm-eval's filters graded some, and its files are the run.
-            places = range(len(slots))
-            graded = with_votes([attempts[place] for place in places], job.samples)
-            placed = zip(graded, map(replies.text_places.__getitem__, places), strict=True)
-            files = {ATTEMPTS: run_lines(heading(description, job, marker, loaded), placed), **files}
-        folder.replace_results(files)
-        return results
+        declare_metrics(work.loaded, work.job)
+        described.append((describe(work.job, own, work.loaded, work.replies, notes), work.loaded))
+    description, owners = (
+        merged(described, marker),
+        {task: work for work in works for task in work.loaded.tasks},
+    )
+    loaded = Loaded(
+        {task: work.loaded.tasks[task] for task, work in owners.items()},
+        {name: group for work in works for name, group in work.loaded.groups.items()},
+    )
+    samples = {task: partial(work.samples, task) for task, work in owners.items()}
+    endings = {task: work.endings(task) for task, work in owners.items()}
+    results, files = export(loaded, samples, endings, tracker, description)
+    if all(map(is_graded_by_us, loaded.tasks.values())):  # Otherwise lm-eval's files are the run.
+        placed = chain.from_iterable(work.placed() for work in works)
+        files = {ATTEMPTS: run_lines(heading(description, described, marker), placed), **files}
+    folder.replace_results(files)
+    return results
+
+
+def run(
+    parts: Sequence[Part], path: Path, shard: Shard | None = None, wait: bool = False
+) -> dict[str, Any] | None:
+    """Evaluate, or go on from where an earlier call stopped. Returns what lm-eval's results file holds.
+
+    Of several processes or shards, each answers its share. The first process, or the shard that finds all
+    others done, writes the results. The rest return None.
+    """
+    backend = parts[0].backend
+    folder = RunFolder(path, "run", backend, shard)
+    with folder.occupied(wait):
+        for part in parts[1:]:
+            part.backend.check()
+        works, marker = _prepare(parts, folder)
+        tracker = experiment(marker.name or "", backend)
+        _answer(works, folder)
+        if backend.rank:
+            return None
+        if not shard:
+            return _write(works, folder, marker, tracker)
+        folder.finish_shard(marker)
+    missing = missing_shards(path, marker)
+    if missing or backend.world > 1:
+        advice = "If no shard ends the run, bring all into one folder and repeat the command without --shard."
+        logger.warning(" ".join(filter(None, [f"Shard {shard} is done.", missing, advice])))
+        return None
+    del works
+    return run(parts, path, wait=True)

@@ -1,7 +1,8 @@
 """A run as lm-eval's results file and logs, which its tools can read. They are written last."""
 
+import hashlib
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
@@ -18,6 +19,7 @@ from ..runs.attempts import Attempt
 from ..runs.logged import logged_verdicts
 from ..runs.scores import vote_metrics
 from ..util.errors import InputError
+from ..util.spool import Spool
 from .evaluator import TaskUnavailable
 from .requests import Job, Loaded, is_graded_by_us
 
@@ -30,7 +32,7 @@ class Sample(NamedTuple):
     text: Callable[[], str]
 
 
-Samples = Mapping[str, Sequence[Sequence[Sample]]]  # By task, and then by problem.
+Samples = Callable[[int], Sequence[Sample]]  # Those of a task's problem, read when they are wanted.
 
 
 def experiment(name: str, backend: Backend) -> Any:
@@ -42,46 +44,69 @@ def experiment(name: str, backend: Backend) -> Any:
     return tracker
 
 
-def _filter(task: Any, problems: Sequence[Sequence[Sample]]) -> None:
-    is_ours = is_graded_by_us(task)
-    for instance, samples in zip(task.instances, problems, strict=True):
-        if is_ours:
-            attempts = [sample.attempt for sample in samples if sample.attempt]
-            instance.filtered_resps[task.config.filter_list[0]["name"]] = logged_verdicts(attempts)
-        else:
-            instance.resps = [sample.text() for sample in samples]
-    if not is_ours:
-        task.apply_filters()
-
-
-def _scored(task: Any) -> dict[str, Any]:
-    """A task's metrics for each problem, and the lines of its log without their texts."""
-    values, lines = defaultdict(list), []
+def _filtered(task: Any, samples: Samples) -> Iterator[tuple[Any, str, Any, int]]:
+    """Each problem's instance under each pipeline, with what that made of its samples."""
+    if is_graded_by_us(task):
+        for problem, instance in enumerate(task.instances):
+            attempts = [sample.attempt for sample in samples(problem) if sample.attempt]
+            yield instance, task.config.filter_list[0]["name"], logged_verdicts(attempts), problem
+        return
+    for problem, instance in enumerate(task.instances):
+        instance.resps = [sample.text() for sample in samples(problem)]
+    task.apply_filters()
     for pipeline in task.instances[0].filtered_resps:
-        for instance in task.instances:
-            filtered, target = [instance.filtered_resps[pipeline]], str(task.doc_to_target(instance.doc))
-            metrics = task.process_results(instance.doc, filtered)
+        for problem, instance in enumerate(task.instances):
+            yield instance, pipeline, instance.filtered_resps[pipeline], problem
+
+
+class _Log:
+    """A task's metrics for each problem, and the lines of its log, which wait on disk without their texts."""
+
+    def __init__(self, task: Any, samples: Samples) -> None:
+        self.values: dict[tuple[str, str], list[Any]] = defaultdict(list)
+        self.digest, self._samples = hashlib.sha256(), samples
+        self._lines: Spool[tuple[int, str]] = Spool()
+        for number, (instance, pipeline, filtered, problem) in enumerate(_filtered(task, samples)):
+            target, metrics = (
+                str(task.doc_to_target(instance.doc)),
+                task.process_results(instance.doc, [filtered]),
+            )
             for metric, value in metrics.items():
-                values[metric, pipeline].append(value)
+                self.values[metric, pipeline].append(value)
             doc_text = json.dumps(instance.doc, indent=2, default=handle_non_serializable, ensure_ascii=False)
+            hashes = {
+                "doc_hash": hash_string(doc_text),
+                "prompt_hash": hash_string(instance.args[0]),
+                "target_hash": hash_string(target),
+            }
             line = {
                 "doc_id": instance.doc_id,
                 "doc": instance.doc,
                 "target": target,
                 "arguments": {"gen_args_0": {f"arg_{k}": value for k, value in enumerate(instance.args)}},
                 "resps": None,
-                "filtered_resps": sanitize_list(filtered),
+                "filtered_resps": sanitize_list([filtered]),
                 "filter": pipeline,
                 "metrics": list(metrics),
-                "doc_hash": hash_string(doc_text),
-                "prompt_hash": hash_string(instance.args[0]),
-                "target_hash": hash_string(target),
             }
-            lines.append(line | metrics)
-    return {"task": task, "raw_metrics": values, "logged_samples": lines}
+            self.digest.update("".join(hashes.values()).encode())
+            self._lines[number] = problem, _json(line | hashes | metrics)
+
+    def __iter__(self) -> Iterator[str]:
+        for problem, line in self._lines:
+            samples = self._samples(problem)
+            responses = {
+                "resps": [[sample.text() for sample in samples]],
+                "generations": [sample.ending for sample in samples],
+            }
+            yield _json(json.loads(line) | responses) + "\n"
 
 
-def _declare_metrics(loaded: Loaded, job: Job) -> None:
+def _json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(value, indent=indent, default=handle_non_serializable, ensure_ascii=False)
+
+
+def declare_metrics(loaded: Loaded, job: Job) -> None:
     votes = vote_metrics(job.samples)
     for task in loaded.tasks.values():
         for name in votes:
@@ -98,51 +123,36 @@ def tasks_in(results: Mapping[str, Any], name: str) -> list[str]:
     return [task for member in members for task in tasks_in(results, member)] if members else [name]
 
 
-def _add_endings(results: dict[str, Any], samples: Samples) -> None:
+def _add_endings(results: dict[str, Any], endings: Mapping[str, Counter[str]]) -> None:
     """lm-eval drops how each response ended. Put the shares that were cut off or failed among the metrics."""
     for name, scores in results["results"].items():
-        problems = [problem for task in tasks_in(results, name) for problem in samples.get(task, ())]
-        if reasons := [sample.ending["finish_reason"] for problem in problems for sample in problem]:
+        if reasons := sum((endings[task] for task in tasks_in(results, name) if task in endings), Counter()):
             for metric, reason in (("cut_off", "length"), ("failed", "failed")):
-                scores[f"{metric},none"] = reasons.count(reason) / len(reasons)
+                scores[f"{metric},none"] = reasons[reason] / reasons.total()
                 results["higher_is_better"].setdefault(name, {})[metric] = False
 
 
-def _log(lines: Iterable[dict[str, Any]], problems: Sequence[Sequence[Sample]]) -> Iterator[str]:
-    for line in lines:
-        samples = problems[line["doc_id"]]
-        responses = {
-            "resps": [[sample.text() for sample in samples]],
-            "generations": [sample.ending for sample in samples],
-        }
-        yield json.dumps(line | responses, default=handle_non_serializable, ensure_ascii=False) + "\n"
-
-
 def export(
-    loaded: Loaded, job: Job, samples: Samples, tracker: Any, description: Mapping[str, Any]
+    loaded: Loaded,
+    samples: Mapping[str, Samples],
+    endings: Mapping[str, Counter[str]],
+    tracker: Any,
+    description: Mapping[str, Any],
 ) -> tuple[dict[str, Any], dict[str, Iterable[str]]]:
     """What the results file holds, and the lines of each file. The results file comes last."""
-    _declare_metrics(loaded, job)
     try:
-        for name, task in loaded.tasks.items():
-            _filter(task, samples[name])
-        scored = {name: _scored(task) for name, task in loaded.tasks.items()}
+        logs = {name: _Log(task, samples[name]) for name, task in loaded.tasks.items()}
     except TaskUnavailable as error:  # It would end the process.
         raise InputError(str(error.__cause__ or error)) from None
-    logs = {name: task["logged_samples"] for name, task in scored.items()}
+    scored = {
+        name: {"task": loaded.tasks[name], "raw_metrics": log.values, "logged_samples": []}
+        for name, log in logs.items()
+    }
     results: dict[str, Any] = _process_results(scored, dict(loaded.groups))._to_eval_results(samples=None)
-    _add_endings(results, samples)
+    _add_endings(results, endings)
     tracker.log_end_time()
     results |= asdict(tracker) | dict(description)
-    results["task_hashes"] = {
-        task: hash_string(
-            "".join(line["doc_hash"] + line["prompt_hash"] + line["target_hash"] for line in log)
-        )
-        for task, log in logs.items()
-    }
+    results["task_hashes"] = {task: log.digest.hexdigest() for task, log in logs.items()}
     stamp = datetime.now().isoformat().replace(":", "-")
-    files: dict[str, Iterable[str]] = {
-        f"samples_{task}_{stamp}.jsonl": _log(log, samples[task]) for task, log in logs.items()
-    }
-    text = json.dumps(results, indent=2, default=handle_non_serializable, ensure_ascii=False)
-    return results, files | {f"results_{stamp}.json": [text]}
+    files: dict[str, Iterable[str]] = {f"samples_{task}_{stamp}.jsonl": log for task, log in logs.items()}
+    return results, files | {f"results_{stamp}.json": [_json(results, indent=2)]}

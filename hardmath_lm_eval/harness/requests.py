@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +50,18 @@ class Loaded:
     groups: Mapping[str, Any]
 
 
-def task_manager(job: Job) -> Any:
+def _manager(metadata: Mapping[str, Any]) -> Any:
     """Only our folder is indexed, which saves the seconds that lm-eval's own tasks take."""
-    manager = TaskManager(include_defaults=False, include_path=tasks_folder(), metadata=dict(job.metadata))
+    return TaskManager(include_defaults=False, include_path=tasks_folder(), metadata=dict(metadata))
+
+
+@cache
+def _index() -> Any:
+    return _manager({})
+
+
+def require_tasks(job: Job) -> None:
+    manager = _index()
     for name in job.tasks:
         if name.endswith(".yaml") and not Path(name).is_file():
             raise InputError(f"{name} does not exist. Check the path.")
@@ -62,7 +72,6 @@ def task_manager(job: Job) -> Any:
     for name in manager.all_groups:
         if name in job.tasks and (twice := set(job.tasks) & set(manager.task_index[name].cfg["task"])):
             raise InputError(f"{min(twice)} is part of {name}. Name only one of them in --tasks.")
-    return manager
 
 
 def _generates_no_text(name: str) -> InputError:
@@ -79,7 +88,7 @@ def _load(job: Job) -> Any:
         for name, path in files.items():
             path.write_text(own_task_text(name, job.own[name], described=True), encoding="utf-8")
         try:
-            return task_manager(job).load([str(files.get(name, name)) for name in job.tasks])
+            return _manager(job.metadata).load([str(files.get(name, name)) for name in job.tasks])
         except yaml.YAMLError as error:
             raise InputError(f"A task's file is not valid YAML: {error}") from None
 

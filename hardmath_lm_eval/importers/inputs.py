@@ -16,7 +16,9 @@ from .layouts import VERDICTS, NoResponses
 from .responses import LOG, MALFORMED, STAMP, Reader
 
 Tell = Callable[[str], None]
-_OF_A_RUN = re.compile(f"samples_.*|results_.*|journal-.*|{MARKER}|{INTERIM}|{ATTEMPTS}")
+_OF_A_RUN = re.compile(
+    f"samples_.*|results_.*|journal-.*|ledger.*|.*-shard-[0-9]+-of-.*|{MARKER}|{INTERIM}|{ATTEMPTS}"
+)
 _REGRADED = "it holds an earlier regrading, which would count twice"
 
 

@@ -13,7 +13,16 @@ from ..answers import Verdict
 from ..benchmarks import catalogue
 from ..grading import EXACT, Item
 from ..runs.attempts import Attempt, Response, grouped
-from ..runs.folder import ATTEMPTS, INTERIM, MARKER, SCRATCH, SEARCH, read_marker
+from ..runs.folder import (
+    ATTEMPTS,
+    INTERIM,
+    MARKER,
+    SCRATCH,
+    SEARCH,
+    interim_lines,
+    missing_shards,
+    read_marker,
+)
 from ..runs.journal import has_responses
 from ..runs.lengths import priced
 from ..runs.marker import Marker
@@ -110,12 +119,11 @@ def _interim_of_format_1(path: Path, name: str) -> Run:
 
 
 def _unfinished(path: Path, marker: Marker) -> Run:
-    with path.open("rb") as lines:
-        first = lines.readline()
-    if not first.endswith(b"\n"):
+    missing = missing_shards(path.parent, marker)
+    if not (first := next(interim_lines(path.parent), None)):
         raise InputError(
             f"The run {path.parent} is unfinished, and has no verdict yet. "
-            "A task with filters of its own has none until the run ends."
+            + (missing or "A task with filters of its own has none until the run ends.")
         )
     is_first_format = json.loads(first)["format_version"] == 1
     run = _interim_of_format_1(path, marker.name or "") if is_first_format else unfinished_run(path, marker)
@@ -123,7 +131,9 @@ def _unfinished(path: Path, marker: Marker) -> Run:
         f"This run is unfinished: it has {len(run.attempts):,} of {marker.responses:,} responses. "
         "Short ones arrive first, so these scores may be too high."
     )
-    return replace(run, notes=[note], finished=False)
+    if marker.shards and not missing:
+        note = "All shards are here. To finish the run, repeat its command without --shard."
+    return replace(run, notes=[f"{note} {missing}".rstrip()], finished=False)
 
 
 def _logged_model(file: Path) -> str:
@@ -202,7 +212,8 @@ def _runs_in_file(path: Path) -> list[Run]:
     if not marker and not re.fullmatch(rf".*_{STAMP}\.json", path.name):
         return _runs_in_rows(path)
     run = finished_run(path) if marker else from_results(path)
-    growing = [_GROWING] if path.with_name(INTERIM).exists() else []
+    missing = missing_shards(path.parent, marker) if marker else ""
+    growing = [f"{_GROWING} {missing}".rstrip()] if path.with_name(INTERIM).exists() else []
     return [replace(run, notes=[*run.notes, *time_outs(run.attempts), *growing])]
 
 

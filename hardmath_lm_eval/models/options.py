@@ -7,6 +7,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args
@@ -14,6 +15,7 @@ from urllib.parse import urlsplit
 
 from ..util.errors import InputError
 from ..util.redaction import is_secret
+from .costs import Price
 
 BACKENDS = ("vllm", "hf", "api", "dummy")
 DEFAULT_MAX_TOKENS = 4096
@@ -109,6 +111,13 @@ class ModelOptions:
     arguments: Annotated[
         Mapping[str, Any], Flag("Further arguments of the back end, as a=1,b=2 or JSON.", ("--model-args",))
     ] = field(default_factory=dict)
+    price: Annotated[
+        Price | None,
+        Flag("IN,OUT: dollars for a million tokens of prompts and of responses.", identifies=False),
+    ] = None
+    max_cost: Annotated[
+        float | None, Flag("Stop before the run has cost more dollars than this.", identifies=False)
+    ] = None
     temperature_is_default: Annotated[bool, Flag(None, identifies=False)] = False
 
     def __post_init__(self) -> None:
@@ -120,6 +129,10 @@ class ModelOptions:
             raise InputError("--repetition-penalty must be a number above 0. At 1 there is no penalty.")
         if self.thinking is not None and self.chat is False:
             raise InputError("--thinking and --no-thinking work through the chat template. Drop --no-chat.")
+        if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
+            raise InputError("--max-cost must be a number of dollars, from 0 up.")
+        if self.max_cost is not None and not self.price:
+            raise InputError("--max-cost needs --price IN,OUT. For a model that costs nothing, give 0,0.")
         counts = {name: self.arguments.get(name, 1) for name in _COUNTS}
         for name, count in (
             counts | {"batch_size": 1 if self.batch_size is None else self.batch_size}
@@ -215,6 +228,14 @@ def parse_arguments(text: str | None, flag: str) -> dict[str, Any]:
     return arguments
 
 
+def _price(given: Any) -> Price:
+    with suppress(ValueError, TypeError):
+        price = Price(*map(float, given.split(",") if isinstance(given, str) else given))
+        if all(0 <= part < math.inf for part in price):
+            return price
+    raise InputError("--price takes the dollars for a million tokens in and out, as 0.15,0.60.")
+
+
 def _is_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
@@ -265,5 +286,7 @@ def model_options(preset: str | None = None, arguments: str | None = None, **fla
         raise InputError("--api-key-env is for a server. Add --base-url, or --backend api.")
     if chosen.get("quantize") and (url or chosen.get("backend", "hf") != "hf"):
         raise InputError("--quantize nf4 is for the hf back end. On vLLM, name an AWQ or GPTQ model instead.")
+    if "price" in chosen:
+        chosen["price"] = _price(chosen["price"])
     chosen.update(arguments=given, preset=preset)
     return ModelOptions(**chosen)

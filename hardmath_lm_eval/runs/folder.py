@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -16,10 +16,12 @@ from ..util.files import remove_scratch_files, replacing
 from ..util.log import logger
 from . import journal
 from .marker import FORMAT_VERSION, Command, Marker, conflict, saved, unsaved_digest
+from .shards import Shard, label
 
 MARKER = "run.json"
 ATTEMPTS = "attempts.jsonl"
 INTERIM = "unfinished.jsonl"  # The attempts so far, until the run ends.
+_SHARDS_INTERIM = "unfinished-shard-*-of-*.jsonl"
 SEARCH, SEARCH_TASK, SEARCH_PAGE = "search.json", "task.yaml", "report.html"
 OPINIONS = "opinions.jsonl"
 SCRATCH = ".writing-"  # In format 1, this starts the name of a folder whose files are not whole.
@@ -73,13 +75,35 @@ def _upgraded(fields: dict[str, Any], folder: Path) -> Marker:
     return marker
 
 
+def interim_lines(folder: Path) -> Iterator[bytes]:
+    """The whole lines so far, of all shards."""
+    for path in [*sorted(folder.glob(_SHARDS_INTERIM)), folder / INTERIM]:
+        with path.open("rb") as lines:
+            yield from (line for line in lines if line.endswith(b"\n"))
+
+
+def _done_file(folder: Path, shard: Shard) -> Path:
+    return folder / f"done{label(shard)}"
+
+
+def missing_shards(folder: Path, marker: Marker) -> str:
+    """A sentence that names the shards that have not finished this work, if there are any."""
+    shards = (Shard(number + 1, marker.shards or 0) for number in range(marker.shards or 0))
+    work, files = marker.work.encode(), {shard: _done_file(folder, shard) for shard in shards}
+    missing = [str(shard) for shard, file in files.items() if not file.is_file() or file.read_bytes() != work]
+    if not missing:
+        return ""
+    named = f"Shards {', '.join(missing)} are" if missing[1:] else f"Shard {missing[0]} is"
+    return f"{named} missing or unfinished."
+
+
 class RunFolder:
     """Enter `occupied`, then `claim` the folder, and only then ask the model."""
 
-    def __init__(self, path: Path, command: Command, backend: Backend) -> None:
+    def __init__(self, path: Path, command: Command, backend: Backend, shard: Shard | None = None) -> None:
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file. Give --output a folder.")
-        self.path, self.command, self.backend = path, command, backend
+        self.path, self.command, self.backend, self.shard = path, command, backend, shard
         self._read()
 
     def _has(self, *patterns: str) -> bool:
@@ -109,19 +133,19 @@ class RunFolder:
         return self._has_responses or self.stored is not None
 
     @contextmanager
-    def occupied(self) -> Iterator[None]:
-        """Keep other commands out, and give the back end the defaults that the run began with."""
+    def occupied(self, wait: bool = False) -> Iterator[None]:
+        """Keep other commands out. A shard keeps out only another job with its number."""
         self.backend.check()
-        is_new = not self.path.exists() and self.backend.world == 1
+        is_new = not self.path.exists() and self.backend.world == 1 and not self.shard
         with ExitStack() as held:
             try:
                 self.path.mkdir(parents=True, exist_ok=True)
                 if self.backend.rank == 0:
-                    held.enter_context(outputs.locked(self.path))
+                    held.enter_context(outputs.locked(self.path, label(self.shard), wait))
                     self._read()  # Another command may have ended here since.
             except OSError as error:
                 raise outputs.cannot_write(self.path, error) from None
-            if self.stored:
+            if self.stored and self.command != "run":  # A run has defaults for each of its parts.
                 self.backend.pin(self.stored.pinned)
             try:
                 yield
@@ -133,26 +157,28 @@ class RunFolder:
                 if is_new and all(file.name.startswith(outputs.LOCK) for file in self.path.iterdir()):
                     shutil.rmtree(self.path, ignore_errors=True)  # It stopped at a bad setting.
 
-    def marker_for(self, settings: Mapping[str, Any]) -> Marker:
-        """Raises InputError unless the folder is free, or holds this command's work or a part of it."""
-        marker = Marker(
-            command=self.command,
-            settings=saved(settings),
-            unsaved=unsaved_digest(settings),
-            server=self.backend.server(),
+    def _require_no_conflict(self, marker: Marker) -> None:
+        options = self.backend.options
+        if self.stored and (reason := conflict(self.stored, marker, options.optional(), options.same_model)):
+            raise InputError(f"{self.path} holds another run: {reason}")
+
+    def marker_for(self, *parts: Mapping[str, Any]) -> Marker:
+        """Raises InputError unless the folder is free, or holds this command's work or some of it."""
+        marker, *others = (
+            Marker(command=self.command, settings=saved(settings), unsaved=unsaved_digest(settings))
+            for settings in parts
         )
+        marker.server, marker.others = self.backend.server(), others
         if stored := self.stored:
             options = self.backend.options
-            if reason := conflict(stored, marker, options.optional(), options.same_model):
-                raise InputError(f"{self.path} holds another run: {reason}")
+            self._require_no_conflict(marker)
             if stored.server and marker.server and marker.server != stored.server:
                 marker.server.weights = marker.server.weights or stored.server.weights
                 if marker.server.url != stored.server.url and not options.same_model:
                     logger.warning(
                         "Going on at %s, which also has %s.", marker.server.url, marker.server.weights
                     )
-            marker.name, marker.continued = stored.name, list(stored.continued)
-            marker.generator_version = stored.generator_version
+            marker.name, marker.generator_version = stored.name, stored.generator_version
         return marker
 
     def claim(self, marker: Marker, has_generated_problems: bool = False) -> None:
@@ -169,6 +195,13 @@ class RunFolder:
         marker.pinned = self.backend.pinned()
         if self.backend.rank:
             return
+        with outputs.locked(self.path, wait=True) if self.shard else nullcontext():
+            if self.shard:
+                self._read()  # Another may have begun here since.
+                self._require_no_conflict(marker)
+            self._write_marker(marker)
+
+    def _write_marker(self, marker: Marker) -> None:
         if self._has_responses:
             self._adopt_results()
         for name, job in _RESULTS[self.command].items():
@@ -186,7 +219,12 @@ class RunFolder:
             outputs.adopt(path, job)
 
     def open_interim(self) -> TextIO:
-        return (self.path / INTERIM).open("w", encoding="ascii", newline="\n")
+        (self.path / INTERIM).touch()  # It stands for those of all shards.
+        return (self.path / f"unfinished{label(self.shard)}.jsonl").open("w", encoding="ascii", newline="\n")
+
+    def finish_shard(self, marker: Marker) -> None:
+        assert self.shard
+        _done_file(self.path, self.shard).write_bytes(marker.work.encode())
 
     def replace_results(self, files: Mapping[str, Iterable[str]]) -> None:
         """Only when all the files are whole do they take the place of the earlier results, in their order."""
@@ -202,4 +240,5 @@ class RunFolder:
         for path in earlier:
             outputs.remove(path, self.command)
         if self.command == "run":
-            (self.path / INTERIM).unlink(missing_ok=True)
+            for path in [self.path / INTERIM, *self.path.glob(_SHARDS_INTERIM)]:
+                path.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..models.completion import Completion
 from ..util.errors import InputError
+from .shards import Shard, label
 
 FORMAT_VERSION = 1
 PATTERN = "journal-*.jsonl"
@@ -25,6 +26,7 @@ class _Entry(BaseModel):
     reasoned: bool = False
     max_tokens: int | None = None
     refused: tuple[str, ...] = ()
+    in_ledger: bool = False
 
 
 class TextPlace(NamedTuple):
@@ -48,12 +50,19 @@ def _entry(line: bytes, path: Path) -> _Entry | None:
     return entry
 
 
-def has_responses(folder: Path) -> bool:
-    for path in folder.glob(PATTERN):
+def entries(folder: Path) -> Iterator[tuple[Path, int, _Entry]]:
+    """Each with its file and its offset there."""
+    for path in sorted(folder.glob(PATTERN)):
         with path.open("rb") as lines:
-            if any(_entry(line, path) for line in lines):
-                return True
-    return False
+            offset = 0
+            for line in lines:
+                if entry := _entry(line, path):
+                    yield path, offset, entry
+                offset += len(line)
+
+
+def has_responses(folder: Path) -> bool:
+    return any(entries(folder))
 
 
 def joined(texts: Sequence[str]) -> str:
@@ -64,20 +73,14 @@ def joined(texts: Sequence[str]) -> str:
 class Journal:
     """Each process appends to a file of its own, and reads them all. It holds no text in memory."""
 
-    def __init__(self, folder: Path, rank: int = 0) -> None:
-        self.path = folder / f"journal-{rank}.jsonl"
+    def __init__(self, folder: Path, rank: int = 0, shard: Shard | None = None) -> None:
+        self.path = folder / f"journal-{rank}{label(shard)}.jsonl"
         self.places: dict[str, tuple[Path, int]] = {}
         self.refresh()
 
     def refresh(self) -> None:
         """Take in what other processes have written."""
-        for path in sorted(self.path.parent.glob(PATTERN)):
-            with path.open("rb") as lines:
-                offset = 0
-                for line in lines:
-                    if entry := _entry(line, path):
-                        self.places[entry.key] = path, offset
-                    offset += len(line)
+        self.places.update((entry.key, (path, offset)) for path, offset, entry in entries(self.path.parent))
 
     def __contains__(self, key: str) -> bool:
         return key in self.places
@@ -97,7 +100,7 @@ class Journal:
             )
         return (place.opening + joined([self[key].text for key in place.keys]))[: place.length]
 
-    def add(self, finished: Mapping[str, Completion]) -> None:
+    def add(self, finished: Mapping[str, Completion], in_ledger: bool = False) -> None:
         if not finished:
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -109,6 +112,7 @@ class Journal:
             for key, completion in finished.items():
                 places[key] = self.path, file.tell()
                 entry = {"format_version": FORMAT_VERSION, "key": key, **completion._asdict()}
+                entry |= {"in_ledger": True} if in_ledger else {}
                 file.write(json.dumps(entry).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())

@@ -28,6 +28,22 @@ class Marker(BaseModel):
     responses: int | None = None  # How many the run has when it is finished.
     continued: list[int] = []  # The values of --continue so far, rising.
     generator_version: int = 2  # Of the generated HARDMath problems that it began on.
+    price: list[float] | None = None  # The latest that was given.
+    shards: int | None = None  # How many jobs share the run.
+    others: list["Marker"] = []  # For the tasks that have other settings.
+
+    @property
+    def parts(self) -> list["Marker"]:
+        return [self, *self.others]
+
+    def parts_with(self, tasks: Iterable[str]) -> list["Marker"]:
+        return [part for part in self.parts if not set(tasks).isdisjoint(part.settings.get("tasks", ()))]
+
+    @property
+    def work(self) -> str:
+        """A digest of what is asked, by which a shard shows what it has finished."""
+        asked = [(part.settings, part.continued) for part in self.parts]
+        return hashlib.sha256(json.dumps([asked, self.responses], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def saved(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -98,11 +114,19 @@ def _server_conflict(earlier: Server | None, now: Server | None) -> str | None:
     return f"{cause}. If it is the same model, add --same-model. Otherwise choose another --output."
 
 
+def _with_tasks_of(whole: Marker, part: Marker) -> Marker:
+    """A task may move from one part to another, but must stay in the run."""
+    tasks = sorted(task for member in whole.parts for task in member.settings.get("tasks", ()))
+    return part.model_copy(update={"settings": part.settings | ({"tasks": tasks} if tasks else {})})
+
+
 def conflict(stored: Marker, new: Marker, optional: Iterable[str], same_model: bool) -> str | None:
     """Why the new command is not the stored one or more of it, with advice.
 
     The `optional` settings are recorded only where they are given.
     """
-    return _settings_conflict(stored, new, optional) or (
-        None if same_model else _server_conflict(stored.server, new.server)
-    )
+    pairs = [(old, part) for part in new.parts for old in stored.parts_with(part.settings.get("tasks", ()))]
+    for old, part in pairs or [(stored, new)]:
+        if reason := _settings_conflict(_with_tasks_of(stored, old), _with_tasks_of(new, part), optional):
+            return f"for {', '.join(part.settings['tasks'])}, {reason}" if new.others else reason
+    return None if same_model else _server_conflict(stored.server, new.server)

@@ -2,7 +2,8 @@
 
 import datetime
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,12 +14,15 @@ from pydantic import BaseModel, ConfigDict
 from ..answers import Verdict
 from ..grading import GRADERS, Item
 from ..util.errors import InputError
+from ..util.spool import Spool
 from .attempts import Attempt, edit_in, seal_of
+from .folder import interim_lines
 from .journal import Journal, TextPlace
 from .marker import Marker
 from .run import Run, keyed
 
 FORMAT_VERSION = 2  # In format 1, an unfinished run had a file of verdicts, and a finished one no records.
+_NO_EXTRAS: Mapping[str, float | None] = {}
 Placed = tuple[Attempt, TextPlace]
 
 
@@ -103,42 +107,44 @@ def _attempts(lines: Iterable[bytes], path: Path) -> Iterator[Placed]:
         attempt = Attempt(
             item,
             verdict := Verdict.from_dict(record.model_extra or {}),
-            record.task,
+            sys.intern(record.task),
             record.sample,
-            record.finish_reason,
+            record.finish_reason and sys.intern(record.finish_reason),
             record.prompt_tokens,
             record.completion_tokens,
-            record.extras,
+            record.extras or _NO_EXTRAS,
             source=str(path),
-            place=record.id,
+            place=item.id,
             ruled_by=edit_in(record.model_extra or {}, verdict),
         )
         yield attempt, record.text
 
 
-def _run(name: str, path: Path, placed: Sequence[Placed], **about: Any) -> Run:
-    journal = cache(lambda: Journal(path.parent))
-    places = [place for _, place in placed]
-    attempts = keyed(attempt for attempt, _ in placed)
-    return Run(name, path, attempts, lambda: map(journal().text_at, places), **about)
+def _run(name: str, path: Path, placed: Iterable[Placed], **about: Any) -> Run:
+    journal, places = cache(lambda: Journal(path.parent)), Spool[TextPlace]()
+
+    def without_places() -> Iterator[Attempt]:
+        for number, (attempt, place) in enumerate(placed):
+            places[number] = place
+            yield attempt
+
+    return Run(name, path, keyed(without_places()), lambda: map(journal().text_at, places), **about)
 
 
 def finished_run(path: Path) -> Run:
     with path.open("rb") as lines:
         heading = Heading.model_validate(_fields(lines.readline(), path))
-        placed = list(_attempts(lines, path))
-    if len(placed) != heading.responses:
-        raise ValueError(f"it has {len(placed)} of {heading.responses} responses")
-    about = heading.model_dump(include={"settings", "task_versions", "notes", "left_out", "date"})
-    return _run(heading.name, path, placed, **about)
+        about = heading.model_dump(exclude={"format_version", "name", "responses"})
+        run = _run(heading.name, path, _attempts(lines, path), **about)
+    if len(run.attempts) != heading.responses:
+        raise ValueError(f"it has {len(run.attempts)} of {heading.responses} responses")
+    return run
 
 
 def unfinished_run(path: Path, marker: Marker) -> Run:
     """From the whole lines so far. Of a response that was graded again, only the later verdict counts."""
-    with path.open("rb") as lines:
-        graded = _attempts((line for line in lines if line.endswith(b"\n")), path)
-        latest = {
-            (attempt.task, attempt.item.id, attempt.item.text, attempt.sample): (attempt, place)
-            for attempt, place in graded
-        }
-    return _run(marker.name or "", path, list(latest.values()))
+    latest = {
+        (attempt.task, attempt.item.id, attempt.item.text, attempt.sample): (attempt, place)
+        for attempt, place in _attempts(interim_lines(path.parent), path)
+    }
+    return _run(marker.name or "", path, latest.values())

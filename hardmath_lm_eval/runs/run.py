@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -185,15 +186,14 @@ def keyed(attempts: Iterable[Attempt]) -> list[Attempt]:
         numberings.add(attempt)
     scopes = numberings.scopes()
     first_marks: dict[tuple[str | None, str], str] = {}
-    with_keys = []
-    for attempt in attempts:
+    for number, attempt in enumerate(attempts):  # In place, since a long run has no room for a copy.
         key, mark = identity(attempt)
         if attempt.source in scopes and not attempt.item.text:
             key = f"{scopes[attempt.source]}/{key}"
         if first_marks.setdefault((attempt.task, key), mark) != mark:
             key += f"/{mark}"
-        with_keys.append(replace(attempt, key=key, task=task_of(attempt)))
-    return with_keys
+        attempts[number] = replace(attempt, key=sys.intern(key), task=task_of(attempt))
+    return attempts
 
 
 def task_of(attempt: Attempt) -> str:

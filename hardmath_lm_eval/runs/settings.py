@@ -117,6 +117,7 @@ def run_settings(
         "continue": ours.get("continue") or None,
         "seed": results["config"].get("random_seed"),
         "limit": results["config"].get("limit"),
+        "price": ours.get("price"),
         "quantize": ours.get("quantize"),
         "weights": results.get("hardmath", {}).get("weights"),
         **results.get("hardmath", {}).get("options", {}),

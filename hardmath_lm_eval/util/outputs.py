@@ -20,6 +20,7 @@ from .files import remove_scratch_files, replacing
 RECEIPTS = ".hardmath-receipts"
 LOCK = ".lock"
 NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SOFT_WAIT = 600  # Seconds. A killed command leaves such a lock behind.
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
@@ -94,23 +95,23 @@ def remove(path: Path, job: str) -> None:
         path.unlink()
 
 
-def _acquired(folder: Path) -> BaseFileLock:
+def _acquired(path: Path, wait: bool) -> BaseFileLock:
     try:
-        (lock := FileLock(folder / LOCK, blocking=False)).acquire()
+        (lock := FileLock(path, blocking=wait)).acquire()
         return lock
     except OSError as error:
         if error.errno not in _NO_LOCKS:
             raise
     # Some network file systems have no locks. There a file stands for one.
-    (soft_lock := SoftFileLock(folder / f"{LOCK}.soft", blocking=False)).acquire()
+    (soft_lock := SoftFileLock(f"{path}.soft", _SOFT_WAIT, blocking=wait)).acquire()
     return soft_lock
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other commands out of a folder."""
+def locked(folder: Path, part: str = "", wait: bool = False) -> Iterator[None]:
+    """Keep other commands out of a folder, or out of one part of it."""
     try:
-        lock = _acquired(folder)
+        lock = _acquired(folder / (LOCK + part), wait)
     except Timeout as busy:
         raise InputError(
             f"Another command is running in {folder}. Wait for it, or choose another --output. "

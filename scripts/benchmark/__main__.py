@@ -25,6 +25,7 @@ BENCHMARKS = {
         "`report` beside reading its logs as JSON",
         {"runs": 10, "problems": 2500, "trace-kb": 0, "browser": bool},
     ),
+    "scale": ("the memory of `evaluate` beside a tenth of its size", {"problems": 20_000, "samples": 8}),
     "api": ("the api back end beside a client that parses nothing", {"rounds": 12}),
     "startup": ("`run` beside `lm_eval`, and the hook beside a start of Python", {"rounds": 3}),
     "preemption": (

@@ -1,3 +1,4 @@
+import asyncio
 import random
 
 import pytest
@@ -143,3 +144,23 @@ def test_a_loaded_model_answers_as_its_folder_does_and_is_left_as_it_was(tmp_pat
     next(model.parameters()).ds_id = 0  # as ZeRO-3 marks its weights
     with pytest.raises(InputError, match="sharded"):
         evaluate(model, TASK)
+
+
+def test_tables_an_async_function_and_a_tolerance():
+    import datasets
+    import pandas
+
+    loops = set()
+
+    async def model(prompts):
+        loops.add(asyncio.get_running_loop())
+        return [boxed(0.5)] * len(prompts)
+
+    async def in_a_notebook(tasks, **settings):
+        return evaluate(model, tasks, batch_size=1, **settings)
+
+    frame = pandas.DataFrame({"problem": ["Halve 1.", "Halve 1.002.", "Add."], "gold": ["1/2", 0.501, 2]})
+    assert asyncio.run(in_a_notebook(frame)).scores["problems"].value == pytest.approx(1 / 3)
+    rows = datasets.Dataset.from_dict({"problem": ["A", "B", "C"], "gold": [0.5, 7, 0.501]}).select([0, 2])
+    scores = evaluate(model, {"frame": frame[1:], "rows": rows}, tolerance=0.01).scores
+    assert (scores["frame"].value, scores["rows"].value, len(loops)) == (0.5, 1, 1)

@@ -48,6 +48,8 @@ class CircuitBreaker:
 
 
 class Api(Backend):
+    is_billed = True
+
     def __init__(self, options: ModelOptions, connection: Connection | None = None) -> None:
         super().__init__(options)
         self.base_url = (options.base_url or providers.OPENAI).rstrip("/")
@@ -227,6 +229,7 @@ class Api(Backend):
 
     def complete(self, requests: list[Request]) -> Iterator[Finished]:
         """Doubtful replies are held back, so that none is in the journal when the server has been mended."""
+        self._client.meter = self.meter
         breaker, workers = CircuitBreaker(), int(self._option("num_concurrent"))
         pool = Pool(lambda request: self._with_retries(request, breaker), requests, workers)
         held: Finished = []

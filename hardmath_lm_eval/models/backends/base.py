@@ -1,7 +1,9 @@
 """What every back end provides."""
 
+import gc
 import hashlib
 import json
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.util import find_spec
@@ -10,9 +12,11 @@ from typing import Any
 from ...answers.reading import traces
 from ...util.errors import InputError
 from ..completion import Completion, Request, Server
+from ..costs import Meter
 from ..memory import MemoryPlan
 from ..options import DEFAULT_MAX_TOKENS, THINKING_MAX_TOKENS, ModelOptions
 
+_LOADING = ("model", "revision", "quantize", "device", "arguments")  # Options that decide what is loaded.
 Messages = list[dict[str, str]]
 
 
@@ -44,6 +48,9 @@ class Backend(ABC):
     lm_eval_name: str
     continues = False  # can it go on from a cut-off response, or must it begin again
     rank, world = 0, 1  # among the processes of `accelerate launch`
+    is_billed = False  # Whether it charges each request to its `meter` by itself.
+    meter: Meter | None = None
+    loaded_attributes: tuple[str, ...] = ()  # Those that hold the weights, once they are loaded.
 
     def __init__(self, options: ModelOptions) -> None:
         self.options = options
@@ -152,6 +159,17 @@ class Backend(ABC):
     def load(self) -> None:
         """Get ready to generate. It is called before each batch, and the clock starts after it."""
         return
+
+    def hand_over(self, successor: "Backend | None") -> None:
+        """Pass what is loaded to a back end that would load the same, or else free it."""
+        loaded = {name: vars(self).pop(name) for name in self.loaded_attributes if name in vars(self)}
+        if successor and all(getattr(successor.options, n) == getattr(self.options, n) for n in _LOADING):
+            vars(successor).update(loaded)
+        elif loaded:
+            loaded.clear()
+            gc.collect()
+            if torch := sys.modules.get("torch"):
+                torch.cuda.empty_cache()
 
     def arguments(self) -> dict[str, Any]:
         """As lm-eval's --model_args."""

@@ -1,6 +1,7 @@
 """One request to a server, changed until the server takes it: the endpoint, the fields and the limit."""
 
 import json
+import math
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property, partial
@@ -8,13 +9,13 @@ from typing import Any, NamedTuple
 
 from ...util.errors import InputError
 from ...util.redaction import excerpt
+from ..costs import TEMPLATE_TOKENS, Meter, Tokens, most_tokens
 from . import endpoints, providers, replies
 from .connection import Connection, only_event
 from .endpoints import Endpoint, Fields
 from .replies import Failure, IsOllama, Refusal, Reply
 
 _FEWEST_TOKENS = 16  # that /responses takes
-_TEMPLATE_TOKENS = 256  # that a chat template may add to a prompt
 
 
 class Answered(NamedTuple):
@@ -30,6 +31,7 @@ class Client:
         self, connection: Connection, model: str, chosen: Collection[str], secrets: Collection[str]
     ) -> None:
         self.connection, self.model, self.chosen = connection, model, chosen
+        self.meter: Meter | None = None
         self._secrets = [connection.key, *secrets]
         self._completions = partial(endpoints.completions, connection)
         self._ollama = endpoints.Ollama(connection, model)
@@ -64,7 +66,7 @@ class Client:
             latest = refusal
         bounds = providers.bounds_in(latest.complaint) | {replies.count(self.card.get("max_model_len")) or 0}
         counted = self._adapted(fields | {"max_tokens": _FEWEST_TOKENS}, timeout).reply.prompt_tokens
-        at_most = len(json.dumps(fields.get("messages") or fields["prompt"])) + _TEMPLATE_TOKENS
+        at_most = len(json.dumps(fields.get("messages") or fields["prompt"])) + TEMPLATE_TOKENS
         for limit in providers.limits_within(bounds, {counted or at_most, at_most}, fields["max_tokens"]):
             try:
                 return self._adapted(fields | {"max_tokens": limit}, timeout)
@@ -80,7 +82,7 @@ class Client:
         while True:
             sent = providers.without(fields, refused)
             try:
-                reply = endpoint(sent, timeout)
+                reply = self._paid_for(endpoint, sent, timeout)
             except IsOllama:
                 self._endpoint = endpoint = self._ollama
             except Refusal as refusal:
@@ -98,6 +100,28 @@ class Client:
                 if not_for_chat:
                     self._endpoint = endpoint
                 return Answered(reply, fields.get("max_tokens"), providers.lost_settings(refused))
+
+    def _paid_for(self, endpoint: Endpoint, fields: Fields, timeout: float) -> Reply:
+        """Every request passes here: probes and retries too."""
+        if not (meter := self.meter):
+            return endpoint(fields, timeout)
+        limit = max(fields.get("max_tokens") or 0, fields.get("max_completion_tokens") or 0)
+        if not limit and meter.cap < math.inf:
+            raise InputError("--max-cost needs a limit on tokens. Drop max_tokens from --model-args.")
+        prompt = fields.get("prompt") or json.dumps(fields.get("messages"), ensure_ascii=False)
+        most, used = most_tokens(prompt, limit), None
+        if not meter.reserve(most):
+            raise Failure("it could pass --max-cost", retry=False)
+        try:
+            reply = endpoint(fields, timeout)
+            if reply.prompt_tokens is not None and reply.completion_tokens is not None:
+                used = Tokens(reply.prompt_tokens, reply.completion_tokens)
+            return reply
+        except Failure as failure:
+            used = Tokens(0, 0) if failure.is_free else None
+            raise
+        finally:
+            meter.settle(most, used)
 
     def _field_to_drop(self, refusal: Refusal, sent: Fields) -> str:
         name = providers.refused_field(refusal.complaint, sent, self.chosen)

@@ -108,11 +108,15 @@ class Connection:
                 return result
         except openai.APIStatusError as error:
             wait = error.response.headers.get("Retry-After", "")
-            raise Refusal(error.status_code, error.body or "", int(wait) if wait.isdecimal() else 0) from None
+            refusal = Refusal(error.status_code, error.body or "", int(wait) if wait.isdecimal() else 0)
+            refusal.is_free = True
+            raise refusal from None
         except (openai.APITimeoutError, httpx2.TimeoutException):
             raise Failure("the request timed out") from None
-        except (openai.APIConnectionError, httpx2.RequestError):
-            raise Failure("the connection failed") from None
+        except (openai.APIConnectionError, httpx2.RequestError) as error:
+            failure = Failure("the connection failed")
+            failure.is_free = isinstance(error.__cause__, httpx2.ConnectError)
+            raise failure from None
         except openai.APIError as error:
             raise refusal_in_body(error.body) from None
         except (ValueError, LookupError, TypeError, AttributeError):

@@ -33,6 +33,7 @@ class Transformers(LocalBackend):
     lm_eval_name = "hf"
     extra = "hf"
     adapter_argument = "peft"
+    loaded_attributes = ("lm",)
     _fitting: int | None = None  # sequences at once, after memory has run out
 
     def check(self) -> None:

@@ -1,19 +1,41 @@
 """Models that a Python program already holds: a loaded transformers model, or a function."""
 
+import asyncio
 import copy
+import inspect
 import random
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from types import SimpleNamespace
 from typing import Any
 
 from ...util.errors import InputError
+from ...util.parallel import batches
 from ..completion import Completion, Request
 from ..options import ModelOptions
 from .base import Backend, Finished
 from .checkpoints import Parts, Source
 from .hf import Transformers
+
+_JOURNALLED_AT_ONCE = 1000
+
+
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    """On a thread, since a notebook's own loop is busy with the call. It lasts, since clients keep to one."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
+
+
+def _awaited(coroutine: Any) -> Any:
+    future = asyncio.run_coroutine_threadsafe(coroutine, _event_loop())
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # Ctrl-C must end its requests too.
 
 
 class Function(Backend):
@@ -35,6 +57,7 @@ class Function(Backend):
 
     def complete(self, requests: list[Request]) -> Iterator[Finished]:
         texts = self.respond([request.prompt for request in requests])
+        texts = _awaited(texts) if inspect.iscoroutine(texts) else texts
         if (
             not isinstance(texts, list | tuple)
             or len(texts) != len(requests)
@@ -44,7 +67,10 @@ class Function(Backend):
                 f"The function must return a list with a text for each of its {len(requests)} prompts. "
                 f"It returned {texts!r:.80}."
             )
-        yield [(request, Completion(text, "stop")) for request, text in zip(requests, texts, strict=True)]
+        finished = (
+            (request, Completion(text, "stop")) for request, text in zip(requests, texts, strict=True)
+        )
+        yield from batches(finished, _JOURNALLED_AT_ONCE)
 
 
 @contextmanager

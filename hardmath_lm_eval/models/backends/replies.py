@@ -9,6 +9,8 @@ from . import providers
 class Failure(Exception):
     """Of one request. The others go on."""
 
+    is_free = False  # It is known that the model did no work.
+
     def __init__(self, cause: str, retry: bool = True, wait: float = 0) -> None:
         super().__init__(cause)
         self.retry, self.wait = retry, wait
@@ -66,6 +68,9 @@ def _raise_error_in(holder: Any) -> None:
 
 
 def _is_cut(reason: Any) -> bool:
+    if reason in ("tool_calls", "function_call"):
+        advice = "To measure it with tools, use Inspect: inspect eval hardmath_lm_eval/TASK"
+        raise Failure(f"the model calls a tool. {advice}", retry=False)
     if reason is None:
         raise Failure("the reply broke off")
     if reason == "content_filter":
@@ -79,12 +84,14 @@ def _counts(usage: Any, prompt: str, completion: str) -> tuple[int | None, int |
     """Gemini shows its reasoning only in the total."""
     read, written, total = (count(usage.get(f"{name}_tokens")) for name in (prompt, completion, "total"))
     reasoning = count((usage.get(f"{completion}_tokens_details") or {}).get("reasoning_tokens"))
-    return read, written, bool(reasoning or (read and written and total and total > read + written + 1))
+    if read and written is not None and total and total > read + written + 1:
+        return read, total - read, True
+    return read, written, bool(reasoning)
 
 
 def read_completion(events: Iterable[Any], is_stream: bool) -> Reply:
     """Of /chat/completions or /completions."""
-    texts, traces, reason = [], [], None
+    texts, traces, reason, calls_tool = [], [], None, False
     usage: Any = {}
     for event in events:
         _raise_error_in(event)
@@ -98,6 +105,8 @@ def read_completion(events: Iterable[Any], is_stream: bool) -> Reply:
             texts.append(_text(message.get("content")))
             traces.append(_text(apart) or _text(message.get("content"), "thinking"))
             reason = choice.get("finish_reason") or (reason if is_stream else "stop")
+            calls_tool |= bool(message.get("tool_calls"))
+    reason = "tool_calls" if calls_tool and reason in providers.ENDED else reason  # Some servers say stop.
     return Reply("".join(texts), "".join(traces), _is_cut(reason), *_counts(usage, "prompt", "completion"))
 
 
@@ -109,7 +118,9 @@ def read_response(events: Iterable[Any], is_stream: bool) -> Reply:
             raise refusal_in_body(event)
         response = event.get("response", response) if is_stream else event
     _raise_error_in(response)
-    is_cut = _is_cut((response.get("incomplete_details") or {}).get("reason") or response.get("status"))
+    calls_tool = any(item["type"] == "function_call" for item in response.get("output") or ())
+    status = "tool_calls" if calls_tool else response.get("status")
+    is_cut = _is_cut((response.get("incomplete_details") or {}).get("reason") or status)
     texts: dict[str, str] = {}
     for item in response["output"]:
         parts = item.get("content") or item.get("summary") or []

@@ -28,6 +28,7 @@ class Vllm(LocalBackend):
     lm_eval_name = "vllm"
     extra = "vllm"
     adapter_argument = "lora_local_path"
+    loaded_attributes = ("_engines", "_engines_context")
     _engines: Sequence[Engine] = ()
     _engines_context: int | None = None  # That which the running engines were started with.
 
@@ -189,7 +190,7 @@ class Vllm(LocalBackend):
 
     def load(self) -> None:
         """A model that turns out to think needs a longer context, and so new engines."""
-        if self._engines_context == self.context:
+        if (self._engines_context or 0) >= self.context:
             return
         self._end_engines()
         gc.collect()  # An earlier model's engines end when it is collected, and free the cards.

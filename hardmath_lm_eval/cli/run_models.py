@@ -1,0 +1,150 @@
+"""From the settings of `hardmath run` to each model's parts, and then one model after another."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..benchmarks.own import Origin, OwnProblems
+from ..benchmarks.prompts import read_template
+from ..evaluation import runner
+from ..evaluation.parts import Part
+from ..harness.exported import named_tasks
+from ..harness.requests import Job, require_tasks
+from ..models.backends import backend_for
+from ..models.options import ModelOptions, model_options, parse_arguments
+from ..runs.ledger import spending
+from ..runs.shards import Shard
+from ..util.errors import InputError
+from .own import read_own
+from .run_summary import print_results, warn
+from .suite import Model, Settings
+from .terminal import say
+
+_READING = [option.name for option in fields(Origin) if option.name != "source"]
+
+
+class Planned(NamedTuple):
+    output: Path
+    parts: list[Part]
+    shard: Shard | None
+    shares_cap: bool
+
+    @property
+    def spent(self) -> float:
+        """Against the suite's cap. A shard's share stands for that of all."""
+        options = self.parts[0].backend.options
+        if not (self.shares_cap and options.price and options.max_cost is not None):
+            return 0.0
+        return sum(spending(self.output, options.price, self.shard)) * (self.shard.total if self.shard else 1)
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}" if place else str(error)) from None
+
+
+def _own_problems(model: Model, sources: list[str], read: dict[str, list[OwnProblems]]) -> list[OwnProblems]:
+    """Sources with the same settings are read together, and only once for all models."""
+    alike: dict[str, list[str]] = {}
+    for name, task in model.tasks.items():
+        reading = {key: task.settings[key] for key in _READING}
+        if name in sources:
+            alike.setdefault(repr(reading), []).append(name)
+        elif not (model.place or sources) or set(task.own_keys) & set(_READING):
+            with _at(task.place):
+                read_own([], **reading)  # It refuses those that are set.
+    problems: dict[str, OwnProblems] = {}
+    for names in alike.values():
+        reading = {key: model.tasks[names[0]].settings[key] for key in _READING}
+        if (key := repr((names, reading))) not in read:
+            read[key] = read_own(names, **reading)
+        problems |= zip(names, read[key], strict=True)
+    return [problems[source] for source in sources]
+
+
+def _asked(settings: Mapping[str, Any]) -> tuple[Job, ModelOptions]:
+    """Without any tasks yet."""
+    job = Job(
+        (),
+        settings["shots"] or 0,
+        settings["limit"],
+        settings["samples"] or 1,
+        read_template(Path(settings["prompt_file"])) if settings["prompt_file"] else None,
+        parse_arguments(settings["metadata"], "--metadata"),
+        settings["name"],
+        bool(settings["allow_failures"]),
+        settings["math_verify"] is not False,
+    )
+    flags: Settings = {option.name: settings[option.name] for option in ModelOptions.flags()}
+    return job, model_options(**flags).for_samples(job.samples)
+
+
+def _plan(model: Model, read: dict[str, list[OwnProblems]]) -> Planned:
+    """All that can be checked without the model is checked, before any model of the suite runs."""
+    with _at(model.place):
+        _asked(model.settings | {"samples": 1})
+        shard = Shard.parse(model.settings["shard"]) if model.settings["shard"] is not None else None
+    names, problems = named_tasks(list(model.tasks), lambda sources: _own_problems(model, sources, read))
+    alike: dict[str, tuple[Job, ModelOptions]] = {}
+    for name, task in zip(names, model.tasks.values(), strict=True):
+        own = {name: problems[name]} if name in problems else {}
+        with _at(task.place):
+            job, options = _asked(task.settings)
+            if task.place:
+                require_tasks(replace(job, tasks=[name], own=own))
+        earlier, _ = alike.get(key := repr((job, options)), (job, options))
+        alike[key] = replace(job, tasks=[*earlier.tasks, name], own={**earlier.own, **own}), options
+    require_tasks(Job(names, own=problems))
+    parts = [Part(job, backend_for(options)) for job, options in alike.values()]
+    return Planned(Path(model.settings["output"] or "run"), parts, shard, model.shares_cap)
+
+
+def plan_all(models: list[Model]) -> list[Planned]:
+    read: dict[str, list[OwnProblems]] = {}
+    return [_plan(model, read) for model in models]
+
+
+def _run(planned: Planned) -> bool:
+    """Whether the run is finished. The model's memory is free afterwards."""
+    try:
+        results = runner.run(planned.parts, planned.output, planned.shard)
+    finally:
+        for part in planned.parts:
+            part.backend.hand_over(None)
+    if results:
+        warn(results)
+        print_results(results)
+    return bool(results)
+
+
+def run_all(runs: list[Planned]) -> None:
+    """A model that fails does not hold up the others."""
+    spent, folders = [planned.spent for planned in runs], [planned.output for planned in runs]
+    faults, finished = [], []
+    for number in range(len(runs)):
+        planned = runs.pop(0)  # So that no tokenizer outlasts its model.
+        name = planned.parts[0].job.name
+        for _, backend in planned.parts:
+            if planned.shares_cap and (cap := backend.options.max_cost) is not None:
+                backend.options = replace(backend.options, max_cost=max(0, cap - sum(spent) + spent[number]))
+        if folders[1:]:
+            say(f"\n{name} ({number + 1} of {len(folders)})")
+        try:
+            finished.append(_run(planned))
+        except InputError as error:
+            if not folders[1:]:
+                raise
+            faults.append(f"{name}: {error}")
+            say(faults[-1])
+        spent[number] = planned.spent
+    if faults:
+        raise InputError("\n".join([f"{len(faults)} of {len(folders)} runs are unfinished.", *faults]))
+    if all(finished):
+        shown = list(dict.fromkeys(str(folder.parent if folders[1:] else folder) for folder in folders))
+        say(f"Results are in {', '.join(shown)}. Next: hardmath report {shlex.join(shown)}")

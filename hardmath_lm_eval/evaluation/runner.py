@@ -112,7 +112,7 @@ def _prepare(parts: Sequence[Part], folder: RunFolder) -> tuple[list[_Work], Mar
     marker.responses = sum(len(work.slots) for work in works)
     marker.shards = folder.shard and folder.shard.total
     price = parts[0].backend.options.price
-    marker.price = list(price) if price else stored and stored.price
+    marker.price = list(price) if price else stored.price if stored else None
     missing = missing_shards(folder.path, stored) if stored and not folder.shard else ""
     if missing and any(work.replies.are_pending() for work in works):
         raise InputError(

@@ -174,7 +174,9 @@ def _closing_run(text: str, values: list[Box], wanted: Wanted, is_gold: bool) ->
         kept = [entry for _, entry in taken]
         is_apart = entry.link is Link.APART or (follows_step and entry.link is not Link.CHOICE)
         is_far, previous, later = later.start - box.end > NEAR, later, box
-        is_repeat = any(entry.named in (other.named, other.text) for other in kept)
+        is_repeat = any(
+            entry.named in (other.named, other.text) or entry.text == other.named for other in kept
+        )
         if is_repeat and wanted.is_whole(kept):
             if is_apart:
                 break

@@ -43,6 +43,14 @@ def by_name(offered: list[Node], wanted: list[Node], problem: str, has_order: bo
     if all(key.startswith("part ") for key in ours):
         return [offered[ours.index(key)] for key in sorted(ours)]
     places, gold_places = ([statement.place_asked(key, problem) for key in keys] for keys in (ours, theirs))
+    if (
+        len(places) == 2
+        and places.count(None) == 1
+        and (asked := statement.request(problem)).count(" and ") == 1
+    ):
+        # The name that is not recognised belongs to the other side of "and".
+        known, middle = next(place for place in places if place is not None), asked.index(" and ")
+        places = [middle if place is None else known for place in places]
     if None in places or len(set(places)) < len(places):
         return None
     order = gold_places if set(gold_places) == set(places) else sorted(places, key=lambda place: place or 0)

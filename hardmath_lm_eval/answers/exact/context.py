@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ..latex import si, tree
 from ..latex.dialect import PLAIN, Ambiguity, Dialect
@@ -167,11 +167,9 @@ def read_like(answer: str, gold: Node, problem: str, dialect: Dialect) -> Node:
         answer = _in_letters_of(gold, answer if gold.op == "list" else WHERE.sub(",", answer))
         styled = _STYLED_UNIT.search(answer)
         if not (names := tree.variables(gold)) or gold.op == "unit" or (styled and styled[1] not in names):
-            answer = si.spelled_out(
-                answer,
-                lambda: _units_named(f"{problem} {gold.value if gold.op == 'unit' else ''}"),
-                dialect.products,
-            )
+            known = partial(_units_named, f"{problem} {gold.value if gold.op == 'unit' else ''}")
+            members = re.split(r"(?<=[A-Za-z]\})(?=,)", answer) if gold.op == "list" else [answer]
+            answer = "".join(si.spelled_out(member, known, dialect.products) for member in members)
         if "e" in answer and tree.symbol("e") in tree.walk(gold):
             dialect = replace(dialect, scientific=False)
     if "," not in answer or gold.op not in ("list", "set", "bracket"):

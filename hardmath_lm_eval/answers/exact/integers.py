@@ -145,11 +145,15 @@ def _plain(text: str) -> str:
 def _value(node: Node, point: Mapping[str, int]) -> Fraction | int:
     """Raises ArithmeticError where the value is far outside any window, or there is none."""
     values = [_value(arg, point) for arg in node.args]
-    if node.op == "pow" and (abs(values[1]) > _HIGHEST_POWER or values[1] % 1 or abs(values[0]) > _WIDEST):
-        raise OverflowError
+    if node.op == "pow":
+        base, exponent = values
+        if exponent % 1 or not (
+            -_HIGHEST_POWER <= exponent <= _HIGHEST_POWER and -_WIDEST <= base <= _WIDEST
+        ):
+            raise OverflowError
     match node.op:
         case "int" | "symbol":
-            return point.get(node.value, node.value)  # type: ignore[no-any-return]
+            return point.get(node.value, node.value)
         case "add" | "neg":
             return sum(values) if node.op == "add" else -values[0]
         case "mul":

@@ -139,7 +139,7 @@ def is_harmless(words: str, context: str) -> bool:
         return True
     if lower[-1] in _POWERS or lower[-1][0] == "^":
         return False
-    if lower[-1] in _IRREGULAR_NOUNS or (len(lower[-1]) > 3 and lower[-1].endswith("s")):
+    if lower[-1] in _IRREGULAR_NOUNS or (len(lower[-1]) > 3 and re.search("(?<!ou|.s)s$", lower[-1])):
         return True
     return all(len(word) > 2 and word in context.lower() for word in lower)
 

@@ -158,7 +158,7 @@ SUPPOSITION = _cue(r"(?:if|in case|whether|unless|sure|suppose|not think|\w+n['�
 # What a value after the answer is. Of an objection and a remark, the later one counts.
 OBJECTION = _cue(rf"""
     (?:but|however|though|rather|actually|instead|wait|hmm+|sorry|oops|disagree|(?:over|under)count\w*
-        |on (?:reflection|second thoughts?)
+        |hold on|on (?:reflection|second thoughts?)
         |correct(?:ed|ing|ion(?=:))|revis\w+|(?:true|correct|right|actual) {_RESULT}
         |chang\w+ (?:my|the|our) {_RESULT}|in fact|really)\b
     不对|错了|但是|等等
@@ -178,10 +178,13 @@ UNREAL = _cue(r"""
 """)
 ASKED_SUBJECT = _cue(rf"""
     (?:{_RESULT}|total|count)(?: \w+ly| then| should| must)* (?:is|be|becomes|to)(?: \w+ly)?:?$
+    it(?:['’]s| (?:\w+ ){{0,2}}(?:is|be|to))$
     the (?P<noun>[a-z]+) (?:is|equals)$
     i\b(?! ?[=.])|we(?: \w+)? (?:get|got|find|obtain|arrive at|settle on|go with|say|prefer|make it)$
 """)
-OTHER_SUBJECT = _cue(r"(?:the|its|their|each|every|an?|this|these|which|to|and|with)\b|^\w+ing\b")
+OTHER_SUBJECT = _cue(r"""
+    (?:the|its|their|each|every|an?|which|to|and|with)\b|(?:differentiat|integrat|evaluat|squar|sett)ing
+""")
 OPERAND = re.compile(r"(?:\b(?:by|of|for|(?<!arrive )at|in|(?<!settle )on|as|from|than)|[-+*/^{\[\\])$")
 
 # Words inside a box.

@@ -8,6 +8,7 @@ from .segments import lead, tail, unboxed_values, variables, words
 from .stance import afterword, is_dismissed, is_like
 from .statement import request
 
+_MOST_VALUES = 12  # that are looked at, from the end
 # What may follow the value that ends a statement, such as a counting word in another script.
 _AFTER_STATEMENT = re.compile(r"(?:instead|after all|[^\x00-\x7f]{0,6})(?:,? ?not .*)?[.!]?")
 _AFTER_COUNT = re.compile(r"(?:[^\W\d]+ ?){0,3}(?:, not .*)?[.!]?")
@@ -19,8 +20,9 @@ def last_word(text: str, answer: Box, problem: str) -> str:
 
     No wording is needed to take a box back, so this holds in any language. It is empty if the box stands.
     """
-    passage = afterword(text, answer)
-    for value in reversed(list(unboxed_values(text, answer, 0, len(passage))) if passage else []):
+    if not (passage := afterword(text, answer)):
+        return ""
+    for value in reversed(list(unboxed_values(text, answer, 0, len(passage)))[-_MOST_VALUES:]):
         if value.start < answer.end or value.end > answer.end + len(passage):
             continue
         if value.content in (answer.content, answer.content.rpartition("=")[2].strip()):

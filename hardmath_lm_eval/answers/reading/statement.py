@@ -131,7 +131,7 @@ def place_asked(name: str, problem: str) -> int | None:
     if not words or name in notation.GREEK:
         letter = re.sub(r"\W*_\W*", r"_\\{?", re.escape(name.rstrip("_"))) + r"\}?"
         patterns = [
-            rf"(?:\$|\\\(|, ?)\\?{letter}(?:\([a-z]\))?[.,?]?(?:\$|\\\)|,)",
+            rf"(?:\$|\\\(|, ?)\\?{letter}(?:\(\w\))?[.,?]?(?:\$|\\\)|,)",
             rf"(?<![\w\\'$^])\\?{letter}(?=[ ,.?]|$)(?! ?[-+=*/^<>])",
         ]
     else:
@@ -142,16 +142,16 @@ def place_asked(name: str, problem: str) -> int | None:
             if word not in ("the", "value")
         ]
     place = next((match.start() for pattern in patterns if (match := re.search(pattern, asked))), None)
-    return _place_abbreviated(name, request(problem)) if place is None and asks_several(problem) else place
+    return _place_abbreviated(name, problem) if place is None and asks_several(problem) else place
 
 
-def _place_abbreviated(name: str, asked: str) -> int | None:
-    """The one word of the request that the name abbreviates, as w does width, and Re real."""
-    if not (stem := re.match(r"[A-Za-z]+\b", name)):
+def _place_abbreviated(name: str, problem: str) -> int | None:
+    """The one word of the requests that the name abbreviates, as w does width, and Re real."""
+    if not (stem := re.match(r"[A-Za-z]+\b", name)) or not (first := _ASKING.search(problem)):
         return None
-    words = re.finditer(rf"(?i)(?<= )(?!(?:the|and|for|its|are|with|that)\b)(?=[a-z]{{3}}){stem[0]}", asked)
-    places = [word.start() for word in words]
-    return places[0] if len(places) == 1 else None
+    word = re.compile(rf"(?i)(?<= )(?!(?:the|and|for|its|are|with|that|find|what)\b)(?=[a-z]{{3}}){stem[0]}")
+    places = [match.start() for match in word.finditer(problem, first.end())]
+    return places[0] - (len(problem) - len(request(problem))) if len(places) == 1 else None
 
 
 def asked_letters(problem: str) -> list[str]:

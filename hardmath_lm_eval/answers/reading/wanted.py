@@ -11,7 +11,7 @@ from .stance import Link
 
 _NAME_BEFORE = re.compile(r"(?<![\w\\^}])([A-Za-z])\s*=\s*-?\s*\\?$")
 _NAMED = re.compile(
-    r"\s*((?:\\[a-z]+|[A-Za-z])(?:_\{?[\w\\]+\}?)?'*(?:\([^()]{1,12}\))?|\\text\{[^{}]+\})\s*&?="
+    r"\s*((?:\\[a-z]+|[A-Za-z])(?:_\{?[\w\\]+\}?)?'*(?:\(-?[^()+-]{1,12}\))?|\\text\{[^{}]+\})\s*&?="
 )
 _RELATION = re.compile(r"=|\\(?:implies|Rightarrow|equiv)\b")
 _UNSOLVED = re.compile(r"(?=.*(?:[<>]|\\[lg]e))(?:.*?(?:\d|\|)[a-z]|.*?(?<![\\a-z])[a-z]\s?[-+^])")

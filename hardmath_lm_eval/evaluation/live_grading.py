@@ -67,7 +67,7 @@ class LiveGrading:
         self.slots, self.replies, self.without = slots, replies, without
         self.progress, self.interim, self.workers = progress, interim, workers or usable_cores()
         self.attempts: Spool[Attempt] = Spool()
-        self._ready: SimpleQueue[tuple[int, Completion | None] | None] = SimpleQueue()
+        self._ready: SimpleQueue[tuple[int, Completion] | int | None] = SimpleQueue()
         self._under_way: deque[tuple[int, TextPlace]] = deque()
         self._abandoned = False
         self._error: BaseException | None = None
@@ -75,7 +75,7 @@ class LiveGrading:
 
     def put(self, place: int, completion: Completion) -> None:
         if self.slots[place].row is not None:
-            self._ready.put((place, completion if self._ready.qsize() < _HELD else None))
+            self._ready.put((place, completion) if self._ready.qsize() < _HELD else place)
 
     def _arrivals(self) -> Iterator[_Work]:
         while not self._abandoned:
@@ -86,7 +86,7 @@ class LiveGrading:
                 continue
             if ready is None:
                 return
-            place, completion = ready
+            place, completion = (ready, None) if isinstance(ready, int) else ready
             self._under_way.append((place, self.replies.noted[place].text_place))
             maybe_draft = place in self.replies.maybe_drafts
             yield self.slots[place], completion or self.replies[place], self.without, maybe_draft

@@ -3,6 +3,8 @@
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ from .shards import Shard, label
 
 FORMAT_VERSION = 1
 PATTERN = "journal-*.jsonl"
+_LARGEST_FILE = 1 << 48
 
 
 class _Entry(BaseModel):
@@ -75,19 +78,28 @@ class Journal:
 
     def __init__(self, folder: Path, rank: int = 0, shard: Shard | None = None) -> None:
         self.path = folder / f"journal-{rank}{label(shard)}.jsonl"
-        self.places: dict[str, tuple[Path, int]] = {}
+        self._files: list[Path] = []
+        # A file's number and an offset in it. As one integer they take a third of the memory of a pair.
+        self.places: dict[str, int] = {}
         self.refresh()
 
     def refresh(self) -> None:
         """Take in what other processes have written."""
-        self.places.update((entry.key, (path, offset)) for path, offset, entry in entries(self.path.parent))
+        for path, group in groupby(entries(self.path.parent), itemgetter(0)):
+            start = self._start(path)
+            self.places.update((entry.key, start + offset) for _, offset, entry in group)
+
+    def _start(self, path: Path) -> int:
+        if path not in self._files:
+            self._files.append(path)
+        return self._files.index(path) * _LARGEST_FILE
 
     def __contains__(self, key: str) -> bool:
         return key in self.places
 
     def __getitem__(self, key: str) -> Completion:
-        path, offset = self.places[key]
-        with path.open("rb", buffering=1 << 16) as file:
+        number, offset = divmod(self.places[key], _LARGEST_FILE)
+        with self._files[number].open("rb", buffering=1 << 16) as file:
             file.seek(offset)
             entry = _Entry.model_validate(json.loads(file.readline()))
         return Completion(*(getattr(entry, name) for name in Completion._fields))
@@ -104,13 +116,13 @@ class Journal:
         if not finished:
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        places = {}
+        places, start = {}, self._start(self.path)
         with self.path.open("a+b") as file:
             file.seek(max(0, file.tell() - 1))
             if file.read(1) not in (b"", b"\n"):  # The last line was cut off.
                 file.write(b"\n")
             for key, completion in finished.items():
-                places[key] = self.path, file.tell()
+                places[key] = start + file.tell()
                 entry = {"format_version": FORMAT_VERSION, "key": key, **completion._asdict()}
                 entry |= {"in_ledger": True} if in_ledger else {}
                 file.write(json.dumps(entry).encode() + b"\n")

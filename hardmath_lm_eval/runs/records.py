@@ -104,9 +104,11 @@ def _attempts(lines: Iterable[bytes], path: Path) -> Iterator[Placed]:
         stored = Item(record.id, record.problem, record.gold, grader, record.tags)
         item = item if item == stored else stored  # A problem's samples share one.
         assert item is not None
+        stored_verdict = record.model_extra or {}
+        stored_verdict["reason"] = sys.intern(stored_verdict["reason"])  # Most are repeated.
         attempt = Attempt(
             item,
-            verdict := Verdict.from_dict(record.model_extra or {}),
+            verdict := Verdict.from_dict(stored_verdict),
             sys.intern(record.task),
             record.sample,
             record.finish_reason and sys.intern(record.finish_reason),
@@ -115,7 +117,7 @@ def _attempts(lines: Iterable[bytes], path: Path) -> Iterator[Placed]:
             record.extras or _NO_EXTRAS,
             source=str(path),
             place=item.id,
-            ruled_by=edit_in(record.model_extra or {}, verdict),
+            ruled_by=edit_in(stored_verdict, verdict),
         )
         yield attempt, record.text
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from measuring import print_header, print_row
 
 _RUN = r"""
-import resource
+import os, resource
+os.environ["TQDM_DISABLE"] = "1"
 from hardmath_lm_eval import evaluate
 
 def model(prompts):

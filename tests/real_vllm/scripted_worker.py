@@ -30,7 +30,7 @@ def note(kind, **facts):
 
 class ScriptedWorker(WorkerBase):
     def load_model(self):
-        self.tokenizer = AutoTokenizer.from_pretrained(self.model_config.tokenizer, mistral_format=False)
+        self.tokenizer = AutoTokenizer.from_pretrained(self.model_config.tokenizer)
         self.requests, self.work = {}, {"steps": 0, "computed": 0, "generated": 0, "preemptions": 0}
         note(
             "start",

@@ -89,7 +89,7 @@ class Engine:
 
 
 def _cause(error: BaseException) -> str:
-    return " ".join(str(error).split())[:900] or type(error).__name__
+    return (" ".join(str(error).split())[:900] or type(error).__name__).rstrip(".") + "."
 
 
 def _started(arguments: dict[str, Any], probe: list[int]) -> Any:

@@ -161,7 +161,7 @@ OBJECTION = _cue(rf"""
         |hold on|on (?:reflection|second thoughts?)
         |correct(?:ed|ing|ion(?=:))|revis\w+|(?:true|correct|right|actual) {_RESULT}
         |chang\w+ (?:my|the|our) {_RESULT}|in fact|really)\b
-    不对|错了|但是|等等
+    no(?=[.,!:])|it is not(?=[.!])|不对|错了|但是|等等|等一下
 """)
 REMARK = _cue(r"""
     (?:(?:double-|re)?check\w*|verif\w+|test\w*|substitut\w+|plug\w*|indeed|sanity|makes sense|both sides

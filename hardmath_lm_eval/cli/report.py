@@ -35,6 +35,7 @@ def report(
     from ..importers.opening import settled
     from ..reports import cards as model_cards
     from ..reports import formulas, overview, paper, summary, writing
+    from ..reports.findings import findings
     from ..runs.lineup import by_model, in_order, named_apart
     from ..util.tables.columns import column_key
     from .terminal import print_figures, say
@@ -67,7 +68,7 @@ def report(
         if (costs := overview.cost_table(scored)).rows:
             print_figures(costs)
         print_figures(paper.upright(paper.paper_table(scored)))
-        say("", *overview.findings(scored))
+        say("", *findings(scored))
     for file in files:
         kind = "page" if file.suffix.lower().startswith(".htm") else "report"
         # The long form gives each run's own settings, so there a model's runs stay apart.

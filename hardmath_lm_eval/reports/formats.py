@@ -5,7 +5,8 @@ import json
 import re
 import textwrap
 import unicodedata
-from collections import Counter
+import zlib
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
@@ -17,7 +18,7 @@ from ..util.files import printable
 from ..util.statistics import Change, Estimate
 from ..util.tables.writing import write_csv
 from .overview import scored
-from .tables import INDENT, Cell, Figure, Table, cell_text, is_marked, percent, rise_text
+from .tables import INDENT, Cell, Dollars, Figure, Table, cell_text, is_marked, percent, rise_text
 
 FORMAT_VERSION = 1
 _LONG_COLUMNS = ("run", "task", "metric", "value", "low", "high")
@@ -189,6 +190,10 @@ def latex(table: Table) -> str:
         floats[-1] += block
     caption = as_latex(f"{table.title}. {_explained(table)}".replace("Marked:", "In bold:").strip())
     label = "-".join(re.findall(r"[a-z0-9]+", table.title.lower()))
+    if (
+        label.replace("-", " ") != table.title.lower()
+    ):  # Two models' names may differ only in what was dropped.
+        label += f"-{zlib.crc32(printable(table.title).encode()):08x}"
     captions = [rf"\caption{{{caption}}}\label{{tab:{label}}}"]
     captions += [rf"\caption{{{as_latex(table.title)}, continued.}}"] * (len(floats) - 1)
     kind = "table*" if _is_papers(table) else "table"  # which spans both columns of a page that has two
@@ -208,6 +213,24 @@ def latex_file(tables: Sequence[Table]) -> str:
     for place in range(11, len(parts), 12):
         parts[place] += "\n\\clearpage"
     return "\n\n".join([_OPENING, *parts, r"\hardmathend"]) + "\n"
+
+
+def table_csv(table: Table) -> str:
+    """Figures as the table shows them, with the ends of an interval in columns of their own."""
+
+    def columns(header: str, cell: Cell) -> dict[str, Any]:
+        if isinstance(cell, Estimate):
+            names = (header, f"{header} low", f"{header} high")
+            return {name: float(percent(share)) for name, share in zip(names, cell[:3], strict=True)}
+        if isinstance(cell, float):
+            return {header: round(cell, 6) if isinstance(cell, Dollars) else float(percent(cell))}
+        return {header: cell.removeprefix(INDENT) if isinstance(cell, str) else cell}
+
+    rows = [list(map(columns, table.headers, row)) for row in table.rows]
+    names = dict.fromkeys(name for column in zip(*rows, strict=True) for cell in column for name in cell)
+    text = io.StringIO(newline="")
+    write_csv(text, (ChainMap(*row, names) for row in rows), names)
+    return text.getvalue()
 
 
 def _long_rows(runs: Sequence[Run]) -> Iterator[dict[str, Any]]:

@@ -1,21 +1,34 @@
-"""Runs side by side: models by tasks, then by part, tag, tokens and training step; and all that in words."""
+"""Runs side by side: models by tasks, then by part, tag, tokens and training step."""
 
 from collections.abc import Iterator, Sequence
 
 from ..benchmarks import catalogue
 from ..importers.formula_runs import FormulaRun
-from ..runs import lengths, lineup, robustness, scores
-from ..runs.attempts import Attempt, by_part
+from ..runs import lengths, lineup, scores
+from ..runs.attempts import Attempt
 from ..runs.comparison import standings
 from ..runs.run import PARTIAL, Run
 from ..util.statistics import Estimate
 from . import formulas
-from .summary import MEANINGS, detail_tables
+from .page_links import Selection, run_name
 from .summary import caveats as caveats_of
-from .tables import Cell, Dollars, Leading, Table, cell_text, listed, percent, ready
+from .summary import detail_tables
+from .tables import (
+    Cell,
+    Dollars,
+    Leading,
+    Linked,
+    Row,
+    Table,
+    cell_text,
+    listed,
+    ready,
+    rise_text,
+    with_links,
+)
 
 _FEWEST_MARKED = 20  # problems
-_MANY_UNANSWERED = 0.2
+_NONE = Selection([], {})
 FLOOR_ROW = "guessing floor"
 Columns = dict[str, list[list[Attempt]]]  # under each heading, every run's attempts
 
@@ -35,12 +48,27 @@ def task_columns(runs: Sequence[Run]) -> Columns:
     return {task: [run.tasks.get(task, []) for run in runs] for task in lineup.headline_tasks(runs)}
 
 
+def _selections(runs: Sequence[Run]) -> dict[str, list[Selection]]:
+    return {task: [Selection.of(run, task) for run in runs] for task in lineup.headline_tasks(runs)}
+
+
+def _greatest_rises(runs: Sequence[Run]) -> Iterator[str]:
+    greatest = []
+    for run in runs:
+        if rises := scores.possible_rises(run.sets):
+            task = max(rises, key=rises.__getitem__)
+            greatest.append(f"{rise_text(rises[task])[1:]} for {run.name} (on {task})")
+    if greatest:
+        yield f"Undecided answers earn nothing, and could raise a score by up to {listed(greatest)}."
+
+
 def caveats(runs: Sequence[Run], in_brief: bool = False) -> list[str]:
     """In brief, it leaves the undecided answers and the faulty rows to the caller."""
     partial = [run.name for run in runs if PARTIAL in run.notes]
     whose = "" if len(partial) == len(runs) else f" for {listed(partial)}"
-    said = [text for run in runs for text in caveats_of(run, with_rises=not in_brief)]
+    said = [text for run in runs for text in caveats_of(run, with_rises=False)]
     if not in_brief:
+        said += _greatest_rises(runs)
         said += dict.fromkeys(omission for run in runs for omission in run.omissions)
     if partial:
         said.append(f"Only some problems of the tasks were run{whose}.")
@@ -73,26 +101,35 @@ def _grid(
     title: str,
     note: str,
     runs: Sequence[Run],
-    columns: Columns,
+    columns: dict[str, list[Selection]],
     metric: str = "score",
     keeps_all: bool = False,
 ) -> Table:
-    ranked = {heading: standings(entries, metric) for heading, entries in columns.items()}
+    ranked = {
+        heading: standings([selection.attempts for selection in column], metric)
+        for heading, column in columns.items()
+    }
     sizes = {heading: _size(column) for heading, column in ranked.items()}
-    rows: list[list[Cell]] = [
-        [run.name, *(_marked_if_many(column[place]) for column in ranked.values())]
+
+    def cell(heading: str, place: int) -> Linked:
+        link = columns[heading][place].counted().link(metric="" if metric == "score" else metric)
+        return Linked(_marked_if_many(ranked[heading][place]), link)
+
+    rows: list[Row] = [
+        [run_name(run), *(cell(heading, place) for heading in columns)]
         for place, run in enumerate(runs)
         if keeps_all or any(column[place] for column in ranked.values())
     ]
     notes = [note, _INTERVALS]
-    if any(isinstance(cell, Leading) for row in rows for cell in row):
+    if any(isinstance(_marked_if_many(score), Leading) for column in ranked.values() for score in column):
         notes.append(_LEADING)
     if any(isinstance(size, str) for size in sizes.values()):
         notes.append(
             "Runs differ in their problems, so compare with care; a test takes those that two share."
         )
     meanings = {heading: _meaning(heading, size) for heading, size in sizes.items()}
-    return Table(title, ["model", *ranked], [*rows, ["problems", *sizes.values()]], " ".join(notes), meanings)
+    rows.append(["problems", *sizes.values()])
+    return with_links(title, ["model", *ranked], rows, " ".join(notes), meanings)._replace(footers=1)
 
 
 def has_partial_credit(runs: Sequence[Run]) -> bool:
@@ -104,26 +141,28 @@ def main_table(runs: Sequence[Run]) -> Table:
     note = "The mean score of a response"
     if has_partial_credit(runs):
         note += ", with partial credit on HARDMath"
-    table = _grid("Models by tasks", f"{note}.", runs, columns, keeps_all=True)
+    table = _grid("Models by tasks", f"{note}.", runs, _selections(runs), keeps_all=True)
     floors = [floor_of(runs, entries) for entries in columns.values()]
     if any(floor is not None for floor in floors):
         note = f"{table.note} The guessing floor is the most that we could earn without solving."
-        return table._replace(rows=[*table.rows[:-1], [FLOOR_ROW, *floors], table.rows[-1]], note=note)
+        return table._replace(
+            rows=[*table.rows[:-1], [FLOOR_ROW, *floors], table.rows[-1]], note=note, footers=2
+        )
     return table
 
 
 def _other_metrics(runs: Sequence[Run]) -> Iterator[Table]:
-    columns = task_columns(runs)
+    columns = _selections(runs)
     if has_partial_credit(runs):
         yield _grid("Full marks", "The share of responses that are wholly right.", runs, columns, "acc")
 
-    def samples(entry: list[Attempt]) -> int:
-        return scores.fewest_samples(entry) if entry else 0
+    def samples(entry: Selection) -> int:
+        return scores.fewest_samples(entry.attempts) if entry.attempts else 0
 
     counts = {task: list(map(samples, entries)) for task, entries in columns.items()}
     for k in sorted({count for column in counts.values() for count in column if count > 1}):
         enough = {
-            task: [entry if samples(entry) >= k else [] for entry in entries]
+            task: [entry if samples(entry) >= k else _NONE for entry in entries]
             for task, entries in columns.items()
             if max(counts[task]) >= k
         }
@@ -135,16 +174,45 @@ def _other_metrics(runs: Sequence[Run]) -> Iterator[Table]:
 
 
 def _by_parts(runs: Sequence[Run], tags: Sequence[str]) -> Iterator[Table]:
-    for task, entries in task_columns(runs).items():
+    for task, entries in _selections(runs).items():
         for tag in (None, *tags):
-            parts = [by_part(entry, tag) for entry in entries]
+            parts = [entry.parts(tag) for entry in entries]
             names = list(dict.fromkeys(name for own in parts for name in own))
             if len(names) > 1:
-                kind = tag or (
-                    "family" if any(entry and entry[0].item.family for entry in entries) else "subject"
-                )
-                columns = {name: [own.get(name, []) for own in parts] for name in names}
+                has_families = any(entry.attempts and entry.attempts[0].item.family for entry in entries)
+                kind = tag or ("family" if has_families else "subject")
+                columns = {name: [own.get(name, _NONE) for own in parts] for name in names}
                 yield _grid(f"{task} by {kind}", f"The score on each {kind}'s problems.", runs, columns)
+
+
+def _counts(run: Run, task: str) -> Row:
+    counted = Selection.of(run, task).counted()
+    unanswered = counted.with_status("no_answer")
+    knows_endings = any(attempt.finish_reason for attempt in counted.attempts)
+    return [
+        run_name(run),
+        task or "all",
+        counted.size(),
+        *(counted.with_status(status).size() for status in ("right", "partial", "wrong", "undecided")),
+        unanswered.size(),
+        unanswered.with_ending("cut_off").size() if knows_endings else None,
+        unanswered.with_ending("failed").size() if run.has_failures else None,
+        counted.with_ending("cut_off").size() if knows_endings else None,
+        counted.ruled().size() if run.ruled else None,
+    ]
+
+
+def _verdicts(runs: Sequence[Run]) -> Table:
+    meanings = {
+        "of which cut off": "Those without an answer that reached the token limit.",
+        "of which failed": "Those without an answer whose request got no response.",
+        "all cut off": "All that reached the token limit, with an answer or without.",
+        "ruled": "Verdicts from a person, a judge, a corrected key or an edit.",
+    }
+    headers = ["model", "task", "responses", "right", "partial", "wrong", "undecided", "no answer", *meanings]
+    rows = [_counts(run, task) for run in runs for task in [*run.sets, *([""] if len(run.sets) > 1 else [])]]
+    note = "Counts of the responses in the scores. Those from right to no answer add up to all."
+    return with_links("Responses by verdict", headers, rows, note, meanings)
 
 
 def _counted(runs: Sequence[Run]) -> list[tuple[Run, str, list[Attempt]]]:
@@ -164,11 +232,9 @@ def _tokens(runs: Sequence[Run]) -> Table:
         "longest": "Tokens of the longest response.",
         "when right": "The mean of the responses with full marks.",
         "otherwise": "The mean of the other responses.",
-        "cut off": MEANINGS["cut off"],
     }
     rows: list[list[Cell]] = [
-        [run.name, task, *lengths.lengths(entry), scores.Shares(entry)["cut_off"]]
-        for run, task, entry in _counted(runs)
+        [run.name, task, *lengths.lengths(entry)] for run, task, entry in _counted(runs)
     ]
     note = "By each model's own tokenizer."
     return Table("Tokens used", ["model", "task", *meanings], rows, note, meanings)
@@ -186,27 +252,27 @@ def budget_table(runs: Sequence[Run]) -> Table:
 
 
 def cost_table(runs: Sequence[Run]) -> Table:
-    rows: list[list[Cell]] = [
-        [run.name, task, scores.measure(entry), Dollars(cost), Dollars(1000 * cost / len(entry))]
+    rows: list[Row] = [
+        [run.name, task, Selection.of(run, task).score(), Dollars(cost), Dollars(1000 * cost / len(entry))]
         for task, entries in task_columns(runs).items()
         for run, entry in zip(runs, entries, strict=True)
         if (cost := lengths.cost_of(entry)) is not None
     ]
     headers = ["model", "task", "score", "cost", "for 1,000 responses"]
     note = f"Costs are from each run's price and its counts of tokens. Scores: {_INTERVALS.lower()}"
-    return Table("Score against cost", headers, rows, note)
+    return with_links("Score against cost", headers, rows, note)
 
 
 def step_table(runs: Sequence[Run]) -> Table:
     tasks = lineup.headline_tasks(runs)
-    rows: list[list[Cell]] = [
-        [name, step, *(scores.measure(run.tasks[task]) if task in run.tasks else None for task in tasks)]
+    rows: list[Row] = [
+        [name, step, *(Selection.of(run, task).score() for task in tasks)]
         for name, steps in lineup.trainings(runs).items()
         for step, run in steps.items()
     ]
     meanings = {"step": "From the checkpoint's name, revision or folder."}
     note = f"The score of each checkpoint. {_INTERVALS}"
-    return Table("Score by training step", ["training", "step", *tasks], rows, note, meanings)
+    return with_links("Score by training step", ["training", "step", *tasks], rows, note, meanings)
 
 
 def with_own_tags(runs: Sequence[Run], tags: Sequence[str]) -> list[str]:
@@ -221,6 +287,7 @@ def tables(runs: Sequence[Run], tags: Sequence[str] = ()) -> list[Table]:
         main_table(runs),
         *_other_metrics(runs),
         *_by_parts(runs, with_own_tags(runs, tags)),
+        _verdicts(runs),
         step_table(runs),
         _tokens(runs),
         budget_table(runs),
@@ -234,59 +301,3 @@ def left_out(runs: Sequence[Run], formula_runs: Sequence[FormulaRun]) -> list[Ta
     own = [(run.name, table) for run in runs for table in detail_tables(run)]
     own += [(run.name, table) for run in formula_runs for table in formulas.tables(run)]
     return [table._replace(title=f"{name}: {table.title}") for name, table in own]
-
-
-def _who_leads(task: str, standing: dict[str, Estimate]) -> Iterator[str]:
-    ranked = sorted(standing, key=lambda name: -standing[name].value)
-    if leaders := [name for name in ranked if isinstance(standing[name], Leading)]:
-        best, *close = leaders
-        if best != ranked[0] and not close:
-            yield f"On {task}, {best} is best on the problems that the runs share."
-        elif not close:
-            yield f"On {task}, {best} is best with {percent(standing[best].value)}%, and its lead is real."
-        else:
-            behind = " The others are behind." if len(leaders) < len(ranked) else ""
-            yield f"On {task}, these problems cannot tell {listed(leaders)} apart.{behind}"
-    elif len(standing) > 1:
-        yield f"On {task}, the runs share too few problems to say which is best."
-
-
-def _drops(run: Run) -> Iterator[str]:
-    for drop in robustness.drops(run):
-        size = abs(100 * drop.change.value)
-        verb = "drops" if drop.change.value < 0 else "rises"
-        moves = f"{verb} by {size:.1f} points" if round(size, 1) else "does not change"
-        chance = "more than chance explains" if drop.is_real else "which chance could explain"
-        yield (
-            f"From {drop.before} to {drop.after}, the score of {run.name} {moves}, "
-            f"from {percent(drop.first.value)}% to {percent(drop.second.value)}% "
-            f"on {drop.change.problems:,} paired problems, {chance}."
-        )
-
-
-def findings(runs: Sequence[Run]) -> list[str]:
-    """What a reader should take from the tables, and what to be wary of."""
-    runs = scored(runs)
-    said = caveats(runs)
-    for task, entries in task_columns(runs).items():
-        standing = {run.name: score for run, score in zip(runs, standings(entries), strict=True) if score}
-        said += _who_leads(task, standing)
-        floor = floor_of(runs, entries)
-        if floor and (guessing := [name for name, score in standing.items() if score.low <= floor]):
-            said.append(f"On {task}, {listed(guessing)} may do no better than guessing ({percent(floor)}%).")
-    for run in runs:
-        said += _drops(run)
-        if run.cost is not None:
-            said.append(f"The responses of {run.name} cost {cell_text(Dollars(run.cost))}.")
-        shares = scores.Shares(run.attempts)
-        cut_off, failed, unanswered = (shares[name] or 0 for name in ("cut_off", "failed", "no_answer"))
-        if unanswered - cut_off - failed > _MANY_UNANSWERED:
-            said.append(
-                f"{unanswered:.0%} of the responses of {run.name} state no final answer that can be found, "
-                "and earn nothing. Read some: the prompt may not have asked for a box."
-            )
-        if cut_off > scores.MANY_CUT_OFF:
-            said.append(
-                f"{cut_off:.0%} of the responses of {run.name} were cut off, so its scores are too low."
-            )
-    return said

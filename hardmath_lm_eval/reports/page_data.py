@@ -6,28 +6,34 @@ import json
 import re
 import zlib
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from itertools import count
+from itertools import count, permutations
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from ..importers.flips import flip
-from ..runs.attempts import Attempt, grouped, part_of
+from ..runs import robustness, scores
+from ..runs.attempts import Attempt, by_problem, grouped, part_of
 from ..runs.run import Run
 from ..util import folders
+from ..util import statistics as stats
 from ..util.files import printable
 from ..util.parallel import batches, usable_cores
+from .page_links import ending, tag_label
 
 JOB = "report"
-MARKS = ("right", "partial", "wrong", "undecided", "no_answer", "cut_off", "failed", "gained", "lost")
+_STATUSES = ("right", "partial", "wrong", "undecided", "no_answer")
+MARKS = (*_STATUSES, "cut_off", "failed", "gained", "lost", "decoy", "ruled")
 MOST_INLINE = 20_000_000  # bytes of packed text; a larger page is slow to open and too large to send
-_BITS = {None: 0} | {mark: 1 << place for place, mark in enumerate(MARKS)}
+_BITS = {None: 0, "other": 0} | {mark: 1 << place for place, mark in enumerate(MARKS)}
 _CHUNK = 1000  # responses, or fewer where they come to a megabyte
-_NO_TAGS = ("model", "task", "finish_reason", "parameters", "format_version")  # shown elsewhere, or of no use
+# These are shown elsewhere, or of no use.
+_NO_TAGS = ("model", "task", "finish_reason", "parameters", "format_version", "published_key", "decoy")
 _LONGEST_TAG = 80  # a longer cell, such as a worked solution, is no tag
+_Scores = dict[str, dict[int, float]]  # a run's, by set and by the problem's number
 Writer = Callable[[Path], AbstractContextManager[Path]]  # gives a scratch file that becomes the path
 
 
@@ -93,20 +99,45 @@ class Texts:
 
 
 def _marks(attempt: Attempt) -> int:
-    ending = "cut_off" if attempt.cut_off else "failed" if attempt.failed else None
-    return _BITS[attempt.verdict.status] | _BITS[ending] | _BITS[flip(attempt)]
+    marks = _BITS[attempt.verdict.status] | _BITS[ending(attempt)] | _BITS[flip(attempt)]
+    return marks | _BITS["decoy"] * attempt.verdict.gave_decoy | _BITS["ruled"] * bool(attempt.ruled_by)
 
 
-def tag_label(name: str, value: object) -> str:
-    return f"{name.lower()}: {value}"
-
-
-def _labels(tags: Mapping[str, Any]) -> tuple[str, ...]:
-    return tuple(
+def _labels(attempt: Attempt, filtering: Sequence[str]) -> tuple[str, ...]:
+    """The short tags, and those that split a table as the table has them."""
+    labels = [
         tag_label(name, value)
-        for name, value in tags.items()
+        for name, value in attempt.item.tags.items()
         if value is not None and 0 < len(str(value)) <= _LONGEST_TAG and name.lower() not in _NO_TAGS
-    )
+    ]
+    labels += [tag_label(tag, part) for tag in filtering if (part := part_of(attempt, tag))]
+    return tuple(dict.fromkeys(labels))
+
+
+def _votes(samples: Sequence[Attempt], sizes: Iterable[int]) -> dict[int, float]:
+    return {k: scores.problem_value(samples, f"maj@{k}") for k in sizes if 1 < k <= len(samples)}
+
+
+def _pairings(run: Run, places: dict[int, int]) -> Iterator[dict[str, Any]]:
+    """For each problem that the run has in several versions: their samples, and the subsets that hold it."""
+    for versions, subsets in (robustness.perturbations(run), robustness.deep_pairs(run)):
+        for key in subsets.get("all", ()):
+            samples = {name: [places[id(attempt)] for attempt in own[key]] for name, own in versions.items()}
+            yield {"versions": samples, "subsets": [label for label, keys in subsets.items() if key in keys]}
+
+
+def _changes(before: _Scores, after: _Scores) -> list[dict[str, Any]]:
+    """On each set's shared problems, by the test of `hardmath compare`."""
+    anywhere = {number: score for own in reversed(before.values()) for number, score in own.items()}
+    rows: list[dict[str, Any]] = []
+    for name, ours in after.items():
+        theirs = before.get(name, anywhere)
+        if shared := [number for number in ours if number in theirs]:
+            old, new = ([own[number] for number in shared] for own in (theirs, ours))
+            change = stats.paired_difference(old, new)
+            rows.append({"task": name, "change": change, "p": stats.paired_p_value(old, new)})
+    adjusted = stats.holm([row["p"] for row in rows])
+    return [row | {"p": p, "isReal": p < stats.SIGNIFICANCE} for row, p in zip(rows, adjusted, strict=True)]
 
 
 def _filtering_tags(tag_sets: Iterable[tuple[str, ...]], names: Iterable[str]) -> list[str]:
@@ -118,7 +149,8 @@ def _filtering_tags(tag_sets: Iterable[tuple[str, ...]], names: Iterable[str]) -
 class _Index:
     """What repeats stands once, under a number: a problem, an answer, a reason, a set of tags."""
 
-    def __init__(self) -> None:
+    def __init__(self, tags: Sequence[str], vote_sizes: set[int]) -> None:
+        self._tags, self._vote_sizes = tags, vote_sizes
         self.problems: list[dict[str, Any]] = []
         self.words: defaultdict[str | None, int] = defaultdict(count().__next__)
         self.tag_sets: defaultdict[tuple[str, ...], int] = defaultdict(count().__next__)
@@ -128,45 +160,71 @@ class _Index:
         first, item = samples[0], samples[0].item
         identity = first.key, item.text, None if item.family else item.truth
         if (number := self._numbers.setdefault(identity, len(self.problems))) == len(self.problems):
-            part = part_of(first) or ""
-            self.problems.append({"id": first.label, "part": part, "text": item.text, "truth": item.truth})
-            if item.is_twin:
-                self.problems[-1]["isTwin"] = True
+            keys = {"publishedKey": item.tags.get("published_key"), "decoy": item.tags.get("decoy")}
+            shown = {"id": first.label, "text": item.text, "truth": item.truth, "isTwin": item.is_twin}
+            self.problems.append(shown | {name: str(key) for name, key in keys.items() if key})
         problem = self.problems[number]
-        if others := {attempt.item.id for attempt in samples} - {
-            problem["id"],
-            "",
-        }:  # a file may number its rows
+        # A file may number its rows.
+        if others := {attempt.item.id for attempt in samples} - {problem["id"], ""}:
             problem["otherIds"] = sorted(others.union(problem.get("otherIds", ())))
         return number
+
+    def scores_of(self, run: Run) -> _Scores:
+        return {
+            name: {
+                self._problem(samples): scores.problem_value(samples)
+                for samples in by_problem(scores.counted(attempts)).values()
+            }
+            for name, attempts in run.sets.items()
+        }
 
     def of(self, run: Run) -> dict[str, Any]:
         """Its columns are in the order of its attempts. An entry says which are one problem's samples."""
         places = {id(attempt): place for place, attempt in enumerate(run.attempts)}
-        items = {id(attempt.item): attempt.item for attempt in run.attempts}
-        tag_sets = {number: self.tag_sets[_labels(item.tags)] for number, item in items.items()}
+        items = {id(attempt.item): attempt for attempt in run.attempts}
+        tag_sets = {number: self.tag_sets[_labels(first, self._tags)] for number, first in items.items()}
         return {
             "name": printable(run.name),
             "entries": [
-                [self._problem(samples), name, samples[0].task, [places[id(attempt)] for attempt in samples]]
+                {
+                    "problem": self._problem(samples),
+                    "set": name,
+                    "task": samples[0].task,
+                    "part": part_of(samples[0]),
+                    "samples": [places[id(attempt)] for attempt in samples],
+                    "votes": _votes(samples, self._vote_sizes),
+                }
                 for name, attempts in run.sets.items()
                 for samples in grouped(attempts, attrgetter("task", "key")).values()
             ],
+            "pairings": list(_pairings(run, places)),
+            "rulings": {
+                place: [attempt.ruled_by, attempt.by_rules and attempt.by_rules.verdict.status]
+                for place, attempt in enumerate(run.attempts)
+                if attempt.ruled_by
+            },
+            "costs": [attempt.cost for attempt in run.attempts],
             "marks": list(map(_marks, run.attempts)),
-            "scores": [round(attempt.verdict.score, 3) for attempt in run.attempts],
+            "scores": [attempt.verdict.score for attempt in run.attempts],
             "answers": [self.words[attempt.verdict.answer] for attempt in run.attempts],
             "reasons": [self.words[attempt.verdict.reason] for attempt in run.attempts],
             "tokens": [attempt.completion_tokens for attempt in run.attempts],
             "tagSets": [tag_sets[id(attempt.item)] for attempt in run.attempts],
-            "knowsEndings": any(attempt.finish_reason for attempt in run.attempts),
+            "hasEndings": [attempt.cut_off is not None for attempt in run.attempts],
         }
 
 
-def index(runs: Sequence[Run], tags: Sequence[str], texts: Texts) -> str:
+def index(runs: Sequence[Run], tags: Sequence[str], texts: Texts, compared: Sequence[Run]) -> str:
     """Packed. `tags` are those that the list can be filtered by."""
-    shared = _Index()
+    shared = _Index(tags, {scores.fewest_samples(entry) for run in runs for entry in run.tasks.values()})
     data = {
         "runs": [shared.of(run) | {"chunks": texts.add(run)} for run in runs],
+        "changes": [
+            {"against": printable(first), "run": printable(second), "tasks": _changes(before, after)}
+            for (first, before), (second, after) in permutations(
+                [(run.name, shared.scores_of(run)) for run in compared], 2
+            )
+        ],
         "marks": MARKS,
         "problems": shared.problems,
         "words": list(shared.words),

@@ -1,64 +1,74 @@
-"""From a figure in a table to the responses behind it, as addresses in the report's page."""
+"""The attempts behind a figure, together with the address that lists them in the report's page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 from urllib.parse import urlencode
 
+from ..runs import scores
+from ..runs.attempts import Attempt, by_part
 from ..runs.run import Run
 from ..util.files import printable
-from .page_data import MARKS, tag_label
-from .tables import INDENT, Table
-
-ByCell = dict[tuple[int, int], str]  # by row and column
+from .tables import Linked
 
 
 def address(**state: str) -> str:
-    """docs/report-page.md lists the names."""
+    """templates/report/address.js lists the names."""
     return "#" + urlencode({name: printable(value) for name, value in state.items() if value})
 
 
-class Links:
-    def __init__(self, runs: Sequence[Run], tags: Sequence[str]) -> None:
-        self._names = {run.name for run in runs}
-        self._tasks = {task for run in runs for task in run.tasks}
-        kinds = {"family": None, "subject": None} | {tag: tag for tag in tags}
-        self._splits = {f"{task} by {kind}": (task, kinds[kind]) for task in self._tasks for kind in kinds}
-        self._own_splits = {"Scores": None} | {f"By {tag}": tag for tag in tags}
+def tag_label(name: str, value: object) -> str:
+    return f"{name.lower()}: {value}"
 
-    @staticmethod
-    def to_run(name: str) -> str:
-        return address(view="run", run=name)
 
-    @staticmethod
-    def to_responses(run: str, task: str = "", part: str = "", tag: str | None = None, mark: str = "") -> str:
-        where = {"tag": tag_label(tag, part)} if tag and part else {"part": part}
-        return address(view="responses", run=run, task=task, **where, verdict=mark)
+def ending(attempt: Attempt) -> str:
+    return "cut_off" if attempt.cut_off else "failed" if attempt.failed else "other"
 
-    def across_runs(self, table: Table) -> ByCell:
-        """For a table with a row for each model, and a column for each task or each part of one."""
-        links: ByCell = {}
-        task, tag = self._splits.get(table.title, ("", None))
-        for row, cells in enumerate(table.rows):
-            if table.headers[0] == "model" and (name := str(cells[0])) in self._names:
-                links[row, 0] = self.to_run(name)
-                for column, header in enumerate(table.headers[1:], 1):
-                    if cells[column] is not None and (task or header in self._tasks):
-                        part = header if task else ""
-                        links[row, column] = self.to_responses(name, task or header, part, tag)
-        return links
 
-    def within_run(self, name: str, table: Table) -> ByCell:
-        """For a run's scores, where a set's parts stand below it."""
-        if table.title not in self._own_splits:
-            return {}
-        links: ByCell = {}
-        task, tag = "", self._own_splits[table.title]
-        for row, cells in enumerate(table.rows):
-            whole, indent, part = str(cells[0]).partition(INDENT)
-            task = task if indent else whole
-            for column, header in enumerate(table.headers):
-                mark = header.replace(" ", "_")
-                if header == "score" or (mark in MARKS and cells[column]):
-                    links[row, column] = self.to_responses(
-                        name, task, part, tag, mark if mark in MARKS else ""
-                    )
-        return links
+def run_name(run: Run) -> Linked:
+    return Linked(run.name, address(view="run", run=run.name))
+
+
+class Selection(NamedTuple):
+    """Whatever narrows the attempts also adds the page's filter for it, so a figure agrees with its list."""
+
+    attempts: Sequence[Attempt]
+    filters: Mapping[str, str]
+
+    @classmethod
+    def of(cls, run: Run, task: str = "") -> "Selection":
+        """A task or a set, or else the whole run."""
+        attempts = (run.sets | run.tasks).get(task, []) if task else run.attempts
+        return cls(attempts, {"run": run.name, "task": task})
+
+    def _narrowed(self, attempts: Sequence[Attempt], **filters: str) -> "Selection":
+        return Selection(attempts, {**self.filters, **filters})
+
+    def parts(self, tag: str | None) -> dict[str, "Selection"]:
+        return {
+            part: self._narrowed(members, **({"tag": tag_label(tag, part)} if tag else {"part": part}))
+            for part, members in by_part(self.attempts, tag).items()
+        }
+
+    def counted(self) -> "Selection":
+        """Those that count in its score."""
+        kept = scores.counted(self.attempts)
+        return self._narrowed(kept, twins="none") if len(kept) < len(self.attempts) else self
+
+    def with_status(self, status: str) -> "Selection":
+        kept = [attempt for attempt in self.attempts if attempt.verdict.status == status]
+        return self._narrowed(kept, verdict=status)
+
+    def with_ending(self, kind: str) -> "Selection":
+        return self._narrowed([attempt for attempt in self.attempts if ending(attempt) == kind], ending=kind)
+
+    def ruled(self) -> "Selection":
+        return self._narrowed([attempt for attempt in self.attempts if attempt.ruled_by], verdict="ruled")
+
+    def link(self, **more: str) -> str:
+        return address(view="responses", **{**self.filters, **more})
+
+    def size(self) -> Linked:
+        return Linked(len(self.attempts), self.link() if self.attempts else "")
+
+    def score(self) -> Linked:
+        return Linked(scores.measure(self.attempts) if self.attempts else None, self.counted().link())

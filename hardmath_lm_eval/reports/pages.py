@@ -20,7 +20,8 @@ from ..util.files import printable, replacing
 from ..util.statistics import Change, Estimate
 from . import formats, formulas, overview, page_data, paper, summary
 from .charts import Chart, charts
-from .page_links import Links
+from .findings import findings as findings_of
+from .page_links import address
 from .tables import INDENT, Leading, Table, cell_text
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -34,6 +35,8 @@ _PAGES.filters |= {
     "cell_text": cell_text,
     "markdown": formats.markdown,
     "latex": formats.latex,
+    "of_run": lambda table, name: table._replace(title=f"{name}: {table.title}"),
+    "csv": formats.table_csv,
     "base64": lambda text: base64.b64encode(printable(text).encode()).decode(),
 }
 _PAGES.tests |= {
@@ -42,6 +45,7 @@ _PAGES.tests |= {
     "leading": lambda cell: isinstance(cell, Leading),
     "part": lambda cell: isinstance(cell, str) and cell.startswith(INDENT),
 }
+_PAGES.globals["address"] = address
 _TEX_EXTENSIONS = ("boldsymbol", "enclose", "cancel", "gensymb", "textmacros", "upgreek")
 
 
@@ -82,9 +86,10 @@ def _scripts(has_responses: bool) -> list[str]:
         return [script(f"report/{name}.js") for name in names]
 
     if not has_responses:
-        return own("common", "address", "views")
+        return own("common", "address", "tables", "views")
     before = own("common", "address", "store", "formula")  # MathJax reads its settings as it starts.
-    return [*before, _mathjax(), *own("prose", "list", "problem", "views")]
+    after = own("prose", "search", "selection", "figures", "list", "problem", "compare", "tables", "views")
+    return [*before, _mathjax(), *after]
 
 
 def _parts(tables: Sequence[Table], drawn: Sequence[Chart]) -> list[tuple[Table | None, Chart | None]]:
@@ -119,7 +124,7 @@ def write_report(
     leaderboard: str | None = None,  # the address of one that the page is part of
 ) -> list[Path]:
     """Returns the page, and its folder of texts where they came to more than `most_inline` packed bytes."""
-    across, findings = overview.tables(runs, tags), overview.findings(runs)
+    across, findings = overview.tables(runs, tags), findings_of(runs)
     searches_and_formulas = overview.left_out([run for run in runs if run.search], formula_runs)
     every_tag = overview.with_own_tags(runs, tags)
     writer: page_data.Writer = replacing  # A site keeps its own list of its files.
@@ -127,7 +132,8 @@ def write_report(
         outputs.require_writable(path, page_data.JOB)
         writer = partial(outputs.writing, job=page_data.JOB)
     texts = page_data.Texts(path, most_inline, writer)
-    index = page_data.index(runs, every_tag, texts) if runs else None
+    compared = [] if leaderboard else overview.scored(runs)  # A leaderboard's ranks are its comparison.
+    index = page_data.index(runs, every_tag, texts, compared) if runs else None
     write_page(
         path,
         "report.html",
@@ -143,7 +149,7 @@ def write_report(
         runs=[(run, summary.tables(run, tags)) for run in runs]
         + [(run, formulas.tables(run)) for run in formula_runs],
         responses=sum(len(run.attempts) for run in runs),
-        links=Links(runs, every_tag),
+        compared=[run.name for run in compared] if len(compared) > 1 else [],
         downloads=_downloads(runs, formula_runs),
         index=index,
         chunks=texts.inline,

@@ -9,6 +9,7 @@ from ..runs.attempts import by_problem
 from ..runs.figures import AVERAGE, figures_by_task
 from ..runs.run import Run
 from . import formats, overview
+from .findings import findings
 from .summary import provenance
 from .tables import Cell, Figure, Table, listed, percent, without_empty_columns
 
@@ -98,4 +99,4 @@ def document(
         tables += overview.tables(runs, tags) + overview.left_out(runs, formula_runs)
     if suffix == ".tex":
         return formats.latex_file(tables)
-    return formats.markdown_file(tables, () if tags is None else overview.findings(runs))
+    return formats.markdown_file(tables, () if tags is None else findings(runs))

@@ -1,23 +1,17 @@
 """A run's tables: scores by set, family, subject and regime, pass@k, and what survives a change."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from ..runs import robustness, scores
-from ..runs.attempts import Attempt, RuledBy, by_family, by_part
+from ..runs.attempts import RuledBy, by_family
 from ..runs.run import Run
 from ..util.statistics import Estimate
+from .page_links import Selection
 from .searches import findings_table
-from .tables import INDENT, Cell, Table, listed, ready, rise_text
+from .tables import INDENT, Cell, Linked, Row, Table, listed, ready, rise_text, with_links
 
-_SHARES = {
-    "right": "acc",
-    "partial": "partial",
-    "wrong": "wrong",
-    "undecided": "undecided",
-    "no answer": "no_answer",
-    "cut off": "cut_off",
-    "twins right": scores.TWIN_ACC,
-}
+_SHARES = ("right", "partial", "wrong", "undecided", "no answer", "cut off")
 _RULED: dict[RuledBy, str] = {
     "person": "came from a person",
     "judge": "came from a model as judge",
@@ -28,14 +22,14 @@ _REGIMES = ("small", "middle", "large")
 MEANINGS = {
     "set": "A benchmark or task, with its parts below it.",
     "problems": "Distinct problems, on whose number the interval rests.",
-    "responses": "All samples of all problems.",
+    "responses": "All samples of those problems. Each share in the row is of these.",
     "score": "The mean score of a response, with partial credit on HARDMath.",
     "right": "The share of responses with full marks.",
     "partial": "The share with some credit.",
     "wrong": "The share with an answer that the rules refute.",
     "undecided": "The share that the rules can neither accept nor refute. The score could rise by this much.",
     "no answer": "The share with no final answer.",
-    "cut off": "The share that reached the token limit.",
+    "cut off": "The share that reached the token limit. Each also has a verdict, most often no answer.",
     "twins right": "The share with full marks on the twins of deep problems, which count in no score.",
     "failed": "The share of requests that got no response. They count as wrong.",
     "guessing": "The most that we could earn without solving.",
@@ -63,33 +57,40 @@ MEANINGS = {
 }
 
 
-def _row(label: str, run: Run, attempts: list[Attempt]) -> list[Cell]:
-    score, shares = scores.measure(attempts), scores.Shares(attempts)
-    failed = shares["failed"] if run.has_failures else None
-    floor = scores.guessing_floor(attempts, run.settings)
+def _row(label: str, run: Run, whole: Selection) -> Row:
+    counted, shares = whole.counted(), scores.Shares(scores.counted(whole.attempts))
+    twins = [attempt for attempt in whole.attempts if attempt.item.is_twin]
+
+    def share(header: str) -> Linked:
+        mark = header.replace(" ", "_")
+        value = shares["acc" if mark == "right" else mark]
+        return Linked(value, counted.link(verdict=mark) if value else "")
+
     return [
         label,
-        score.problems,
-        len(attempts),
-        score,
-        *(shares[name] for name in _SHARES.values()),
-        failed,
-        floor,
+        counted.score(),
+        len({attempt.key for attempt in counted.attempts}),
+        len(counted.attempts),
+        *map(share, _SHARES),
+        Linked(scores.Shares(twins)["acc"], whole.link(twins="only", metric="acc")),
+        share("failed") if run.has_failures else None,
+        scores.guessing_floor(whole.attempts, run.settings),
     ]
 
 
 def score_table(run: Run, tag: str | None = None) -> Table:
     """Each set, and its parts: the values of a tag, or else its families or subjects."""
     rows = []
-    for name, attempts in run.sets.items():
-        if (parts := by_part(attempts, tag)) or not tag:
-            rows.append(_row(name, run, attempts))
+    for name in run.sets:
+        whole = Selection.of(run, name)
+        if (parts := whole.parts(tag)) or not tag:
+            rows.append(_row(name, run, whole))
             rows += [_row(INDENT + part, run, members) for part, members in parts.items()]
     note = "Percent, with 95% intervals clustered by problem."
     if all(attempt.cut_off is None for attempt in run.attempts):
         note += " This run does not record which responses were cut off."
-    headers = ["set", "problems", "responses", "score", *_SHARES, "failed", "guessing"]
-    return Table(f"By {tag}" if tag else "Scores", headers, rows, note)
+    headers = ["set", "score", "problems", "responses", *_SHARES, "twins right", "failed", "guessing"]
+    return with_links(f"By {tag}" if tag else "Scores", headers, rows, note)
 
 
 def _regime_table(run: Run) -> Table:
@@ -111,28 +112,44 @@ def pass_curves(run: Run) -> dict[str, dict[int, Estimate]]:
 def _pass_table(run: Run) -> Table:
     curves = pass_curves(run)
     sizes = sorted({k for curve in curves.values() for k in curve})
-    rows: list[list[Cell]] = [[name, *map(curve.get, sizes)] for name, curve in curves.items()]
-    meanings = {f"pass@{k}": f"The share of problems with a right answer in {k} samples." for k in sizes}
-    return Table("pass@k", ["set", *meanings], rows, "Estimated from all of a problem's samples.", meanings)
-
-
-def _paired_table(title: str, paired: dict[str, dict[str, Estimate]], note: str) -> Table:
-    rows: list[list[Cell]] = [
-        [label, next(iter(estimates.values())).problems, *estimates.values()]
-        for label, estimates in paired.items()
+    links = {name: Selection.of(run, name).counted().link for name in curves}
+    rows: list[Row] = [
+        [name, *(Linked(curve.get(k), links[name](metric=f"pass@{k}")) for k in sizes)]
+        for name, curve in curves.items()
     ]
-    return Table(title, ["subset", "paired", *paired.get("all", ())], rows, note)
+    meanings = {f"pass@{k}": f"The share of problems with a right answer in {k} samples." for k in sizes}
+    note = "Estimated from all of a problem's samples."
+    return with_links("pass@k", ["set", *meanings], rows, note, meanings)
+
+
+def _paired_table(title: str, run: Run, paired: dict[str, dict[str, Estimate]], note: str) -> Table:
+    versions = [header for header in paired.get("all", ()) if " " not in header]
+    filters = {version: {"version": version} for version in versions}
+    filters["decoy"] = {"version": "problem", "verdict": "decoy"}
+    filters |= {f"{old} to {new}": {"version": new, "since": old} for old, new in combinations(versions, 2)}
+
+    def linked(subset: str, header: str, figure: Estimate) -> Linked:
+        change = "down" if "since" in filters[header] and figure.value < 0 else ""
+        return Linked(figure, Selection.of(run).link(**filters[header], subset=subset, change=change))
+
+    rows: list[Row] = [
+        [subset, figures[versions[0]].problems, *(linked(subset, *column) for column in figures.items())]
+        for subset, figures in paired.items()
+    ]
+    return with_links(title, ["subset", "paired", *paired.get("all", ())], rows, note)
 
 
 def _robustness_tables(run: Run) -> list[Table]:
     return [
         _paired_table(
             "MATH-Perturb, paired by problem",
+            run,
             robustness.paired_versions(run),
             "The same problems in each version. The originals are recovered, not official.",
         ),
         _paired_table(
             "Deep problems, paired with their twins",
+            run,
             robustness.paired_twins(run),
             "A twin looks like its problem, and the standard method is right on it.",
         ),

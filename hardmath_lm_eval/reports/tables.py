@@ -23,6 +23,29 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Cell]]
     note: str = ""
     meanings: Mapping[str, str] = {}  # a sentence for each header that needs one
+    links: Mapping[tuple[int, str], str] = {}  # addresses in the report's page, by row and header
+    footers: int = 0  # last rows that are about the columns, and stay below when the page sorts the others
+
+
+class Linked(NamedTuple):
+    cell: Cell
+    address: str
+
+
+Row = Sequence[Cell | Linked]
+
+
+def with_links(
+    title: str, headers: Sequence[str], rows: Sequence[Row], note: str, meanings: Mapping[str, str] = {}
+) -> Table:
+    links = {
+        (number, header): cell.address
+        for number, row in enumerate(rows)
+        for header, cell in zip(headers, row, strict=True)
+        if isinstance(cell, Linked) and cell.cell is not None and cell.address
+    }
+    cells = [[cell.cell if isinstance(cell, Linked) else cell for cell in row] for row in rows]
+    return Table(title, headers, cells, note, meanings, links)
 
 
 def percent(share: float, signed: bool = False) -> str:

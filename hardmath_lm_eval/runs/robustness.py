@@ -1,6 +1,6 @@
 """Whether a score survives a change of the problems: MATH-Perturb, twins, and fresh HARDMath."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, combinations
 from statistics import fmean
@@ -25,6 +25,13 @@ from .scores import measure, problem_value
 
 _VERSIONS = ("original", "simple", "hard")
 _Versions = Mapping[str, Mapping[Any, list[Attempt]]]  # the attempts at each, by what pairs them
+
+
+class Pairing(NamedTuple):
+    """The problems that a run has in several versions."""
+
+    versions: _Versions
+    subsets: Mapping[str, Collection[Any]]  # what pairs the problems of each; the first is "all"
 
 
 class Drop(NamedTuple):
@@ -70,17 +77,21 @@ def _shared(versions: _Versions) -> list[Attempt]:
     ]
 
 
-def paired_versions(run: Run) -> dict[str, dict[str, Estimate]]:
-    """MATH-Perturb's figures, by the split of MATH and by subject."""
+def perturbations(run: Run) -> Pairing:
+    """MATH-Perturb's versions, by the split of MATH and by subject."""
     versions = _versions(run)
     if not (shared := _shared(versions)):
-        return {}
+        return Pairing({}, {})
     slices = {"all": shared}
     slices |= {
         f"from {split}": attempts for split, attempts in sorted(by_tag(shared, "original_split").items())
     }
     slices |= dict(sorted(by_tag(shared, "subject").items()))
-    return _paired(versions, {label: by_tag(members, "problem_id") for label, members in slices.items()})
+    return Pairing(versions, {label: by_tag(members, "problem_id") for label, members in slices.items()})
+
+
+def paired_versions(run: Run) -> dict[str, dict[str, Estimate]]:
+    return _paired(*perturbations(run))
 
 
 def _problems_and_twins(run: Run) -> list[dict[Any, list[Attempt]]]:
@@ -91,17 +102,24 @@ def _problems_and_twins(run: Run) -> list[dict[Any, list[Attempt]]]:
     ]
 
 
-def paired_twins(run: Run) -> dict[str, dict[str, Estimate]]:
-    """The deep families' figures, by depth and by family, with how often the decoy was given."""
+def deep_pairs(run: Run) -> Pairing:
+    """Deep problems and their twins, by depth and by family."""
     problems, twins = _problems_and_twins(run)
     if not (shared := _shared({"problem": problems, "twin": twins})):
-        return {}
+        return Pairing({}, {})
     depths = grouped(shared, lambda attempt: f"depth {attempt.item.tags.get('depth')}")
     parts = {"all": shared} | dict(sorted(depths.items())) | by_family(shared)
-    slices = {label: by_tag(members, "pair") for label, members in parts.items()}
+    subsets = {label: by_tag(members, "pair") for label, members in parts.items()}
+    return Pairing({"twin": twins, "problem": problems}, subsets)
+
+
+def paired_twins(run: Run) -> dict[str, dict[str, Estimate]]:
+    """With how often the decoy was given."""
+    versions, subsets = deep_pairs(run)
     return {
-        label: figures | {"decoy": measure(chain(*(problems[key] for key in slices[label])), "decoy")}
-        for label, figures in _paired({"twin": twins, "problem": problems}, slices).items()
+        label: figures
+        | {"decoy": measure(chain(*(versions["problem"][key] for key in subsets[label])), "decoy")}
+        for label, figures in _paired(versions, subsets).items()
     }
 
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import boxed, hardmath, json_lines, model_server, results_of, scripted_run, write_json_lines
 
 from hardmath_lm_eval import load, open_run
-from hardmath_lm_eval.reports.overview import findings
+from hardmath_lm_eval.reports.findings import findings
 from hardmath_lm_eval.runs.comparison import differences
 from hardmath_lm_eval.runs.robustness import paired_twins
 
@@ -62,7 +62,7 @@ def test_a_file_of_twins_alone_is_scored_on_them(tmp_path):
 def test_the_report_pairs_each_problem_with_its_twin(folder):
     assert figures(folder) == BY_DEPTH
     assert any(
-        "drops by 64.0 points" in line and "25 paired" in line for line in findings([open_run(folder)])
+        "drops by 64.0 points" in line and "cannot explain" in line for line in findings([open_run(folder)])
     )
     hardmath("report", folder, "--output", "out.html")
     assert "Deep problems, paired with their twins" in open("out.html", encoding="utf-8").read()

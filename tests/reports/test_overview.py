@@ -13,6 +13,7 @@ from helpers import boxed, hardmath, model_server, reply, results_of, write_json
 
 from hardmath_lm_eval import open_run
 from hardmath_lm_eval.reports import charts, formats, overview
+from hardmath_lm_eval.reports.findings import findings
 from hardmath_lm_eval.reports.tables import Leading, Table, cell_text
 from hardmath_lm_eval.runs import comparison, lineup
 from hardmath_lm_eval.util.errors import InputError
@@ -45,10 +46,10 @@ def test_the_overview_marks_what_is_not_shown_to_be_behind():
     table = overview.tables(runs)[0]
     assert [isinstance(row[1], Leading) for row in table.rows] == [False, True, True, False]
     assert table.rows[-1] == ["problems", 60]
-    assert overview.findings(runs) == [
+    assert findings(runs) == [
         "On responses, these problems cannot tell m50 and m48 apart. The others are behind."
     ]
-    assert "its lead is real" in overview.findings(runs[:2])[0]
+    assert "its lead is real" in findings(runs[:2])[0]
     assert titled(runs, "responses by topic").headers == ["model", "a", "b"]
 
 
@@ -132,7 +133,7 @@ def test_tokens_and_the_score_within_a_budget():
             "run", "--model", "m", "--base-url", url, "--tasks", "a.csv", "--output", "o", "--no-math-verify"
         )
     runs = [open_run("o")]
-    assert titled(runs, "Tokens used").rows == [["m", "a", 2000, 500, 300, 1000, 333, 1000, 0]]
+    assert titled(runs, "Tokens used").rows == [["m", "a", 2000, 500, 300, 1000, 333, 1000]]
     budgets = titled(runs, "Score by token budget")
     assert budgets.headers[-4:] == ["128", "256", "512", "1024"]
     assert [cell.value for cell in budgets.rows[0][-5:]] == [0, 0.25, 0.25, 0.5, 0.75]
@@ -175,7 +176,7 @@ def test_the_report_marks_those_that_a_leaderboard_ranks_first(tops):
 def test_no_lead_is_real_over_a_run_that_shares_no_problem():
     runs = [open_run(stored(name, lambda n, top=top: n < top)) for name, top in (("a", 60), ("b", 9))]
     other = write_json_lines(Path("c.jsonl"), [{"problem": "Another.", "gold": 1, "response": boxed(1)}])
-    assert "too few problems" in overview.findings([*runs, open_run(other)])[0]
+    assert "too few problems" in findings([*runs, open_run(other)])[0]
 
 
 def test_two_trainings_of_one_model_stay_apart():
@@ -201,11 +202,26 @@ def test_a_long_table_loses_no_row_in_latex(pdflatex):
 def test_many_responses_without_an_answer_are_pointed_out():
     rows = [{"problem": f"Echo {n}.", "gold": n, "response": "Let me see, hm."} for n in range(4)]
     assert (
-        "100% of the responses of a state no final answer"
-        in overview.findings([open_run(write_json_lines(Path("a.jsonl"), rows))])[0]
+        "responses of a (100%) state no final answer"
+        in findings([open_run(write_json_lines(Path("a.jsonl"), rows))])[0]
     )
 
 
 def test_a_few_problems_mark_nobody():
     runs = [open_run(stored(f"m{top}", lambda n, top=top: n < top, problems=4)) for top in (0, 4)]
     assert not any(isinstance(row[1], Leading) for row in overview.main_table(runs).rows)
+
+
+def test_the_findings_name_the_best_overall_and_say_each_thing_once():
+    def run(name, top):
+        rows = [
+            {"task": task, "problem": f"Echo {task} {n}.", "gold": n, "response": boxed(n if n < top else -1)}
+            for task in "abc"
+            for n in range(30)
+        ]
+        return open_run(write_json_lines(Path(f"{name}.jsonl"), rows))
+
+    assert findings([run("weak", 3), run("strong", 27)]) == [
+        "strong scores most overall, with 90.0% on average against 10.0% for weak, and its lead is real.",
+        "On a, b and c, strong is best, and its lead is real.",
+    ]

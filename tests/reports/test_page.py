@@ -1,20 +1,28 @@
 """The report's page, as a reader uses it in Chromium and Firefox."""
 
 import base64
+import csv
+import random
 import re
+import subprocess
+from dataclasses import replace
 from functools import partial
 from html import unescape
 from http.server import SimpleHTTPRequestHandler
+from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
-from helpers import CHECKOUT, boxed, hardmath, serving, write_json_lines
+from helpers import CHECKOUT, boxed, hardmath, reply, scripted_run, serving, write_json_lines
 from selenium.common.exceptions import StaleElementReferenceException, TimeoutException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
+from hardmath_lm_eval.benchmarks.benchmark import item_of
 from hardmath_lm_eval.importers.opening import open_runs
 from hardmath_lm_eval.reports import pages
+from hardmath_lm_eval.reports.tables import cell_text
+from hardmath_lm_eval.runs.comparison import differences
 from hardmath_lm_eval.util.errors import InputError
 
 HOSTILE = (
@@ -119,7 +127,7 @@ def test_the_downloads_are_the_files_that_the_command_writes(folder, tmp_path):
 
 
 def test_only_a_problems_own_columns_split_the_scores(folder):
-    titles = re.findall(r"<h3>(responses by .*?)</h3>", unescape((folder / "report.html").read_text()))
+    titles = re.findall(r"<h3><a .*?>(responses by .*?)</a>", unescape((folder / "report.html").read_text()))
     assert titles == ["responses by level"]
 
 
@@ -160,6 +168,173 @@ def test_each_figure_leads_to_its_responses(page):
     page.all("#run-links a")[1].click()
     page.first("#runs a[href*='verdict=no_answer']").click()
     page.counts("3 problems, 3 responses")
+
+
+FOLLOW_EVERY_FIGURE = """
+const text = (selector) => [...document.querySelectorAll(selector)].map((node) => node.textContent).join();
+return [...document.querySelectorAll(arguments[0])].map((link) => {
+  const cell = link.closest("td"), header = cell.closest("table").tHead.rows[0].cells[cell.cellIndex];
+  return [link.getAttribute("href"), header.textContent.trim(), link.textContent.trim().split(" ")[0]];
+}).map(([href, header, figure]) => {
+  const state = (address.state = address.parse(href));
+  drawList();
+  const kind = state.since || state.against ? "change" : state.verdict ? "share" : "value";
+  const shown = figure.includes(".") ? text(`#figures .${kind}`)
+    : text("#count").match(state.change ? /^(\\S+) problem/ : /(\\S+) response/)[1];
+  return { href, header, figure, shown };
+});
+"""
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, sources_folder):
+    """Two models with two samples a problem, on sets with twins, with versions and with partial credit."""
+    folder, rng = tmp_path_factory.mktemp("study"), random.Random(0)
+
+    def respond(row):
+        truth = item_of(row).truth
+        answers = [truth, truth, truth.split(r", \text{large")[0], row.get("decoy") or "7", "a lot of them"]
+        return rng.choice([*map(boxed, answers), "No.", reply("<think>Hm", "length")])
+
+    tasks = ["hardmath_deep_double_laplace", "hardmath_fresh_roots"]
+    tasks += [f"math_perturb_{version}" for version in ("original", "simple", "hard")]
+    for number, name in enumerate(("org/a", "org_a")):
+        flags = "--limit", 8, "--samples", 2, "--no-math-verify"
+        scripted_run(folder / "runs" / str(number), tasks, respond, *flags, model=name)
+    hardmath("report", folder / "runs", "--by", "depth", "--output", folder / "report.html")
+    return folder
+
+
+@pytest.mark.slow
+def test_every_linked_figure_equals_its_list(chromium, study):
+    page = Reader(chromium, study / "report.html")
+    page.open("view=compare")
+    page.first("#compared td")
+    chromium.set_script_timeout(300)
+    followed = page.run(FOLLOW_EVERY_FIGURE, ".figure td a[href*='view=responses']")
+    assert [link for link in followed if link["figure"] != link["shown"]] == []
+    assert {link["header"] for link in followed} >= {
+        *("score", "partial", "undecided", "cut off", "of which cut off", "twins right", "pass@2"),
+        *("hard", "original to hard", "twin", "twin to problem", "decoy", "change", "rose", "fell"),
+    }
+    assert any("metric=maj" in link["href"] for link in followed)
+
+
+@pytest.mark.slow
+def test_a_problems_versions_stand_side_by_side(chromium, study):
+    page = Reader(chromium, study / "report.html")
+    chromium.set_window_size(1280, 900)
+    page.open("view=responses&run=org_a&version=hard&since=original")
+    page.first("a.open").click()
+    assert [title.text for title in page.all(".asked h2")] == ["Original", "Simple", "Hard"]
+    assert len({column.rect["y"] for column in page.all(".column")}) == 1
+    page.open("view=responses&twins=only")
+    page.sees("article .tag", "twin")
+    page.first("a.open").click()
+    page.first("#versions").click()
+    assert [title.text for title in page.all(".asked h2")] == ["Twin", "Problem"] * 2
+
+
+@pytest.mark.slow
+def test_the_download_and_every_copied_table_compile(study, pdflatex):
+    html = (study / "report.html").read_text()
+    Path("paper.tex").write_bytes(
+        base64.b64decode(re.search(r'download="report.tex" href="data:.*?,(.*?)"', html)[1])
+    )
+    tables = list(map(unescape, re.findall(r'"Copy LaTeX" data-copy="(.*?)"', html, re.S)))
+    opening = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    Path("copies.tex").write_text("\n\\clearpage".join([opening, *tables, r"\end{document}"]))
+    for source in ("paper.tex", "copies.tex"):
+        subprocess.run([pdflatex, "-halt-on-error", "-interaction=nonstopmode", source], check=True)
+    labels = [re.search(r"\\label\{(.*?)\}", table)[1] for table in tables]
+    assert len(set(labels)) == len(tables) and any(r"\caption{org/a: Scores." in table for table in tables)
+
+
+def test_a_table_copies_as_csv(folder):
+    copied = re.search(r'"Copy CSV" data-copy="(.*?)"', (folder / "report.html").read_text(), re.S)[1]
+    headers, strong, *_ = csv.reader(unescape(copied).splitlines())
+    assert headers == ["model", "responses", "responses low", "responses high"]
+    assert strong == ["org/strong", "100.0", "88.6", "100.0"]
+
+
+def test_any_two_runs_are_compared_as_the_command_does(page, folder):
+    first, second = open_runs(folder / "own.jsonl")
+    (gap,) = differences(second, [first])
+    page.open("view=compare")
+    page.sees("#conclusion", "is worse on responses")
+    page.first("#swap").click()
+    cells = [cell.text for cell in page.all("#compared td")]
+    assert cells[:5] == ["responses", cell_text(gap.change), "real gain", str(gap.up), str(gap.down)]
+    page.first("#compared a[href*='change=up']").click()
+    assert [link.text for link in page.all("a.open")] == [f"p{n}" for n in range(1, 30, 2)]
+    page.open("view=run&run=gone")
+    page.sees("#no-run", "no run named gone")
+    assert not page.all("#runs table")
+
+
+def test_a_tables_order_and_place_are_in_the_address(page):
+    def is_as_left():
+        card = page.first("#part-2")
+        top = page.run("return arguments[0].getBoundingClientRect().top", card)
+        return page.first("#part-2 tbody td").text == NAMES[1] and 0 <= top < 600
+
+    page.open()
+    page.first(".chip[data-at]").send_keys(Keys.ENTER)
+    assert page.browser.switch_to.active_element.get_attribute("id") == "part-2"
+    for _ in range(2):
+        page.all("#part-2 th button")[1].click()
+    assert is_as_left() and page.first("#part-2 tfoot td").text == "problems"
+    copied = page.browser.current_url.partition("#")[2]
+    page.first("#part-2 td[data-value] a").click()
+    page.counts("10 problems, 10 responses")
+    page.browser.back()
+    page.wait(is_as_left)
+    page.open(copied)
+    assert is_as_left()
+
+
+def test_a_responses_address_opens_at_it(page):
+    page.browser.set_window_size(600, 500)
+    page.open("q=p21")
+    page.first("article .square")
+    page.open(page.all("article .square")[1].get_attribute("href").partition("#")[2])
+    page.sees(".column[aria-current] h3", NAMES[1])
+    page.wait(lambda: not page.all("[aria-busy]"))
+    top, height = page.run("return [document.activeElement.getBoundingClientRect().top, innerHeight]")
+    assert page.run("return scrollY") > 0 and 0 <= top < height / 2
+
+
+@pytest.mark.parametrize("browser", [pytest.param("chromium", marks=pytest.mark.slow)], indirect=True)
+def test_text_is_found_as_it_is_shown(page):
+    page.open("q=2599 gives x_{2599} = 2599. A heron")
+    page.counts("1 problem, 1 response")
+    page.open("q=Echo 9.")
+    page.counts("1 problem, 2 responses")
+    page.open("q=Find it&problem=p29")
+    page.first(".question mark")
+    assert "".join(mark.get_property("textContent") for mark in page.all(".question mark")) == "Find it"
+    is_found = partial(page.run, "return patternOf(arguments[0]).test(arguments[1])")
+    assert is_found("x ≤ 2π, so the 9th", r"\(x\leq2\pi\), \textbf{so} the $9$th")
+    assert is_found(r"$\frac{1}{2}$ of", r"$\frac{1}{2}$ of") and is_found("costs $5", r"costs \$5")
+    assert not is_found("12", "1 2") and not is_found("1 2", r"\frac{1}{2}") and not is_found("1.5", "1. 5")
+    reason = r"small: it differs; expected \frac{a_{1}}{a_{2}} x^(-0.5), not 3"
+    shown = "const made = remark(arguments[0]); return [made.textContent, made.children.length]"
+    assert page.run(shown, reason) == ["small: it differs; expected , not 3", 1]
+
+
+@pytest.mark.parametrize("browser", [pytest.param("chromium", marks=pytest.mark.slow)], indirect=True)
+def test_a_ruling_and_a_cost_are_shown(page, folder, tmp_path):
+    strong, weak = open_runs(folder / "own.jsonl")
+    ruled = replace(strong.attempts[5], ruled_by="person", by_rules=weak.attempts[7], cost=0.0021)
+    page.path = tmp_path / "ruled.html"
+    pages.write_report(
+        [replace(strong, attempts=[*strong.attempts[:5], ruled, *strong.attempts[6:]])], page.path
+    )
+    page.open()
+    page.first("#overview a[href*='verdict=ruled']").click()
+    page.first("a.open").click()
+    page.sees(".column", f"a person. By the rules alone: {weak.attempts[7].verdict.status}.")
+    page.sees(".verdict", "$0.0021")
 
 
 def test_filters_follow_the_address_through_back_and_reload(page):
@@ -263,7 +438,9 @@ def test_model_text_stays_text_and_nothing_is_fetched(page, folder):
     assert asked == ["/report.html"] and page.browser.title != "ran"
 
 
-@pytest.mark.parametrize("address", ["view=overview", "view=run", "view=responses", "problem=p29"])
+@pytest.mark.parametrize(
+    "address", ["view=overview", "view=run", "view=compare", "view=responses", "problem=p29"]
+)
 def test_each_view_fits_a_dark_phone_in_a_sandboxed_frame(page, folder, address):
     (folder / "frame.html").write_text(
         f'<link rel="icon" href="data:,"><iframe sandbox="allow-scripts" src="report.html#{address}" '
@@ -272,9 +449,12 @@ def test_each_view_fits_a_dark_phone_in_a_sandboxed_frame(page, folder, address)
     with serving(partial(SimpleHTTPRequestHandler, directory=folder)) as server:
         page.browser.get(f"{server}/frame.html")
         page.browser.switch_to.frame(0)
-        page.first("main :is(table, article, .response .prose)")
+        page.first("main :is(td, article, .response .prose)")
     assert page.run("return document.documentElement.scrollWidth") <= 360
     assert page.run("return getComputedStyle(document.body).backgroundColor") == "rgb(15, 19, 26)"
+    if address == "view=run":
+        score = page.first("#runs td[data-value]").rect
+        assert score["x"] + score["width"] <= 340
     if address == "problem=p29":
         assert page.run("const box = document.querySelector('.truth .prose'); return box.scrollWidth") < 300
         assert page.first(".question [title^='123456789']").rect["height"] < 30  # A number is never broken.

@@ -80,9 +80,7 @@ def test_a_model_that_recalls_the_originals(sources_folder, tmp_path):
     scripted_run("recall", tasks, lambda row: boxed(originals[row["problem_id"]]), "--limit", 30)
     paired = figures(tmp_path / "recall", "MATH-Perturb")
     assert paired["all"]["original"].value == 1 and paired["all"]["original to hard"].high < -0.5
-    assert "to its hard ones, the score of org/model drops by" in hardmath(
-        "report", "recall", "--output", "r.md"
-    )
+    assert "to its hard ones, the score drops by" in hardmath("report", "recall", "--output", "r.md")
     assert paired["from train"]["paired"] + paired["from test"]["paired"] == 30 and "algebra" in paired
     assert figures(tmp_path / "recall", "The original's answer")["hard"]["share"].value == 1
     with pytest.raises(InputError, match="partial, with 30 of the 279"):

@@ -49,7 +49,7 @@ def _json(path: Path, rows: Iterator[Row], columns: Columns) -> None:
 
 def write_csv(file: TextIO, rows: Iterable[Row], columns: Collection[str]) -> None:
     # Quoted, or a spreadsheet that splits at semicolons could start a cell in the middle of a text.
-    csv.writer(file).writerow(columns)
+    csv.writer(file).writerow(map(_cell, columns))
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows([_cell(row[name]) for name in columns] for row in rows)
 

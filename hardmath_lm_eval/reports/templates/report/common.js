@@ -1,7 +1,28 @@
 "use strict";
 // Text enters the page as text nodes, or as a formula that formula.js has cleaned. Nothing sets innerHTML.
 const byId = (id) => document.getElementById(id);
-const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const inFigures = (number) => number.toLocaleString("en");
+const counted = (number, noun) => `${inFigures(number)} ${noun}${number === 1 ? "" : "s"}`;
+const inWords = (mark) => mark.replace("_", " ");
+const mean = (numbers) => sum(numbers) / numbers.length;
+
+/** Neumaier's sum, which keeps what rounding drops, so that a mean is the one that Python's fmean gives. */
+function sum(numbers) {
+  let [total, dropped] = [0, 0];
+  for (const number of numbers) {
+    const next = total + number;
+    dropped += Math.abs(total) >= Math.abs(number) ? total - next + number : number - next + total;
+    total = next;
+  }
+  return total + dropped;
+}
+
+/** As reports/tables.py writes it: a tie goes to the even digit, and zero has no sign. */
+function percent(share, isSigned = false) {
+  const size = Math.abs(100 * share);
+  const text = (size % 1 === 0.25 ? size - 0.01 : size).toFixed(1);
+  return text === "0.0" ? text : (share < 0 ? "-" : isSigned ? "+" : "") + text;
+}
 
 /** `element("a.tag.right", {href}, ...children)`. The attributes may be left out, and false children are. */
 function element(name, ...children) {

@@ -1,5 +1,5 @@
 "use strict";
-// The list of problems: filters, search, counts and pages.
+// The list of problems: its rows, its controls and its pages.
 const PAGE_SIZE = 20;
 const MOST_SQUARES = 32; // of one run in the list; the problem's own view has all
 const SIGNS = { right: "✓", partial: "½", wrong: "✕", undecided: "?", no_answer: "–", cut_off: "…", failed: "!" };
@@ -8,84 +8,34 @@ const MEANINGS = {
   undecided: "An answer that the rules can neither accept nor refute", no_answer: "No final answer could be read",
   cut_off: "Stopped at the token limit", failed: "The request got no response",
   gained: "Right here, but not by the file's own verdict", lost: "Right by the file's own verdict, but not here",
+  decoy: "The standard method's answer, where that method fails", ruled: "The verdict is not by the rules alone",
 };
-const mean = (entries) => entries.reduce((sum, entry) => sum + entry.score, 0) / entries.length;
-const spread = (entries) => Math.max(...entries.map((entry) => entry.score)) - Math.min(...entries.map((entry) => entry.score));
-const longest = (entries) => entries.reduce((most, { run, samples }) => samples.reduce((more, place) => Math.max(more, run.tokens[place]), most), 0);
-const OUTCOMES = new Map(Object.entries({
-  disagree: (entries) => entries.some((entry) => entry.right) && entries.some((entry) => !entry.right),
-  unsteady: (entries) => entries.some((entry) => entry.right && entry.right < entry.samples.length),
-  unsolved: (entries) => entries.every((entry) => !entry.right),
-  solved: (entries) => entries.every((entry) => entry.right === entry.samples.length),
-}));
-const ORDERS = new Map(Object.entries({
-  hardest: mean, easiest: (entries) => -mean(entries), spread: (entries) => -spread(entries), longest: (entries) => -longest(entries),
-}));
-const inWords = (mark) => mark.replace("_", " ");
-const query = () => (address.state.q ?? "").trim();
-const queryPattern = () => (query() ? patternOf(query()) : null);
-let scan = null;
-
-/** Starts the search of the responses' texts that the address asks for, unless it is under way. */
-function keepScanning() {
-  const runs = store.runs.filter((run) => !address.state.run || run.name === address.state.run);
-  const wanted = address.state.in === "problems" ? "" : query();
-  if (scan?.query === wanted && String(scan.runs.map((run) => run.name)) === String(runs.map((run) => run.name))) return;
-  if (scan) scan.stopped = true;
-  const started = (scan = wanted ? new Scan(wanted, runs, scan) : null);
-  if (started) setTimeout(() => started.start(address.changed), 150); // not for each letter of a word
-}
-
-/** The problems that pass the filters, each with a test of its responses, and the responses counted by mark. */
-function chosen() {
-  const { run, task, part, tag, verdict, outcome, sort, twins, in: scope } = address.state;
-  const pattern = queryPattern();
-  const bit = verdict ? store.bits[verdict] : -1;
-  const isTagged = (entry, place) => !tag || tagsOf(entry.run, place).includes(tag);
-  const tally = new Uint32Array(1 << Object.keys(store.bits).length);
-  const rows = [];
-  let responses = 0;
-  for (const problem of store.problems) {
-    if (part && problem.part !== part) continue;
-    if (twins === (problem.isTwin ? "none" : "only")) continue;
-    const inTask = problem.entries.filter((entry) => !task || entry.set === task || entry.task === task);
-    const entries = run ? inTask.filter((entry) => entry.run.name === run) : inTask;
-    if (!entries.length || OUTCOMES.get(outcome)?.(outcome === "disagree" ? inTask : entries) === false) continue;
-    const isHit = !pattern || (scope !== "responses" && pattern.test(problem.searched));
-    const before = responses;
-    for (const entry of entries) {
-      const hits = scan?.hits.get(entry.run);
-      for (const place of entry.samples) {
-        if ((!isHit && !hits?.has(place)) || !isTagged(entry, place)) continue;
-        tally[entry.run.marks[place]]++;
-        if (entry.run.marks[place] & bit) responses++;
-      }
-    }
-    if (responses === before) continue;
-    const hits = scan?.hits;
-    const passes = (entry, place) =>
-      entries.includes(entry) && entry.run.marks[place] & bit && isTagged(entry, place) && (isHit || hits.get(entry.run).has(place));
-    const rank = problem.id === query() ? 0 : isHit ? 1 : 2;
-    rows.push({ problem, entries, passes, isHit, responses: responses - before, key: ORDERS.get(sort)?.(entries) ?? rank });
-  }
-  const count = (mark) => tally.reduce((sum, number, marks) => sum + (!mark || marks & store.bits[mark] ? number : 0), 0);
-  return { rows: rows.sort((first, second) => first.key - second.key), responses, count };
-}
+const RARE_MARKS = ["gained", "lost", "decoy", "ruled"]; // These have a chip only in a report that has any.
+const CHANGES = { "": "all", up: "rose", down: "fell", same: "unchanged" };
+const FILTERS = ["q", "run", "task", "part", "tag", "verdict", "ending", "outcome", "twins", "version", "against"];
 
 function square(entry, at, attributes) {
   const marks = marksOf(entry.run, entry.samples[at]);
   const shown = marks.includes("right") ? "right" : marks.findLast((mark) => mark in SIGNS);
-  const label = `${entry.run.name}, sample ${at + 1}: ${marks.map(inWords).join(", ")}`;
+  const label = `${entry.version ?? entry.run.name}, sample ${at + 1}: ${marks.map(inWords).join(", ")}`;
   return element(`a.square.${shown}`, { title: label, "aria-label": label, ...attributes }, SIGNS[shown]);
 }
 
 const problemAddress = (problem, more) => address.with({ view: "problem", problem: problem.address, sample: "", trace: "", ...more });
 
-function strip(entry, { problem, passes }) {
+/** The entries that stand side by side in a problem's own view. */
+function columnsOf(problem) {
+  const { version, run } = address.state;
+  const paired = problem.paired.filter((entry) => entry.version === version && (!run || entry.run.name === run));
+  return paired.length ? paired.flatMap((entry) => entry.versions) : problem.entries;
+}
+
+function strip(entry, row, isBeside = false) {
+  const column = columnsOf(row.problem).indexOf(entry) + 1;
   const squares = entry.samples.slice(0, MOST_SQUARES).map((place, at) => {
     // Tab goes from problem to problem. The keyboard reaches each sample in the problem's own view.
-    const made = square(entry, at, { tabindex: -1, "data-sample": `${problem.entries.indexOf(entry) + 1}.${at + 1}` });
-    made.classList.toggle("dim", !passes(entry, place));
+    const made = square(entry, at, { tabindex: -1, href: problemAddress(row.problem, { sample: `${column}.${at + 1}` }) });
+    made.classList.toggle("dim", !isBeside && !isListed(row, entry, place));
     return made;
   });
   const more = entry.samples.length - squares.length;
@@ -93,11 +43,10 @@ function strip(entry, { problem, passes }) {
   return element("div.strip", name, element("span.squares", squares, more > 0 && element("small", `+${more}`)));
 }
 
-function snippet({ entries, passes }) {
+function snippet({ listed: [{ entry, listed }] }) {
   const made = element("p.snippet", "\u00a0");
   const pattern = queryPattern();
-  const entry = entries.find((candidate) => candidate.samples.some((place) => passes(candidate, place)));
-  responseText(entry.run, entry.samples.find((place) => passes(entry, place))).then(({ trace, reply }) => {
+  responseText(entry.run, listed[0]).then(({ trace, reply }) => {
     const text = pattern.test(reply) ? reply : trace;
     const hit = pattern.exec(text);
     const around = text.slice(Math.max(0, hit.index - 60), hit.index + hit[0].length + 90);
@@ -124,31 +73,47 @@ function statement(problem) {
   return statements.get(problem);
 }
 
-function listed(row) {
+const twinTag = (problem) => problem.isTwin && element("span.tag", { title: "A look-alike on which the standard method is right. It counts in no score." }, "twin");
+
+/** Each version's text, above every run's squares for it. */
+function versionsInList(row) {
+  const entries = row.entries.flatMap((entry) => entry.versions);
+  return [...new Set(entries.map((entry) => entry.problem))].map((problem) => {
+    const own = entries.filter((entry) => entry.problem === problem);
+    const strips = own.map((entry) => strip(entry, row, problem !== row.problem));
+    return element("div", element("span.label", own[0].version), statement(problem), element("div.strips", strips));
+  });
+}
+
+function listRow(row) {
   const { problem, entries } = row;
+  const { version, against } = address.state;
   const link = element("a.open", { href: problemAddress(problem), id: `open-${problem.address}` }, problem.id);
-  const heading = element("header", highlight(link, queryPattern()), element("span.note", [entries[0].set, problem.part, problem.isTwin && "twin"].filter(Boolean).join(" · ")));
-  const text = element("div.statement", heading, statement(problem), !row.isHit && snippet(row));
-  const made = element("article", text, element("div.strips", entries.map((entry) => strip(entry, row))));
+  const where = element("span.note", [entries[0].set, entries[0].part].filter(Boolean).join(" · "));
+  const heading = element("header", highlight(link, queryPattern()), twinTag(problem), where);
+  const bases = new Set(against ? row.listed.map(({ base }) => base) : []);
+  const strips = () => [...new Set([...bases, ...entries])].map((entry) => strip(entry, row, bases.has(entry)));
+  const made = version
+    ? element("article.paired", element("div", heading, !row.isHit && snippet(row)), element("div.versions", versionsInList(row)))
+    : element("article", element("div.statement", heading, statement(problem), !row.isHit && snippet(row)), element("div.strips", strips()));
   made.addEventListener("click", (event) => {
-    if (event.target.closest("a[href], details") || !getSelection().isCollapsed) return;
-    address.go(problemAddress(problem, { sample: event.target.dataset.sample }));
+    if (!event.target.closest("a[href], details") && getSelection().isCollapsed) address.go(problemAddress(problem));
   });
   return made;
 }
 
 /** A value that the address has and the report lacks is shown too, so that the controls never mislead. */
 function setSelect(name, options) {
-  const select = byId(name);
+  const menu = byId(name);
   const value = address.state[name] ?? "";
-  if (options && select.offered !== String(options)) {
-    select.replaceChildren(select.options[0], ...options.map(([choice, label]) => new Option(label ?? choice, choice)));
-    select.offered = String(options);
+  if (options && menu.offered !== String(options)) {
+    menu.replaceChildren(menu.options[0], ...options.map(([choice, label]) => new Option(label ?? choice, choice)));
+    menu.offered = String(options);
   }
-  if (![...select.options].some((option) => option.value === value)) select.append(new Option(`${value} (not here)`, value));
-  select.value = value;
-  select.classList.toggle("set", !!value);
-  if (options) select.parentElement.hidden = options.length < 2 && !value;
+  if (![...menu.options].some((option) => option.value === value)) menu.append(new Option(`${value} (not here)`, value));
+  menu.value = value;
+  menu.classList.toggle("set", !!value);
+  if (options) menu.parentElement.hidden = options.length < 2 && !value;
 }
 
 function verdictChip(mark) {
@@ -156,8 +121,22 @@ function verdictChip(mark) {
   return element("a.chip", { id: `verdict-${mark || "all"}`, "data-mark": mark, title: MEANINGS[mark] ?? null }, sign, inWords(mark || "all"), element("b"));
 }
 
+/** What the list is paired by, and a chip for each way that a problem can have changed. */
+function drawPairing(scope) {
+  const { version, subset, since, against, change = "" } = address.state;
+  const isPaired = !!(since || against);
+  const paired = version && `Paired problems${subset && subset !== "all" ? `, ${subset}` : ""}: `;
+  byId("pairing").hidden = !version && !against;
+  byId("pairing").firstElementChild.textContent = version ? `${paired}${since ? `from ${since} to ` : ""}${version}` : `Against ${against}`;
+  const chip = ([way, label]) => {
+    const attributes = { id: `change-${way || "all"}`, href: address.with({ change: way, page: "" }), "aria-current": way === change ? "true" : null };
+    return element("a.chip", attributes, label, element("b", inFigures(scope.filter((member) => !way || changeOf(member) === way).length)));
+  };
+  byId("changes").replaceChildren(...(isPaired ? Object.entries(CHANGES).map(chip) : []));
+}
+
 function drawControls(count) {
-  const { run, task, verdict = "", q = "" } = address.state;
+  const { run, task, twins, verdict = "", q = "" } = address.state;
   if (!store.sets) {
     byId("verdicts").append(...["", ...Object.keys(store.bits)].map(verdictChip));
     store.sets = new Map();
@@ -167,26 +146,25 @@ function drawControls(count) {
       store.sets.get(entry.set).add(entry.task);
     }
   }
-  const inTask = store.problems.filter(({ entries }) => entries.some((entry) => !task || entry.set === task || entry.task === task));
-  const parts = [...new Set(inTask.map((problem) => problem.part))].filter(Boolean).sort();
+  const inTask = store.runs.flatMap((each) => each.entries.filter((entry) => isInTask(entry, task)));
+  const parts = [...new Set(inTask.map((entry) => entry.part))].filter(Boolean).sort();
   setSelect("run", store.runs.map((run) => [run.name]));
   setSelect("task", [...store.sets].flatMap(([set, names]) => [...names].map((name) => [name, name === set ? name : `\u2003${name}`])));
   setSelect("part", parts.map((part) => [part]));
   setSelect("tag", store.tags.map((tag) => [tag]));
-  for (const name of ["in", "outcome", "sort", "twins"]) setSelect(name);
-  byId("twins").parentElement.hidden = !address.state.twins && !inTask.some((problem) => problem.isTwin);
+  for (const name of ["in", "outcome", "sort", "twins", "ending"]) setSelect(name);
+  byId("twins").parentElement.hidden = !twins && !inTask.some((entry) => entry.problem.isTwin);
   if (byId("search").value !== q) byId("search").value = q;
   for (const chip of byId("verdicts").children) {
     const { mark } = chip.dataset;
-    const isUnknown = mark === "cut_off" && !store.runs.some((other) => other.knowsEndings && (!run || other.name === run));
-    const flips = store.bits.gained | store.bits.lost;
-    chip.hidden = store.bits[mark] & flips && !(store.present & flips) && mark !== verdict;
+    const isUnknown = mark === "cut_off" && !store.runs.some((other) => other.hasEndings.includes(true) && (!run || other.name === run));
+    chip.hidden = RARE_MARKS.includes(mark) && !(store.present & store.bits[mark]) && mark !== verdict;
     chip.href = address.with({ verdict: mark, page: "" });
     chip.ariaCurrent = mark === verdict ? "true" : null;
-    chip.lastChild.textContent = isUnknown ? "not recorded" : count(mark).toLocaleString("en");
+    chip.lastChild.textContent = isUnknown ? "not recorded" : inFigures(count(mark));
     chip.lastChild.className = isUnknown ? "unknown" : "";
   }
-  byId("clear").hidden = !["q", "run", "task", "part", "tag", "verdict", "outcome", "twins"].some((name) => address.state[name]);
+  byId("clear").hidden = !FILTERS.some((name) => address.state[name]);
 }
 
 function setLink(link, href) {
@@ -196,23 +174,26 @@ function setLink(link, href) {
 
 function drawList() {
   keepScanning();
-  const { rows, responses, count } = chosen();
+  const { scope, rows, count } = select(address.state);
+  const responses = sum(rows.map((row) => row.responses));
   const pages = Math.max(1, Math.ceil(rows.length / PAGE_SIZE));
   const page = Math.min(Math.max(parseInt(address.state.page) || 1, 1), pages);
   const isSearching = scan && !scan.finished;
   drawControls(count);
+  drawPairing(scope);
+  drawFigures(isSearching ? [] : scope);
   byId("count").textContent = rows.length || isSearching ? `${counted(rows.length, "problem")}, ${counted(responses, "response")}` : "No problem matches";
-  byId("progress").textContent = isSearching ? `so far; ${Math.floor((100 * scan.done) / scan.chunks.length)}% of the responses' texts searched` : "";
+  byId("progress").textContent = isSearching ? `so far; ${Math.floor((100 * scan.done) / scan.total)}% of the responses' texts searched` : "";
   byId("unread").textContent = scan?.unread ? `${counted(scan.unread, "response")} could not be searched. ${missingTexts()}` : "";
   // A search that goes on leaves the same rows alone, or a click on one could be lost.
   const onPage = rows.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
   const drawn = JSON.stringify([address.state, onPage.map((row) => [row.problem.address, row.responses])]);
-  if (byId("problems").drawn !== drawn) byId("problems").replaceChildren(...onPage.map(listed));
+  if (byId("problems").drawn !== drawn) byId("problems").replaceChildren(...onPage.map(listRow));
   byId("problems").drawn = drawn;
   for (const pager of byId("responses").querySelectorAll(".pager")) {
     const [previous, place, next] = pager.children;
     pager.hidden = pages === 1;
-    place.textContent = `Page ${page} of ${pages.toLocaleString("en")}`;
+    place.textContent = `Page ${page} of ${inFigures(pages)}`;
     setLink(previous, page > 1 && address.with({ page: page - 1 }));
     setLink(next, page < pages && address.with({ page: page + 1 }));
   }
@@ -226,7 +207,7 @@ function listenToFilters() {
   });
   byId("search").addEventListener("blur", () => (isTyping = false));
   addEventListener("hashchange", () => (isTyping = false));
-  for (const select of byId("filters").querySelectorAll("select")) {
-    select.addEventListener("change", () => address.go(address.with({ [select.id]: select.value, page: "", ...(select.id === "task" && { part: "" }) })));
+  for (const menu of byId("filters").querySelectorAll("select")) {
+    menu.addEventListener("change", () => address.go(address.with({ [menu.id]: menu.value, page: "", ...(menu.id === "task" && { part: "" }) })));
   }
 }

@@ -138,18 +138,36 @@ function* cutUp(text) {
   }
 }
 
-/** Marks the search's hits. A formula or a diagram that holds one is marked whole. */
+/** Marks the search's hits, which may run through formulas and emphasis. A formula is marked whole. */
 function highlight(root, pattern) {
   if (!pattern) return root;
-  for (const holder of root.querySelectorAll(".formula")) holder.classList.toggle("hit", pattern.test(holder.title));
-  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
-  const nodes = [];
-  while (walker.nextNode()) if (!walker.currentNode.parentElement.closest(".formula")) nodes.push(walker.currentNode);
-  for (const node of nodes) {
-    const parts = node.data.split(new RegExp(`(${pattern.source})`, "i"));
-    if (parts.length > 1) node.replaceWith(element("span", parts.map((part, at) => (at % 2 ? element("mark", part) : part))));
+  const pieces = [];
+  let text = "";
+  const gather = (node) => {
+    const piece = node.data ?? (node.matches(".formula") ? `$${node.title}$` : null);
+    if (piece === null) node.childNodes.forEach(gather);
+    else pieces.push({ node, start: text.length, end: text.length + piece.length });
+    text += piece ?? (node.localName === "div" ? "\n" : "");
+  };
+  gather(root);
+  let last = pieces.length - 1;
+  // The last hit comes first, so that splitting a node moves none of those still to be marked.
+  for (const { index: from, 0: hit } of [...text.matchAll(new RegExp(pattern, "gi"))].reverse()) {
+    const to = from + hit.length;
+    while (pieces[last].start >= to) last--;
+    for (let at = last; pieces[at]?.end > from; at--) {
+      const { node, start, end } = pieces[at];
+      if (node.data === undefined) node.classList.add("hit");
+      else if (end > start) markText(node, Math.max(from, start) - start, Math.min(to, end) - start);
+    }
   }
   return root;
+}
+
+function markText(node, from, to) {
+  node.splitText(to);
+  const marked = node.splitText(from);
+  marked.replaceWith(element("mark", marked.data));
 }
 
 const nearView = new IntersectionObserver((seen) => seen.forEach((block) => block.isIntersecting && block.target.typeset()), { rootMargin: "600px", scrollMargin: "600px" });
@@ -175,6 +193,22 @@ function prose(text, pattern = null) {
 /** An answer or a truth, which is LaTeX without delimiters unless it has some, or is in words. */
 function answer(text) {
   const bare = text.replace(/\\(?:text\w*|mbox|mathrm|operatorname|begin|end)\s*\{[^{}]*\}|\\[a-zA-Z]+|\\[$\\]/g, "");
-  const isProse = /\$|\\[([]|\*\*/.test(bare) || /[A-Za-z]{2,} +[A-Za-z]{2,}|\d +[A-Za-z]{3,}|^[A-Za-z]{4,}$/.test(bare);
+  const isProse = /\$|\\[([]|\*\*/.test(bare) || /[A-Za-z]{2,} +[A-Za-z]{2,}|\d +[A-Za-z]{3,}|\d +or +\d|^[A-Za-z]{4,}$/.test(bare);
   return isProse ? prose(text) : element("div.prose", formula(text));
+}
+
+/** A reason or a tag: words, with LaTeX among them that has no delimiters. */
+function remark(text) {
+  const groups = [];
+  let depth = 0;
+  for (const [token] of text.matchAll(/[;:,.]?\s+|[;:,.]$|(?:\\[^]|[^\s;:,.]|[;:,.](?!\s|$))+/g)) {
+    const isWord = /^\(?(?:[a-z]{2,}(?:['_-][a-z]+)*|a)\)?$/i.test(token) || /^[;:.]\s*$/.test(token);
+    const kind = depth > 0 ? "math" : isWord ? "words" : /^,?\s*$/.test(token) ? "gap" : "math";
+    depth += token.split("{").length - token.split("}").length;
+    if (kind === "math" && groups.at(-1)?.kind === "gap" && groups.at(-2)?.kind === "math") groups.at(-2).text += groups.pop().text;
+    if (kind === "math" && groups.at(-1)?.kind === "math") groups.at(-1).text += token;
+    else groups.push({ kind, text: token });
+  }
+  const typeset = (written) => formula(written.replace(/\$/g, "").replace(/\^\(([^()]*)\)/g, "^{$1}").replace(/(?<!\\)\b(exp|log|ln|sin|cos)\b/g, "\\$1 "), { written });
+  return element("div.prose", groups.map((group) => (group.kind === "math" && /[\\^]|_[{\d]|\$.*\$/.test(group.text) ? typeset(group.text) : group.text)));
 }

@@ -1,6 +1,6 @@
 "use strict";
 // The index and the texts, as reports/page_data.py packs them.
-const KEPT_CHUNKS = 48; // of about a megabyte each
+const KEPT_CHUNKS = 16; // of about a megabyte each
 const store = { bits: {} };
 const unpackedChunks = new Map();
 const arrivedChunks = new Map();
@@ -14,23 +14,36 @@ async function loadIndex() {
   for (const problem of problems) {
     taken.set(problem.id, (taken.get(problem.id) ?? 0) + 1);
     problem.address = problem.id + (taken.get(problem.id) > 1 ? `~${taken.get(problem.id)}` : "");
-    problem.entries = [];
+    Object.assign(problem, { entries: [], paired: [] });
   }
   for (const run of runs) {
     let start = 0;
     run.chunks = run.chunks.map(([name, size]) => ({ name, run, start, end: (start += size) }));
-    run.entries = run.entries.map(([number, set, task, samples]) => {
-      const score = samples.reduce((sum, place) => sum + run.scores[place], 0) / samples.length;
-      const right = samples.filter((place) => run.marks[place] & store.bits.right).length;
-      const entry = { run, set, task, samples, score, right, problem: problems[number] };
-      problems[number].entries.push(entry);
-      return entry;
-    });
+    run.entries = run.entries.map((entry) => withSamples({ ...entry, run, problem: problems[entry.problem] }, entry.samples));
+    run.sets = new Set(run.entries.map((entry) => entry.set));
+    for (const entry of run.entries) entry.problem.entries.push(entry);
+    pairVersions(run);
   }
   for (const problem of problems) {
     const sets = [...new Set(problem.entries.flatMap(({ run, samples }) => samples.map((place) => tagsOf(run, place))))];
     problem.tags = sets[0].filter((tag) => sets.every((set) => set.includes(tag))); // the rest belong to responses
-    problem.searched = [problem.id, ...problem.otherIds ?? [], problem.part, problem.text, problem.truth, ...problem.tags].join("\0");
+    problem.searched = [problem.id, ...problem.otherIds ?? [], problem.entries[0].part, problem.text, problem.truth, ...problem.tags].join("\0");
+  }
+}
+
+function withSamples(entry, samples) {
+  const { scores, marks } = entry.run;
+  const right = samples.filter((place) => marks[place] & store.bits.right).length;
+  return Object.assign(entry, { samples, right, score: mean(samples.map((place) => scores[place])) });
+}
+
+/** A problem that the run has in several versions gets an entry that knows them all, its own among them. */
+function pairVersions(run) {
+  const entryAt = new Map(run.entries.map((entry) => [entry.samples[0], entry]));
+  for (const { versions: places, subsets } of run.pairings) {
+    const versions = [];
+    for (const [version, samples] of Object.entries(places)) versions.push(withSamples({ ...entryAt.get(samples[0]), version, versions, subsets }, samples));
+    for (const entry of versions) entry.problem.paired.push(entry);
   }
 }
 
@@ -74,43 +87,3 @@ const missingTexts = () =>
   store.folder
     ? `The responses' texts are in the folder ${store.folder}, which must lie beside this page. Put it back, or run hardmath report again.`
     : "The texts in this page are damaged. Run hardmath report again.";
-
-/** Any case, and any white space for a space. */
-const patternOf = (query) => new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"), "i");
-
-/** A search of every response's whole text. It goes a chunk at a time, so that typing never waits for it. */
-class Scan {
-  constructor(query, runs, earlier) {
-    Object.assign(this, { query, runs, done: 0, unread: 0, stopped: false });
-    this.hits = new Map(runs.map((run) => [run, new Set()]));
-    // What lacked "frac" also lacks "fraction".
-    this.barren = new Set(earlier && query.includes(earlier.query) ? earlier.barren : []);
-    this.chunks = runs.flatMap((run) => run.chunks).filter((chunk) => !this.barren.has(chunk));
-  }
-
-  get finished() {
-    return this.done === this.chunks.length;
-  }
-
-  async start(progressed) {
-    const pattern = patternOf(this.query);
-    const waiting = this.chunks.values();
-    let told = performance.now();
-    const work = async () => {
-      for (const chunk of waiting) {
-        if (this.stopped) return;
-        const text = await chunkText(chunk).catch(() => null);
-        if (text === null) this.unread += chunk.end - chunk.start;
-        else if (!pattern.test(text)) this.barren.add(chunk);
-        else text.split("\0").forEach((part, at) => pattern.test(part) && this.hits.get(chunk.run).add(chunk.start + (at >> 1)));
-        this.done += 1;
-        if (!this.stopped && (this.finished || performance.now() - told > 400)) {
-          progressed();
-          told = performance.now();
-        }
-        await new Promise((resume) => setTimeout(resume));
-      }
-    };
-    await Promise.all([work(), work(), work()]); // one searches while the others wait for the disk
-  }
-}

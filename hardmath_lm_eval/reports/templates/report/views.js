@@ -1,10 +1,11 @@
 "use strict";
-// Which view shows, the keys, and the tables' copies and downloads.
+// Which view shows, where on the page it starts, and the keys.
 const hasResponses = !!byId("index");
-const VIEWS = ["overview", "run", ...(hasResponses ? ["responses", "problem"] : [])].filter((name) => byId(name === "run" ? "runs" : name));
+const VIEWS = ["overview", "run", ...(hasResponses ? ["compare", "responses", "problem"] : [])].filter((name) => byId(name === "run" ? "runs" : name));
 let indexLoaded = null;
 let isLoaded = false;
 let shown = {};
+let awaited = {}; // how the address was reached, until the view can be drawn
 
 function currentView() {
   const { view, problem, task, verdict, q } = address.state;
@@ -14,45 +15,66 @@ function currentView() {
 
 function drawRun() {
   const sections = [...byId("runs").querySelectorAll("[data-run]")];
-  const wanted = sections.find((section) => section.dataset.run === address.state.run) ?? sections[0];
+  const wanted = address.state.run ? sections.find((section) => section.dataset.run === address.state.run) : sections[0];
   const links = byId("run-links").children;
   sections.forEach((section, at) => {
     section.hidden = section !== wanted;
     links[at].ariaCurrent = section === wanted ? "true" : null;
   });
+  byId("run-links").hidden = wanted && sections.length === 1;
+  byId("no-run").hidden = !!wanted;
+  byId("no-run").textContent = `This report has no run named ${address.state.run}. Choose one of those above.`;
 }
 
-/** A new view starts at its top, with the focus there. The list is found again at the problem just left. */
-function settle(view, focused) {
+/** The table or the response that the address names. */
+function target(view) {
+  if (view === "problem") return byId("problem-body").querySelector(".column[aria-current]");
+  const cards = document.querySelectorAll("main > [data-view]:not([hidden]) .figure[data-number]");
+  return [...cards].find((card) => card.dataset.number === address.state.at && !card.closest("[hidden]"));
+}
+
+/** A view starts where it was left, or at what its address names, or else at its top. The focus goes with it. */
+function settle(view, { isFollowed, place }) {
   const { problem, page } = address.state;
-  if (view === "responses" && shown.view === "problem" && byId(`open-${shown.problem}`)) {
-    byId(`open-${shown.problem}`).focus();
-  } else if (shown.view && (view !== shown.view || problem !== shown.problem || page !== shown.page)) {
-    if (view !== shown.view) byId("main").focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }
-  if (view === "overview") byId(`part-${address.state.at}`)?.scrollIntoView();
-  if (view === shown.view && focused && document.activeElement === document.body) byId(focused)?.focus({ preventScroll: true });
+  const left = view === "responses" && shown.view === "problem" && byId(`open-${shown.problem}`);
+  const named = isFollowed && target(view);
+  const isNew = view !== shown.view || problem !== shown.problem || page !== shown.page;
+  (left || named || (shown.view && view !== shown.view && byId("main")) || null)?.focus({ preventScroll: true });
+  const scroll = () => {
+    if (left) left.scrollIntoView({ block: "center" });
+    else if (place !== undefined) scrollTo(0, place);
+    else if (named) named.scrollIntoView();
+    else if (isNew) scrollTo(0, 0);
+  };
+  scroll();
+  // Texts that are still being unpacked will move what lies below them.
+  const loading = [...document.querySelectorAll(".response[aria-busy]")].map((response) => response.loaded);
+  if (loading.length && (named || place)) Promise.all(loading).then(() => shown.problem === problem && scroll());
   shown = { view, problem, page };
 }
 
-function draw() {
+function draw(arrival) {
   const view = currentView();
   const focused = document.activeElement?.id;
-  const isBrowsing = view === "responses" || view === "problem";
-  for (const section of document.querySelectorAll("main > [data-view]")) section.hidden = section.dataset.view !== view || (isBrowsing && !isLoaded);
-  for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.dataset.view === (isBrowsing ? "responses" : view) ? "page" : null;
-  byId("loading").hidden = !isBrowsing || isLoaded;
-  if (isBrowsing && !isLoaded) {
+  const isWaiting = !isLoaded && view !== "overview" && view !== "run";
+  for (const section of document.querySelectorAll("main > [data-view]")) section.hidden = section.dataset.view !== view || isWaiting;
+  for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.dataset.view === (view === "problem" ? "responses" : view) ? "page" : null;
+  byId("loading").hidden = !isWaiting;
+  if (isWaiting) {
+    awaited = arrival;
     indexLoaded ??= Promise.all([loadIndex(), MathJax.startup.promise]).then(
-      () => ((isLoaded = true), draw()),
+      () => ((isLoaded = true), draw(awaited)),
       (error) => (byId("loading").textContent = `The responses cannot be shown (${error.message}). Use a current browser, or run hardmath report again.`),
     );
     return;
   }
+  drawTables();
   if (view === "run") drawRun();
-  if (isBrowsing) view === "problem" ? drawProblem() : drawList();
-  settle(view, focused);
+  if (view === "compare") drawComparison();
+  if (view === "responses") drawList();
+  if (view === "problem") drawProblem();
+  if (focused && document.activeElement === document.body) byId(focused)?.focus({ preventScroll: true });
+  settle(view, arrival);
 }
 
 function step(by) {
@@ -81,12 +103,10 @@ function onKey(event) {
   action();
 }
 
-for (const button of document.querySelectorAll("[data-copy]")) button.addEventListener("click", () => copy(button.dataset.copy, button));
 byId("copy-close").addEventListener("click", () => byId("copy-dialog").close());
 if (hasResponses) {
   listenToFilters();
   byId("raw").addEventListener("change", () => address.go(address.with({ raw: byId("raw").checked && 1 }), { replace: true }));
   document.addEventListener("keydown", onKey);
 }
-addEventListener("beforeprint", () => document.querySelectorAll("details.meanings").forEach((details) => (details.open = true)));
 address.listen(draw);

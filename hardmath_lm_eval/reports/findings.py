@@ -1,0 +1,115 @@
+"""What a reader should take from the tables: a sentence of each kind, and the most important first."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from ..runs import robustness, scores
+from ..runs.comparison import standings
+from ..runs.figures import AVERAGE, figures_by_task
+from ..runs.run import Run
+from ..util.statistics import Estimate, Leading
+from . import overview
+from .tables import Dollars, cell_text, listed, percent
+
+_MANY_UNANSWERED = 0.2
+_Standings = Mapping[str, Mapping[str, Estimate]]  # by task, and then by run
+
+
+def _each(figures: Mapping[str, str]) -> str:
+    return listed([f"{name} ({figure})" for name, figure in figures.items()])
+
+
+def _best_overall(runs: Sequence[Run]) -> Iterator[str]:
+    column = figures_by_task(overview.task_columns(runs)).get(AVERAGE, ())
+    averages = {runs[place].name: figure for place, figure in enumerate(column) if figure}
+    if len(averages) > 1:
+        best, second, *_ = sorted(averages, key=lambda name: -averages[name].score.value)
+        lead = "its lead is real" if averages[best].is_best else "chance could explain its lead"
+        among = "" if len(averages) == len(runs) else " of those that have every task"
+        yield (
+            f"{best} scores most overall{among}, with {percent(averages[best].score.value)}% on average "
+            f"against {percent(averages[second].score.value)}% for {second}, and {lead}."
+        )
+
+
+def _who_leads(standing: Mapping[str, Estimate]) -> str:
+    ranked = sorted(standing, key=lambda name: -standing[name].value)
+    leaders = [name for name in standing if isinstance(standing[name], Leading)]
+    if len(leaders) > 1:
+        behind = " The others are behind." if len(leaders) < len(ranked) else ""
+        return f"these problems cannot tell {listed(leaders)} apart.{behind}"
+    if leaders == ranked[:1]:
+        return f"{leaders[0]} is best, and its lead is real."
+    if leaders:
+        return f"{leaders[0]} is best on the problems that the runs share."
+    return "the runs share too few problems to say which is best."
+
+
+def _leaders(by_task: _Standings) -> Iterator[str]:
+    tasks = defaultdict(list)
+    for task, standing in by_task.items():
+        if len(standing) > 1:
+            tasks[_who_leads(standing)].append(task)
+    for sentence in sorted(tasks, key=lambda sentence: -len(tasks[sentence])):
+        yield f"On {listed(tasks[sentence])}, {sentence}"
+
+
+def _guessing(runs: Sequence[Run], by_task: _Standings) -> Iterator[str]:
+    tasks = defaultdict(list)
+    for task, entries in overview.task_columns(runs).items():
+        floor = overview.floor_of(runs, entries)
+        if floor and (names := [name for name, score in by_task[task].items() if score.low <= floor]):
+            tasks[listed(names)].append(f"{task} ({percent(floor)}%)")
+    if clauses := [
+        f"{names} may do no better than guessing on {listed(own)}" for names, own in tasks.items()
+    ]:
+        yield "; ".join(clauses) + "."
+
+
+def _drops(runs: Sequence[Run]) -> Iterator[str]:
+    changes: dict[str, dict[tuple[str, bool], list[str]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        for drop in robustness.drops(run):
+            verb = "rises" if drop.change.value > 0 else "drops"
+            size = f"{percent(abs(drop.change.value))} points for {run.name}"
+            changes[f"From {drop.before} to {drop.after}"][verb, drop.is_real].append(size)
+    for versions, kinds in changes.items():
+        clauses = [
+            f"{verb} by {listed(sizes)}, which chance {'cannot' if is_real else 'could'} explain"
+            for (verb, is_real), sizes in kinds.items()
+        ]
+        yield f"{versions}, the score {'. It '.join(clauses)}."
+
+
+def _lost_responses(runs: Sequence[Run]) -> Iterator[str]:
+    cut_off, unanswered = {}, {}
+    for run in runs:
+        shares = scores.Shares(scores.counted(run.attempts))
+        cut, failed, without = (shares[name] or 0 for name in ("cut_off", "failed", "no_answer"))
+        if cut > scores.MANY_CUT_OFF:
+            cut_off[run.name] = f"{cut:.0%}"
+        if without - cut - failed > _MANY_UNANSWERED:
+            unanswered[run.name] = f"{without:.0%}"
+    if cut_off:
+        yield f"Many responses of {_each(cut_off)} were cut off, so the scores are too low."
+    if unanswered:
+        yield (
+            f"Many responses of {_each(unanswered)} state no final answer that can be found, and earn "
+            "nothing. Read some: the prompt may not have asked for a box."
+        )
+
+
+def findings(runs: Sequence[Run]) -> list[str]:
+    if not (runs := overview.scored(runs)):
+        return []
+    by_task = {
+        task: {run.name: score for run, score in zip(runs, standings(entries), strict=True) if score}
+        for task, entries in overview.task_columns(runs).items()
+    }
+    said = [*_best_overall(runs), *_leaders(by_task), *_lost_responses(runs)]
+    if caveats := overview.caveats(runs):
+        said.append(" ".join(caveats))
+    said += [*_drops(runs), *_guessing(runs, by_task)]
+    if costs := {run.name: cell_text(Dollars(run.cost)) for run in runs if run.cost is not None}:
+        said.append(f"The responses cost {listed([f'{cost} for {name}' for name, cost in costs.items()])}.")
+    return said

@@ -27,17 +27,23 @@ from ..families.published.root_corrections import RootCorrections
 from ..families.published.roots import Roots
 from ..families.published.roots.rule import POINTS, Root, series_along
 
+# The examples can be checked on paper. docs/hardmath.md has those of the commonest defects.
 DEFECTS = {
     "wrong_value": "the key is not the truth",
+    # In mini/103, epsilon is 5 (1/8)^7.
     "rounds_to_zero": "the key is rounded to 0.00",
     "wrong_series": "the small-x key is not the Taylor series",
+    # In full/a54ea8bf0001d7e2, the first term that the equation decides is x^5/24.
     "short_series": "the small-x key stops at a cubic term that vanishes",
     "wrong_blow_up_form": "the large-x key has the wrong exponent or amplitude",
+    # In full/f55edb5094b3bee2, integration gives 0.118 and the key has 0.11.
     "wrong_blow_up_point": "the key's blow-up point is more than 2% off",
     "pole_before_blow_up": "a coefficient has a pole before any blow-up, so the key's point is undetermined",
+    # The full set swaps the small and middle regimes, as in full/2a5805c65f3808a0.
     "wrong_small_regime": "the key for small epsilon is wrong",
     "wrong_middle_regime": "the key for intermediate epsilon is wrong",
     "wrong_large_regime": "the key for large epsilon is wrong",
+    # Keys of order 2 have plain numbers, so full/0e54463477f23851 lacks its term (2/9) epsilon^(1/3).
     "wrong_corrections": "the key's corrections are not the roots' series",
 }
 _CORRECTED_ROOT = re.compile(

@@ -22,7 +22,16 @@ from .syntax import (
     tidy,
 )
 
-STRATEGIES = ("equality", "inequality", "swap", "variables", "constants", "distribute", "random", "manual")
+STRATEGIES = (
+    "equality",  # drops, negates or adds a term
+    "inequality",  # reverses it
+    "swap",  # exchanges operands, or replaces a function or operator
+    "variables",  # renames one occurrence
+    "constants",  # changes a number, pi, e or infinity
+    "distribute",  # applies a function term by term
+    "random",  # gives another identity
+    "manual",  # gives a misconception from the catalogue
+)
 Change = Callable[[Node, Node], Iterator[Node]]  # of one part, given the whole statement
 
 _ONE, _ZERO, _E = number(1), number(0), Node("e")

@@ -1,4 +1,4 @@
-"""The example of docs/adding-a-family.md, added to a copy of the package as that page says."""
+"""The example family, added to a copy of the package as docs/development.md says."""
 
 import json
 import re
@@ -7,7 +7,7 @@ import shutil
 import pytest
 from helpers import CHECKOUT, json_lines, run
 
-PAGE = (CHECKOUT / "docs" / "adding-a-family.md").read_text(encoding="utf-8")
+PAGE = (CHECKOUT / "docs" / "development.md").read_text(encoding="utf-8")
 USES = r"""
 import json
 from hardmath_lm_eval import generate, grade_hardmath
@@ -38,7 +38,7 @@ def block(language):
 def copy(tmp_path_factory):
     root = tmp_path_factory.mktemp("copy")
     families = shutil.copytree(CHECKOUT / "hardmath_lm_eval", root / "hardmath_lm_eval") / "families"
-    (families / "published" / "damped_sum.py").write_text(block("python"), encoding="utf-8")
+    shutil.copy(CHECKOUT / "examples" / "damped_sum.py", families / "published")
     text = (families / "grading.py").read_text(encoding="utf-8")
     text = text.replace("from .problem", "from .published.damped_sum import DampedSum\nfrom .problem")
     text = re.sub(r"(?s)(FAMILIES\b.*?for kind in \()", r"\1DampedSum, ", text, count=1)
@@ -47,7 +47,8 @@ def copy(tmp_path_factory):
 
 
 def test_the_pages_command_works(copy):
-    run("python", "-m", "hardmath_lm_eval", *block("sh").split()[1:], cwd=copy, env={"PYTHONPATH": copy})
+    command = ["python", "-m", "hardmath_lm_eval", *block("sh").split()[1:]]
+    assert run(*command, cwd=copy, env={"PYTHONPATH": copy}).stdout == block("text")
     assert [row["family"] for row in json_lines(copy / "sums.jsonl")] == ["damped_sum"] * 5
     assert (copy / "sums.png").read_bytes().startswith(b"\x89PNG")
 

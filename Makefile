@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install demo test test-slow test-vllm snapshot lint
+.PHONY: install demo demo-model commands test test-slow test-vllm snapshot lint
 
 install: $(INSTALLED)
 
@@ -13,14 +13,17 @@ $(INSTALLED): pyproject.toml constraints.txt hardmath_lm_eval/harness/hook.py
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[hf,nf4,api,trl,inspect,dev]"
 	touch $@
 
+demo: install
+	$(BIN)/hardmath demo --output runs/demo.html
+
 # One small model under two prompts, on problems that it sometimes solves.
 DEMO := $(BIN)/hardmath run --model HuggingFaceTB/SmolLM2-135M-Instruct --backend hf --device cpu \
 	--tasks examples/problems.csv --max-tokens 64 --no-math-verify
 
-demo: install
-	$(DEMO) --name "step by step" --output runs/demo/steps
-	$(DEMO) --name "after three examples" --no-chat --prompt-file examples/prompt.txt --output runs/demo/examples
-	$(BIN)/hardmath report runs/demo --output runs/demo.html
+demo-model: install
+	$(DEMO) --name "step by step" --output runs/demo-model/steps
+	$(DEMO) --name "after three examples" --no-chat --prompt-file examples/prompt.txt --output runs/demo-model/examples
+	$(BIN)/hardmath report runs/demo-model --output runs/demo-model.html
 
 test: install
 	$(PYTEST) -m "not slow"
@@ -40,6 +43,9 @@ test-vllm: .venv-vllm/installed
 # Records today's verdicts, rows and prompts. Review the diff before you commit it.
 snapshot: install
 	PYTHONPATH=tests $(BIN)/python -m released.tables $(TABLES)
+
+commands: install
+	$(BIN)/python scripts/command_reference.py > docs/commands.md
 
 lint: install
 	$(BIN)/ruff check .

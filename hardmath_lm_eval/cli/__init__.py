@@ -11,6 +11,7 @@ from ..version import __version__
 from .compare import compare
 from .copies import copies
 from .datasets import datasets
+from .demo import demo
 from .formulas import formulas
 from .generate import generate
 from .grade import grade
@@ -29,10 +30,12 @@ app = typer.Typer(
     help="Measure language models on hard mathematics.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"max_content_width": 100},
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 for command in (
+    demo,
     run,
     grade,
     report,
@@ -73,7 +76,10 @@ def main() -> None:
     try:
         app(prog_name="hardmath")
     except (InputError, OSError) as error:
+        from ..util.outputs import NO_SPACE, cannot_write
         from .terminal import harmless
 
+        if isinstance(error, OSError) and error.errno in NO_SPACE:
+            error = cannot_write(error.filename or "a file", error)
         print(f"Error: {harmless(str(error))}", file=sys.stderr)
         sys.exit(2)

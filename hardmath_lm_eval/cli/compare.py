@@ -9,15 +9,15 @@ from .report import RulesOnly
 
 def compare(
     base: Annotated[
-        Path, Argument(metavar="BASELINE", help="Or a folder of runs, whose first is the baseline.")
+        Path, Argument(metavar="BASELINE", help="The baseline run, or a folder of runs that starts with it.")
     ],
     paths: Annotated[
-        list[Path] | None, Argument(metavar="[RUN]...", help="The runs that are set against it.")
+        list[Path] | None, Argument(metavar="[RUN]...", help="The runs to compare with it.")
     ] = None,
-    flips: Annotated[int, Option(min=0, help="How many of the problems that flipped to list.")] = 30,
+    flips: Annotated[int, Option(min=0, help="List this many problems whose verdict changed.")] = 30,
     rules_only: RulesOnly = False,
 ) -> None:
-    """Compare runs with a baseline problem by problem, with intervals and tests."""
+    """Compare runs with a baseline, problem by problem."""
     from ..importers.opening import settled, stored_runs
     from ..reports import comparison
     from ..runs.comparison import warnings

@@ -15,24 +15,22 @@ _SHOWN = 10
 
 def copies(
     files: Annotated[
-        list[Path], typer.Argument(help="Training files or folders, in any layout. All their text is read.")
+        list[Path], typer.Argument(metavar="FILE...", help="Training files or folders, in any layout.")
     ],
     tasks: Annotated[
         str | None,
-        typer.Option(help="Test sets, with commas between them: ours, or your files. [default: all ours]"),
+        typer.Option(help="Task names or files to look for, separated by commas. [default: all tasks]"),
     ] = None,
     output: Annotated[
         Path | None, typer.Option(help="List every copy in a .jsonl, .csv or .parquet file.")
     ] = None,
     clean: Annotated[
         Path | None,
-        typer.Option(
-            help="Write the other rows, with all their columns, to a .jsonl, .csv or .parquet file."
-        ),
+        typer.Option(help="Write the rows without a copy to this file."),
     ] = None,
     encoding: Encoding = None,
 ) -> None:
-    """Look for copies of test problems in training files. Without --clean, any copy makes it exit with 1."""
+    """Find copies of test problems in training files. Without --clean, finding one exits with 1."""
     from ..importers.inputs import is_bookkeeping
     from ..training.copies import KINDS, KnownProblems, training_rows
     from ..training.rows import require_output, write_kept
@@ -52,7 +50,7 @@ def copies(
     if clean:
         require_output(clean, files)
         if output and output.resolve() == clean.resolve():
-            raise InputError("--clean and --output name one file. Choose two names.")
+            raise InputError("--clean and --output name the same file. Give them different names.")
     names = [name.strip() for name in tasks.split(",")] if tasks else None
     encoding_of = partial(encoding_for, encoding, not (names or files[1:]))
     # They load when the scan starts, after the output's name has been checked.

@@ -6,17 +6,17 @@ from typer import Option, Typer
 
 datasets = Typer(help="Build the Hub datasets, and upload them.", no_args_is_help=True, rich_markup_mode=None)
 Only = Annotated[
-    list[str] | None, Option(help="hardmath, hardmath2, math_perturb or math_level5. [default: all]")
+    list[str] | None, Option(help="Only this dataset: hardmath, hardmath2, math_perturb or math_level5.")
 ]
 
 
 @datasets.command()
 def build(
-    output: Annotated[Path, Option(help="Gets a folder for each repository.")],
+    output: Annotated[Path, Option(help="The folder to write the datasets in.")],
     only: Only = None,
-    namespace: Annotated[str | None, Option(help="Where the cards say that they are on the Hub.")] = None,
+    namespace: Annotated[str | None, Option(help="The Hub user or organisation that the cards name.")] = None,
 ) -> None:
-    """Write each repository: Parquet files, eval.yaml and a card."""
+    """Write each dataset's Parquet files, eval.yaml and card."""
     from datasets import disable_progress_bars
 
     from ..benchmarks.hub import repositories, require_name
@@ -35,14 +35,14 @@ def build(
 @datasets.command()
 def push(
     namespace: Annotated[str, Option(help="Your user or organisation on the Hub.")],
-    public: Annotated[bool, Option("--public", help="Otherwise they are private.")] = False,
+    public: Annotated[bool, Option("--public", help="Make the datasets public instead of private.")] = False,
     only: Only = None,
     eval_yaml: Annotated[
         bool,
-        Option("--eval-yaml", help="Upload eval.yaml too. The Hub refuses it until it lists lm-eval."),
+        Option("--eval-yaml", help="Also upload eval.yaml, once the Hub supports lm-eval."),
     ] = False,
 ) -> None:
-    """Build the repositories and upload them."""
+    """Build the datasets and upload them."""
     from ..benchmarks import hub
     from ..benchmarks.hub import repositories
 

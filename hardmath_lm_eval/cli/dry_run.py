@@ -19,7 +19,7 @@ def _print_command(part: Part, output: Path) -> None:
         backend.check()
         chat = backend.chat
     except InputError as error:
-        notes.append(f"It cannot run here as it is: {error}")
+        notes.append(f"This run cannot start on this machine: {error}")
     command, ours_only = lm_eval_command(job, backend, chat, output)
     for name, problems in job.own.items():
         notes.append(
@@ -39,7 +39,8 @@ def print_plans(runs: Sequence[tuple[Path, Sequence[Part]]]) -> None:
         if len(runs) > 1:
             say(f"\n{name}:")
         print(
-            backend.plan() or "There is no memory plan: no device is in sight. For a card, give --memory-gb."
+            backend.plan()
+            or "There is no memory plan, since no GPU was found. To plan for one, give --memory-gb."
         )
         for part in parts:
             _print_command(part, output)

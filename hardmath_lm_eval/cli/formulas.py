@@ -9,11 +9,11 @@ from typer.core import TyperCommand
 from ..util.errors import InputError
 
 formulas = Typer(
-    help="Formula retrieval: does a model tell a true formula from a near miss?",
+    help="Test whether a model tells true formulas from near misses.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
-Encoder = Annotated[str, Option(help="An encoder's Hub id or folder, as google-bert/bert-base-cased.")]
+Encoder = Annotated[str, Option(help="An encoder's Hub id or folder, such as google-bert/bert-base-cased.")]
 _PRESETS = "nmf, nmf-fp1, nmf-no-challenging, nmf-split, mfr, or all. [default: nmf]"
 
 
@@ -35,22 +35,24 @@ class _TakesCommas(TyperCommand):
 
 @formulas.command(cls=_TakesCommas)
 def generate(
-    task: Annotated[str, Argument(metavar="nmf|mfr", help="A name and a formula, or two formulas.")],
-    output: Annotated[Path, Option(help="Gets train.jsonl, validation.jsonl and test.jsonl.")],
-    seed: int = 0,
-    identities: Annotated[int | None, Option(help="Take only so many. [default: all]")] = None,
+    task: Annotated[
+        str, Argument(metavar="nmf|mfr", help="nmf pairs a name with a formula; mfr pairs two formulas.")
+    ],
+    output: Annotated[Path, Option(help="The folder for train.jsonl, validation.jsonl and test.jsonl.")],
+    seed: Annotated[int, Option(help="The random seed.")] = 0,
+    identities: Annotated[int | None, Option(help="Use only this many identities.")] = None,
     positives: Annotated[
         tuple[int, int, int],
-        Option(help="True formulas an identity, in train, validation and test, as 10,2,2."),
+        Option(help="True formulas per identity in each split, such as 10,2,2."),
     ] = (175, 37, 37),
 ) -> None:
-    """Write true formulas, and ten false ones for each with the evidence against them."""
+    """Write true formulas, each with ten refuted variants."""
     from ..formulas import generation
     from ..util import outputs
     from ..util.tables.writing import write_rows
 
     if min(positives) < 1:
-        raise InputError("--positives takes three numbers from 1, as --positives 175,37,37.")
+        raise InputError("--positives takes three positive numbers, such as --positives 175,37,37.")
     job = "formulas generate"
     for split in generation.SPLITS:
         outputs.require_writable(output / f"{split}.jsonl", job)
@@ -67,14 +69,15 @@ def finetune(
         Path | None, Option(help="A .toml or .json file of settings, in place of --preset.")
     ] = None,
     changes: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change settings, as epochs=3,seeds=2.")
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Change settings, such as epochs=3,seeds=2."),
     ] = None,
     data: Annotated[
         str | None, Option(help="A folder of splits, or a Hub dataset to stream. [default: generate them]")
     ] = None,
-    output: Annotated[Path, Option(help="Gets a folder for each preset.")] = Path("formula-runs"),
+    output: Annotated[Path, Option(help="The folder for the results.")] = Path("formula-runs"),
 ) -> None:
-    """Fine-tune an encoder and test it. After an interruption, the same command goes on."""
+    """Fine-tune an encoder and test it. Repeat the command to resume."""
     from ..formulas import config as configs
     from ..formulas.data import load
     from ..formulas.encoders import encoder_tokenizer
@@ -113,15 +116,15 @@ def finetune(
 def attention(
     model: Encoder,
     output: Annotated[
-        Path, Option(help="A .png, .svg or .pdf file. The scores go beside it, as .json.")
+        Path, Option(help="A .png, .svg or .pdf file. A .json file of scores is written too.")
     ] = Path("attention.png"),
     formula: Annotated[
         list[str] | None,
-        Option(help="Your own LaTeX; may be repeated. [default: two versions of each identity]"),
+        Option(help="A formula in LaTeX; may be repeated. [default: two versions of each identity]"),
     ] = None,
-    seed: int = 0,
+    seed: Annotated[int, Option(help="The random seed.")] = 0,
 ) -> None:
-    """Draw how often each head attends to a structurally related symbol, as a heat map."""
+    """Draw how often each attention head links related symbols."""
     from ..formulas.attention import structure_scores
     from ..formulas.generation import true_formulas
     from ..reports.formulas import require_heat_map, write_heat_map

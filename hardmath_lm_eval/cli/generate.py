@@ -37,38 +37,44 @@ def generate(
     family: Annotated[
         str,
         typer.Argument(
-            metavar="FAMILY", help="As roots or ode. With --layout also all, or roots=3,stories=1."
+            metavar="FAMILY", help="A family, such as roots. With --layout, also all or a mix: roots=3,ode=1."
         ),
     ],
     output: Annotated[Path, typer.Option(help="A .jsonl, .json, .csv or .parquet file.")],
-    count: Annotated[int, typer.Option(min=1, help="Distinct problems.")] = 100,
-    seed: int = 0,
+    count: Annotated[int, typer.Option(min=1, help="The number of problems.")] = 100,
+    seed: Annotated[int, typer.Option(help="The random seed.")] = 0,
     level: Annotated[
-        str, typer.Option(help="easy, published or hard. With --layout also easy=1,hard=2.")
+        str, typer.Option(help="easy, published or hard. With --layout, also a mix: easy=1,hard=2.")
     ] = "published",
     depth: Annotated[
         int | None,
-        typer.Option(help="Of a deep family: 1 to 3, or 0 for their twins. [default: 1 to 3 in turn]"),
+        typer.Option(help="A deep family's depth, or 0 for their easy twins. [default: 1 to 3 in turn]"),
     ] = None,
     twins: Annotated[bool, typer.Option("--twins", help="Follow each deep problem with its twin.")] = False,
     split: Annotated[str, typer.Option(help="train, example or test. They share no problem.")] = "train",
-    words: Annotated[bool, typer.Option("--words", help="Set each formula in a scene.")] = False,
+    words: Annotated[bool, typer.Option("--words", help="Write word problems.")] = False,
     ranges: Annotated[
-        list[str] | None, typer.Option("--range", metavar="NAME=N", help="Change a range, as max_degree=6.")
+        list[str] | None,
+        typer.Option("--range", metavar="NAME=N", help="Change a range, such as max_degree=6."),
     ] = None,
     hardmath_columns: Annotated[
         bool, typer.Option("--hardmath-columns", help="Write the columns of HARDMath's own files.")
     ] = False,
     plot: Annotated[
-        Path | None, typer.Option(help="Plot the first problem against numerics, as .png, .svg or .pdf.")
+        Path | None,
+        typer.Option(help="Plot the first solution against numerics in a .png, .svg or .pdf file."),
     ] = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Processes. [default: all cores]")] = None,
-    layout: Annotated[str | None, typer.Option(help="Write a training set: trl, sft or verl.")] = None,
-    chat: Annotated[bool, typer.Option(help="With --layout: prompts as chats, not as text.")] = True,
-    system: Annotated[str | None, typer.Option(help="With --layout: a system prompt.")] = None,
-    prompt_file: Annotated[Path | None, typer.Option(help="With --layout: a prompt with {problem}.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="The number of processes. [default: all cores]")
+    ] = None,
+    layout: Annotated[str | None, typer.Option(help="Write a training set for trl, sft or verl.")] = None,
+    chat: Annotated[bool, typer.Option(help="Write training prompts as chats.")] = True,
+    system: Annotated[str | None, typer.Option(help="The training set's system prompt.")] = None,
+    prompt_file: Annotated[
+        Path | None, typer.Option(help="A training prompt's template, containing {problem}.")
+    ] = None,
 ) -> None:
-    """Generate fresh HARDMath problems with worked solutions, each checked against numerics."""
+    """Generate fresh problems with checked, worked solutions."""
     from ..benchmarks import prompts
     from ..families import generation, read_question
     from ..families.deep import DEEP_FAMILIES
@@ -89,7 +95,7 @@ def generate(
         from ..training import sets
 
         row_flags = {"--split": split != "train", "--range": ranges, "--hardmath-columns": hardmath_columns}
-        _refuse(row_flags | {"--plot": plot, "--twins": twins}, "Drop it, or --layout.")
+        _refuse(row_flags | {"--plot": plot, "--twins": twins}, "Drop either that flag or --layout.")
         sets.require_nesting(output)
         dataset = sets.training_set(
             count,
@@ -110,7 +116,10 @@ def generate(
         return
     _refuse({"--no-chat": not chat, "--system": system, "--prompt-file": prompt_file}, "Add --layout.")
     if is_deep := family in DEEP_FAMILIES:
-        _refuse({"--hardmath-columns": hardmath_columns}, "They have no place for a decoy or a grader.")
+        _refuse(
+            {"--hardmath-columns": hardmath_columns},
+            "HARDMath's columns cannot hold a deep problem. Drop the flag.",
+        )
     rows = generation.generate(
         family,
         count,
@@ -131,10 +140,10 @@ def generate(
         write_rows(output, rows, generated.DEEP_COLUMNS if is_deep else generated.FRESH_COLUMNS, "generate")
     print(f"{count:,} {family} problems of the {split} split are in {output}")
     if twins and count % 2:
-        print("The last has no twin, since --count counts both. An even one keeps whole pairs.")
+        print("The last problem has no twin, since --count includes twins. Use an even count.")
     if plot:
         if is_deep:
             generated.plot_approach(family, DeepRows(family, seed, split, depth).approach(first), plot)
         else:
             generated.plot(read_question(first["question"]), plot)
-        print(f"The plot of the first is in {plot}")
+        print(f"The plot of the first problem is in {plot}")

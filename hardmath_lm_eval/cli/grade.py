@@ -35,31 +35,37 @@ def _require_not_input(output: Path, inputs: Iterable[Path]) -> None:
 def grade(
     sources: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE_OR_RUN...", help="Files, folders, globs or runs; - is standard input."),
+        typer.Argument(metavar="FILE_OR_RUN...", help="Runs, logs, tables or globs; - is standard input."),
     ],
     output: Annotated[
         Path | None, typer.Option(help="A .jsonl, .json, .csv or .parquet file. [default: NAME.graded.jsonl]")
     ] = None,
-    response_column: Annotated[str | None, _column("If it has an unusual name; a.b if it is nested.")] = None,
-    gold_column: Annotated[str | None, _column("Likewise. HARDMath needs none.")] = None,
-    problem_column: Annotated[str | None, _column("Likewise.")] = None,
-    id_column: Annotated[str | None, _column("Likewise, or none.")] = None,
-    reasoning_column: Annotated[str | None, _column("A trace that is stored apart, or none.")] = None,
-    finish_column: Annotated[str | None, _column("The finish reason, or none.")] = None,
-    score_column: Annotated[str | None, _column("The file's own verdict, to compare with; or none.")] = None,
+    response_column: Annotated[
+        str | None, _column("The column of responses; write a.b for a nested one.")
+    ] = None,
+    gold_column: Annotated[str | None, _column("The column of gold answers.")] = None,
+    problem_column: Annotated[str | None, _column("The column of problems.")] = None,
+    id_column: Annotated[str | None, _column("The column of ids, or `none`.")] = None,
+    reasoning_column: Annotated[str | None, _column("The column of reasoning traces, or `none`.")] = None,
+    finish_column: Annotated[str | None, _column("The column of finish reasons, or `none`.")] = None,
+    score_column: Annotated[
+        str | None, _column("The column of earlier verdicts to compare with, or `none`.")
+    ] = None,
     golds: Annotated[
-        str | None, typer.Option(metavar="TASK_OR_FILE", help="Take the golds from there, by id or problem.")
+        str | None, typer.Option(metavar="TASK_OR_FILE", help="Look up the golds in this task or file.")
     ] = None,
     requests: Annotated[
-        Path | None, typer.Option(help="A batch's input file, whose prompts lead from its ids to --golds.")
+        Path | None, typer.Option(help="A batch's input file, for matching its ids to --golds.")
     ] = None,
-    messages: Annotated[Messages | None, typer.Option(help="What a list of assistant messages is.")] = None,
+    messages: Annotated[
+        Messages | None, typer.Option(help="Read several assistant messages as `samples` or as one `chat`.")
+    ] = None,
     part: Annotated[
-        str | None, typer.Option("--sheet", "--split", help="A workbook's sheet, or a JSON object's list.")
+        str | None, typer.Option("--sheet", "--split", help="The workbook sheet or JSON list to read.")
     ] = None,
     encoding: Encoding = None,
     gold_lists: Annotated[
-        Lists | None, typer.Option(help="Whether any item of a gold's list is right, or all are asked.")
+        Lists | None, typer.Option(help="Read a list of golds as `alternatives` or as required `parts`.")
     ] = None,
     decimal_comma: DecimalComma = None,
     tolerance: Tolerance = None,
@@ -70,9 +76,11 @@ def grade(
     math_verify: Annotated[
         bool, typer.Option("--math-verify", help="List where Math-Verify disagrees.")
     ] = False,
-    workers: Annotated[int | None, typer.Option(min=1, help="Processes. [default: all cores]")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="The number of processes. [default: all cores]")
+    ] = None,
 ) -> None:
-    """Regrade an lm-eval run, another tool's log or your own file of responses, without a model."""
+    """Grade stored responses, without a model. Columns with usual names need no flag."""
     from ..benchmarks.golds import GoldNotation
     from ..importers.choices import Choices
     from ..importers.inputs import belongs_to_a_run, input_files
@@ -93,7 +101,7 @@ def grade(
             raise InputError(f"{output} is the name of one of a run's own files. Choose another --output.")
         require_writable(output, "grade")
     if requests and not golds:
-        raise InputError("--requests only leads to the golds. Name their task or file with --golds.")
+        raise InputError("--requests needs --golds. Add --golds with the task or file that has the answers.")
     is_alone = not (golds or sources[1:] or sources[0].is_dir())
     choices = Choices(
         response=response_column,

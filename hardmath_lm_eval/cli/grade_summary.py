@@ -16,14 +16,14 @@ from .terminal import print_table, say
 _LISTED = 50  # disagreements shown; the output file has them all
 _FAULTS_LISTED = 10
 _REMARKS = {
-    "timed out": "Math-Verify timed out on {:,} rows, which count as no disagreement.",
+    "timed out": "Math-Verify timed out on {:,} rows, which are not counted as disagreements.",
     "empty": "{:,} responses are missing or empty, and count as no answer.",
     "drafts": "{:,} responses were cut off, and their answers may be drafts, so they are undecided. "
     "If the model does not think, add --no-trace-opened.",
     "unopened": "{:,} responses close a trace that they never open. If the prompts opened it, add "
     "--trace-opened.",
-    "edited": "{:,} verdicts were edited in the input, and are now the rules' again. To keep the edits as "
-    "rulings, run `hardmath review` on the input.",
+    "edited": "{:,} verdicts were edited in the input, and the rules have now graded them again. "
+    "To keep the edits as rulings, run `hardmath review` on the input.",
     "faulty": "{:,} responses have a missing or faulty gold, and count in no score.",
 }
 
@@ -121,4 +121,7 @@ class Summary:
         say(*(remark.format(self.counts[name]) for name, remark in _REMARKS.items() if self.counts[name]))
         say(*(f"  {place}: {reason}" for place, reason in self.faulty.items()))
         for doubt, first in self.first_doubted.items():
-            say(f"{doubt}: {self.counts[doubt]:,} responses are wrong against one, as {first}.")
+            say(
+                f"{doubt}: {self.counts[doubt]:,} responses are marked wrong against such a gold, for "
+                f"example {first}."
+            )

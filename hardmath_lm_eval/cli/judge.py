@@ -21,9 +21,11 @@ def judge(
     options: ModelOptions,
     run: Annotated[Path, Argument(metavar="RUN", help="A run, a file of responses, or a review's sheet.")],
     output: Annotated[Path | None, Option(help="A folder for the opinions. [default: NAME.judged]")] = None,
-    limit: Annotated[int | None, Option(min=1, help="Only the first responses of each task or file.")] = None,
+    limit: Annotated[
+        int | None, Option(min=1, help="Judge only this many responses of each task or file.")
+    ] = None,
 ) -> None:
-    """Let a model mark the sheet of `hardmath review`. Given a run, only list where its opinion differs."""
+    """Let a model mark a review's sheet. Given a run instead, it lists disagreements and changes no score."""
     from ..evaluation.judge import fill_in
     from ..evaluation.judge import judge as ask_judge
     from ..importers.inputs import input_files

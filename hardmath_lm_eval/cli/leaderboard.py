@@ -9,40 +9,40 @@ from ..util.errors import InputError
 
 def leaderboard(
     bundles: Annotated[Path, Argument(metavar="DIR", help="A folder of bundles from `hardmath submit`.")],
-    output: Annotated[Path, Option(help="A folder that is ready to be a static Space.")] = Path(
-        "leaderboard"
-    ),
+    output: Annotated[Path, Option(help="The folder for the site.")] = Path("leaderboard"),
     title: Annotated[str | None, Option(help="The site's name.")] = None,
     average: Annotated[
         str,
         Option(
             metavar="SETS",
             show_default=False,
-            help="The sets of the overall rank, with commas. [default: as set up, or the commonest]",
+            help="Sets to rank by, separated by commas. [default: as set up, or the commonest]",
         ),
     ] = "",
-    responses: Annotated[bool, Option(help="Publish the responses, and with them the problems.")] = True,
-    repository: Annotated[str | None, Option(metavar="URL", help="Where visitors propose a bundle.")] = None,
+    responses: Annotated[bool, Option(help="Publish the responses and their problems.")] = True,
+    repository: Annotated[
+        str | None, Option(metavar="URL", help="The repository that takes submissions.")
+    ] = None,
     package: Annotated[
         str | None,
         Option(metavar="URL", help="Where pip gets this package. [default: the git commit it came from]"),
     ] = None,
-    push: Annotated[str | None, Option(metavar="SPACE", help="Upload the site, as to my-lab/board.")] = None,
+    push: Annotated[str | None, Option(metavar="SPACE", help="Upload the site to this Hub Space.")] = None,
     check: Annotated[
-        list[Path] | None, Option(metavar="BUNDLE", help="Only check this bundle of DIR, and build nothing.")
+        list[Path] | None, Option(metavar="BUNDLE", help="Check this bundle, and build nothing.")
     ] = None,
     set_up: Annotated[
         str | None,
-        Option(
-            metavar="SPACE", help="Also write a GitHub workflow that checks submissions and publishes there."
-        ),
+        Option(metavar="SPACE", help="Write a GitHub workflow that publishes to this Space."),
     ] = None,
     owner: Annotated[
         str | None,
-        Option(metavar="USER", help="Who reviews all but bundles. [default: the repository's owner]"),
+        Option(
+            metavar="USER", help="Who reviews changes other than bundles. [default: the repository's owner]"
+        ),
     ] = None,
 ) -> None:
-    """Regrade every bundle and build a static site. The exit status is 1 if any was rejected."""
+    """Regrade every bundle and build a static site. Exits with 1 if a bundle is rejected."""
     from ..benchmarks import hub
     from ..leaderboard import entries
     from ..leaderboard.board import board_of, require_sets
@@ -55,10 +55,10 @@ def leaderboard(
         hub.require_name(space, "repository")
     if repository and not re.fullmatch(r"https?://[^\s@]+", repository):
         raise InputError(
-            "--repository is a web address without a password, as https://github.com/my-lab/board."
+            "--repository takes a web address without a password, such as https://github.com/my-lab/board."
         )
     if check and (push or set_up):
-        raise InputError("--check builds nothing. Drop it, or --push and --set-up.")
+        raise InputError("--check builds nothing, so it cannot go with --push or --set-up. Drop one.")
     options = site.SiteOptions(
         title or site.TITLE,
         repository,
@@ -83,7 +83,7 @@ def leaderboard(
             *(f"Wrote {path}" for path in written),
             f"The overall rank is fixed to {', '.join(board.average)}.",
             "Commit the files, add the secret HF_TOKEN, and require a code owner's review on main.",
-            "An organisation cannot be a code owner: there, give --owner a user or a team.",
+            "If an organisation owns the repository, name a user or a team with --owner.",
         )
     for table in words.tables(board):
         print_figures(table)

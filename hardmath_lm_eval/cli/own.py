@@ -12,32 +12,28 @@ from ..util.errors import InputError
 if TYPE_CHECKING:
     from ..benchmarks.own import OwnProblems
 
-_EACH = "Write FILE=NAME where it is for one of several files."
-ProblemColumn = Annotated[
-    list[str] | None, Option(help=f"Of your own problems, if its name is unusual. {_EACH}")
-]
-GoldColumn = Annotated[list[str] | None, Option(help="Likewise.")]
-IdColumn = Annotated[list[str] | None, Option(help="Likewise; none numbers the rows.")]
+_EACH = "FILE=NAME applies to one file."
+ProblemColumn = Annotated[list[str] | None, Option(help=f"The column of problems. {_EACH}")]
+GoldColumn = Annotated[list[str] | None, Option(help="The column of gold answers.")]
+IdColumn = Annotated[list[str] | None, Option(help="The column of ids, or `none` to number the rows.")]
 Subset = Annotated[
     list[str] | None, Option("--subset", "--sheet", help="A Hub dataset's config, or a workbook's sheet.")
 ]
-Split = Annotated[list[str] | None, Option(help="Of a Hub dataset. [default: test, or its only one]")]
+Split = Annotated[list[str] | None, Option(help="A Hub dataset's split. [default: test, or its only one]")]
 Encoding = Annotated[
     list[str] | None,
-    Option(metavar="NAME", help=f"Of a text file that is not UTF-8 or UTF-16, such as gbk. {_EACH}"),
+    Option(metavar="NAME", help=f"The encoding, if not UTF-8 or UTF-16. {_EACH}"),
 ]
 GoldLists = Annotated[
     list[str] | None,
     Option(
-        metavar="alternatives|parts", help="Whether any item of a gold's list is right, or all are asked."
+        metavar="alternatives|parts", help="Read a list of golds as `alternatives` or as required `parts`."
     ),
 ]
-DecimalComma = Annotated[bool | None, Option(help="Whether a gold of 0,5 is 0.5, and 1.500 is 1500.")]
+DecimalComma = Annotated[bool | None, Option(help="Read the gold 0,5 as 0.5, and 1.500 as 1500.")]
 Tolerance = Annotated[
     float | None,
-    Option(
-        help="Relative, for your own rounded golds and never a published set's: 0.01 is 1%. [default: exact]"
-    ),
+    Option(help="The relative error allowed on your own golds: 0.01 is 1%. [default: 0]"),
 ]
 
 
@@ -62,8 +58,8 @@ def _require_not_utf8(file: Path, encoding: str) -> None:
     """Another encoding would garble UTF-8 without any error."""
     if not encoding.lower().startswith("utf") and _is_beyond_ascii_in_utf8(file):
         raise InputError(
-            f"{file} reads as UTF-8, so --encoding {encoding} may be meant for another file. Name that one, "
-            f"as --encoding FILE={encoding}."
+            f"{file} reads as UTF-8, so --encoding {encoding} may be meant for another file. Name that file, "
+            f"as in --encoding FILE={encoding}."
         )
 
 

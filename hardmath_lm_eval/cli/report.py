@@ -7,30 +7,28 @@ from typer import Argument, Option
 from ..util.errors import InputError
 
 RulesOnly = Annotated[
-    bool, Option("--rules-only", help="Score by the rules alone: no rulings, corrected keys or edits.")
+    bool, Option("--rules-only", help="Ignore marks from reviews, corrected keys and edited verdicts.")
 ]
 
 
 def report(
-    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs, or files of `hardmath grade`.")],
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs, or files from `hardmath grade`.")],
     output: Annotated[
         list[Path] | None,
         Option(
             help="A .html, .csv, .json, .md, .tex, .png or .pdf file; may be repeated. [default: report.html]"
         ),
     ] = None,
-    cards: Annotated[
-        Path | None, Option(help="Also write a model card for each run into this folder.")
-    ] = None,
+    cards: Annotated[Path | None, Option(help="Write each run's model card into this folder.")] = None,
     by: Annotated[
-        list[str] | None, Option(metavar="TAG", help="Also give the scores by a column of the problems.")
+        list[str] | None, Option(metavar="TAG", help="Break the scores down by this column.")
     ] = None,
     all_tables: Annotated[
-        bool, Option("--all-tables", help="Give a .tex or .md file every table, beside a paper's one.")
+        bool, Option("--all-tables", help="Write every table to a .tex or .md file, not just the main one.")
     ] = False,
     rules_only: RulesOnly = False,
 ) -> None:
-    """Put runs side by side with intervals, as a page with their responses, or as tables and charts."""
+    """Show runs side by side as a page, tables or charts."""
     from ..importers.formula_runs import open_all
     from ..importers.opening import settled
     from ..reports import cards as model_cards

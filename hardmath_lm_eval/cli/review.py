@@ -5,13 +5,13 @@ from typer import Argument, Option
 
 
 def review(
-    paths: Annotated[list[Path], Argument(metavar="RUN...", help="Runs, or files of `hardmath grade`.")],
+    paths: Annotated[list[Path], Argument(metavar="RUN...", help="Runs, or files from `hardmath grade`.")],
     marks: Annotated[Path | None, Option(help="Also take the marks from this copy of the sheet.")] = None,
     problem: Annotated[
         list[str] | None, Option(metavar="ID", help="Also list this problem, to correct its key.")
     ] = None,
 ) -> None:
-    """List undecided answers and suspect keys in a sheet to mark, and save the marks that it has."""
+    """List undecided answers and suspect keys in a sheet to mark. Repeat the command to save your marks."""
     from ..importers.opening import stored_runs
     from ..runs import ruling_files
     from ..runs.review import reviewed
@@ -33,7 +33,7 @@ def review(
     )
     if waiting:
         say(
-            "Write right or wrong under `mark`, save the sheet, and repeat this command. In a row of the "
-            "kind `key`, right makes its answer the key.",
+            "Write right or wrong under `mark`, save the sheet, and repeat this command. Where the kind is "
+            "`key`, marking the row right makes its answer the new key.",
             f"To let a model mark the answers: hardmath judge {sheet} --model MODEL",
         )

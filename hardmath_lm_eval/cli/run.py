@@ -13,20 +13,22 @@ def run(
     _: dict[str, Any],
     context: Context,
     config: Annotated[
-        Path | None, Option(help="A suite file of models by tasks. Flags given beside it win over its keys.")
+        Path | None, Option(help="A YAML suite of models and tasks. Flags override its settings.")
     ] = None,
     tasks: Annotated[
         str | None,
-        Option(help="With commas between them: names from `hardmath tasks`, your own files, Hub datasets."),
+        Option(help="Names from `hardmath tasks`, files or Hub datasets, separated by commas."),
     ] = None,
-    output: Annotated[Path | None, Option(help="The run's folder. The same command resumes in it.")] = None,
+    output: Annotated[Path | None, Option(help="The run's folder. Repeat the command to resume.")] = None,
     shots: Annotated[int, Option(min=0, help="Worked examples before each problem.")] = 0,
-    samples: Annotated[int, Option(min=1, help="Responses a problem, for maj@K and pass@k.")] = 1,
-    limit: Annotated[int | None, Option(min=1, help="Only the first problems of each task.")] = None,
+    samples: Annotated[int, Option(min=1, help="Responses per problem, for maj@K and pass@k.")] = 1,
+    limit: Annotated[int | None, Option(min=1, help="Ask only this many problems of each task.")] = None,
     prompt_file: Annotated[
-        Path | None, Option(help="A prompt with {problem} and, if wanted, {instruction}.")
+        Path | None, Option(help="A prompt template with {problem} and, optionally, {instruction}.")
     ] = None,
-    metadata: Annotated[str | None, Option(help="For generated tasks, as seed=1,size=20,level=hard.")] = None,
+    metadata: Annotated[
+        str | None, Option(help="Settings of generated tasks, such as seed=1,size=20.")
+    ] = None,
     problem_column: own.ProblemColumn = None,
     gold_column: own.GoldColumn = None,
     id_column: own.IdColumn = None,
@@ -36,26 +38,24 @@ def run(
     tolerance: own.Tolerance = None,
     encoding: own.Encoding = None,
     gold_lists: own.GoldLists = None,
-    name: Annotated[
-        str | None, Option(help="A label for the run in reports. [default: the model's name]")
-    ] = None,
+    name: Annotated[str | None, Option(help="The run's name in reports. [default: the model's]")] = None,
     allow_failures: Annotated[
         bool,
-        Option("--allow-failures", help="Finish even if requests fail for good, and count those as wrong."),
+        Option("--allow-failures", help="Count requests that keep failing as wrong, and finish."),
     ] = False,
-    math_verify: Annotated[bool, Option(help="Report Math-Verify's verdict beside ours.")] = True,
+    math_verify: Annotated[bool, Option(help="Also record Math-Verify's verdict.")] = True,
     shard: Annotated[
-        str | None, Option(metavar="K/N", help="Do the Kth of N shares of the run, counting from 1.")
+        str | None, Option(metavar="K/N", help="Run part K of N, written K/N and counted from 1.")
     ] = None,
     dry_run: Annotated[
         bool,
         Option(
             "--dry-run",
-            help="List the requests, their cost at most, the memory plan and the lm_eval command.",
+            help="Only show the requests, cost, memory plan and lm_eval command.",
         ),
     ] = False,
 ) -> None:
-    """Evaluate a model, and write lm-eval's result files."""
+    """Evaluate a model, or a suite of models, on tasks."""
     from .suite import Model, Task, read_suite, task_names
 
     flags = dict(context.params)  # A suite file may give any of them, so they travel by name.

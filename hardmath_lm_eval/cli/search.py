@@ -10,25 +10,26 @@ from .options import asks_a_model
 @asks_a_model
 def search(
     options: ModelOptions,
-    space: Annotated[str, Option(help="stories, or a HARDMath family such as roots.")],
+    space: Annotated[str, Option(help="What to search: stories, or a HARDMath family such as roots.")],
     output: Annotated[
-        Path | None, Option(help="The same command resumes in it. [default: searches/MODEL-SPACE]")
+        Path | None, Option(help="The search's folder. [default: searches/MODEL-SPACE]")
     ] = None,
-    budget: Annotated[int, Option(help="Problems to ask, at most.")] = 2500,
+    budget: Annotated[int, Option(help="The most problems to ask.")] = 2500,
     method: Annotated[str, Option(help="halving, thompson or uniform.")] = "halving",
-    top: Annotated[int, Option(min=1, help="Kinds to report.")] = 5,
+    top: Annotated[int, Option(min=1, help="How many kinds to report.")] = 5,
     strongest: Annotated[bool, Option("--strongest", help="Look for the best kinds instead.")] = False,
-    min_depth: Annotated[int, Option(help="Of stories.")] = 1,
-    max_depth: Annotated[int, Option(help="Of stories: 3 gives 25 kinds, and 4 gives 676.")] = 3,
+    min_depth: Annotated[int, Option(help="The least depth of a story.")] = 1,
+    max_depth: Annotated[int, Option(help="The greatest depth of a story.")] = 3,
     theme: Annotated[
-        str | None, Option(help="jobs, orchard, stickers or a JSON file. [default: all three]")
+        str | None,
+        Option(help="The stories' theme: jobs, orchard, stickers or a JSON file. [default: all three]"),
     ] = None,
-    level: Annotated[str, Option(help="Of a family: easy, published or hard.")] = "published",
+    level: Annotated[str, Option(help="A family's level: easy, published or hard.")] = "published",
     prior: Annotated[tuple[float, float], Option(help="Thompson sampling's Beta prior.")] = (1.0, 1.0),
-    per_pull: Annotated[int, Option(min=1, help="Thompson sampling's problems a pull.")] = 10,
-    pulls_per_batch: Annotated[int, Option(min=1, help="Thompson sampling's pulls at once.")] = 1,
+    per_pull: Annotated[int, Option(min=1, help="Problems per pull in Thompson sampling.")] = 10,
+    pulls_per_batch: Annotated[int, Option(min=1, help="Simultaneous pulls in Thompson sampling.")] = 1,
 ) -> None:
-    """Find the kinds of problem that a model is worst at, and export them as a task."""
+    """Find the kinds of problem that a model is worst at."""
     from ..evaluation import searcher
     from ..importers.opening import open_runs
     from ..models.backends import backend_for

@@ -9,11 +9,13 @@ from . import own
 
 
 def select(
-    problems: Annotated[str, Argument(help="Your own problems: a file, a folder or a Hub dataset.")],
-    run: Annotated[Path, Option(help="A run on them, with several samples of each.")],
+    problems: Annotated[
+        str, Argument(metavar="PROBLEMS", help="Your own problems: a file, a folder or a Hub dataset.")
+    ],
+    run: Annotated[Path, Option(help="A run with several samples of each problem.")],
     output: Annotated[Path, Option(help="A .jsonl, .json, .csv or .parquet file.")],
-    min_pass: Annotated[float, Option(min=0, max=1, help="The least share of right samples.")] = 0,
-    max_pass: Annotated[float, Option(min=0, max=1, help="The greatest share.")] = 1,
+    min_pass: Annotated[float, Option(min=0, max=1, help="The lowest pass rate to keep.")] = 0,
+    max_pass: Annotated[float, Option(min=0, max=1, help="The highest pass rate to keep.")] = 1,
     problem_column: own.ProblemColumn = None,
     gold_column: own.GoldColumn = None,
     id_column: own.IdColumn = None,
@@ -23,14 +25,14 @@ def select(
     gold_lists: own.GoldLists = None,
     decimal_comma: own.DecimalComma = None,
 ) -> None:
-    """Write out your own rows whose pass rate in a run lies in a range, with all their columns."""
+    """Keep the problems whose pass rate in a run lies in a range."""
     from ..benchmarks.own import records_of
     from ..importers.opening import open_run
     from ..training.rows import require_output, write_kept
     from .terminal import say
 
     if min_pass > max_pass:
-        raise InputError("--min-pass is above --max-pass. Exchange them.")
+        raise InputError("--min-pass is above --max-pass. Swap them.")
     path = Path(problems).expanduser()
     require_output(output, [path])
     passes = defaultdict(list)  # by problem and gold, so that a gold that was edited since finds none
@@ -55,7 +57,10 @@ def select(
         if (samples := passes.get((item.text, item.truth)))
     }
     if not rates:
-        raise InputError(f"{run} has no problem of {problems}. Give the flags that the run was given.")
+        raise InputError(
+            f"{run} has none of the problems in {problems}. Check the run, and use the same column flags as "
+            "it did."
+        )
     kept = {(path, number) for number, rate in rates.items() if min_pass <= rate <= max_pass}
     if not kept:
         raise InputError(f"No problem has a pass rate from {min_pass:g} to {max_pass:g}. Widen the range.")

@@ -7,17 +7,16 @@ from ..util.errors import InputError
 
 
 def submit(
-    run: Annotated[Path, Argument(metavar="RUN", help="A run of whole tasks.")],
+    run: Annotated[Path, Argument(metavar="RUN", help="A finished run, made without --limit.")],
     output: Annotated[Path | None, Option(help="The bundle's folder. [default: submissions/MODEL]")] = None,
-    model: Annotated[
-        str | None, Option(help="The model's Hub id, if the run has another name for it.")
-    ] = None,
+    model: Annotated[str | None, Option(help="The model's Hub id, if the run names it differently.")] = None,
     namespace: Annotated[
-        str | None, Option(envvar="HARDMATH_HUB_NAMESPACE", help="Where the datasets are on the Hub.")
+        str | None,
+        Option(envvar="HARDMATH_HUB_NAMESPACE", help="The Hub user or organisation that has the datasets."),
     ] = None,
     push: Annotated[bool, Option("--push", help="Open a pull request on the model's repository.")] = False,
 ) -> None:
-    """Write a bundle for a leaderboard: figures, a model card, settings and responses."""
+    """Bundle a run and its responses for a leaderboard."""
     from dataclasses import replace
 
     from ..importers.opening import open_run
@@ -29,7 +28,8 @@ def submit(
 
     if push and not namespace:
         raise InputError(
-            "The results must name their datasets. Give --namespace, as in `hardmath datasets push`."
+            "--push needs to know where the datasets are on the Hub. Give --namespace, as you did for "
+            "`hardmath datasets push`."
         )
     loaded = open_run(run, rules_only=True)
     loaded = replace(loaded, name=model or loaded.name)
@@ -42,5 +42,5 @@ def submit(
     say(
         f"Opened {submitting.open_pull_request(folder, bundle.run.name)}"
         if push
-        else "Nothing was uploaded; see --push."
+        else "Nothing was uploaded. To open a pull request, add --push."
     )

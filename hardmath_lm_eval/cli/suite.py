@@ -72,11 +72,11 @@ class _Reader:
     def level(self, node: yaml.Node, *further: str) -> tuple[Settings, dict[str, yaml.Node]]:
         """The settings of the top, a model or a task, and the nodes of all its keys."""
         if not isinstance(node, yaml.MappingNode):
-            raise self.error(node, "Keys with their values are expected here, as in examples/release.yaml.")
+            raise self.error(node, "Write settings here as `key: value`, such as `samples: 4`.")
         written = [key.value for key, _ in node.value]
         for number, (key, _) in enumerate(node.value):
             if key.value in written[:number]:
-                raise self.error(key, f"{key.value} stands twice. Drop one.")
+                raise self.error(key, f"{key.value} is given twice. Drop one.")
         merged = yaml.MappingNode(node.tag, list(node.value))  # An alias may lead here again.
         self.loader.flatten_mapping(merged)
         settings, nodes = {}, {}
@@ -102,7 +102,7 @@ class _Reader:
         tasks: dict[str, Task] = {}
         for entry, settings, nodes in self.entries(node, "task", "task"):
             if not isinstance(named := nodes.get("task"), yaml.ScalarNode) or not named.value.strip(" ,"):
-                raise self.error(entry, "Name a task here, as {task: aime26_boxed, samples: 32}.")
+                raise self.error(entry, "Name a task here, as in {task: aime26_boxed, samples: 32}.")
             if misplaced := [key for key in nodes if key in _OF_A_RUN]:
                 raise self.error(
                     nodes[misplaced[0]],
@@ -112,7 +112,8 @@ class _Reader:
                 if name in tasks:
                     raise self.error(
                         entry,
-                        f"{name} stands twice. For other settings, list the model twice, with its tasks.",
+                        f"{name} is listed twice. To run it with other settings, list the model again with "
+                        "its own tasks.",
                     )
                 tasks[name] = Task(settings, list(settings), self.place(entry))
         return tasks
@@ -133,7 +134,9 @@ def _named_models(settings: Settings, place: str) -> Iterator[tuple[str, str | N
         yield name or Path(pattern).name or settings.get("preset") or "model", pattern or None
         return
     if not (folders := sorted(filter(os.path.isdir, glob.glob(pattern)), key=_natural)):
-        raise InputError(f"{place}: no folder fits {pattern}. Paths count from the working directory.")
+        raise InputError(
+            f"{place}: no folder matches {pattern}. Paths are relative to the working directory."
+        )
     varying = len(list(dropwhile(lambda part: not glob.has_magic(part), Path(pattern).parts)))
     for folder in folders:
         yield "-".join(filter(None, [name, *Path(folder).parts[-varying:]])), folder
@@ -141,7 +144,7 @@ def _named_models(settings: Settings, place: str) -> Iterator[tuple[str, str | N
 
 def _models(reader: _Reader, defaults: Mapping[str, Any], given: Settings) -> Iterator[Model]:
     if (root := reader.loader.get_single_node()) is None:
-        raise InputError(f"{reader.path} is empty. Give it models and tasks, as in examples/release.yaml.")
+        raise InputError(f"{reader.path} is empty. Give it a list of `models:` and a list of `tasks:`.")
     top, nodes = reader.level(root, "models", "tasks")
     if clash := [
         flag

@@ -13,7 +13,7 @@ def tasks(
     path: Annotated[bool, Option("--path", help="Print the folder for lm_eval's --include_path.")] = False,
     export: Annotated[
         str | None,
-        Option(metavar="FILE", help="Check your own problems, and write their task for plain lm_eval."),
+        Option(metavar="FILE", help="Write an lm_eval task for this file of problems."),
     ] = None,
     output: Annotated[Path | None, Option(help="The exported task. [default: NAME.yaml]")] = None,
     problem_column: own.ProblemColumn = None,
@@ -26,7 +26,7 @@ def tasks(
     decimal_comma: own.DecimalComma = None,
     tolerance: own.Tolerance = None,
 ) -> None:
-    """List the lm-eval tasks and groups, or export a task for your own problems."""
+    """List the tasks, or export a task for your own problems."""
     if path:
         print(tasks_folder())
     elif export:

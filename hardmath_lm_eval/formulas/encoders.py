@@ -1,15 +1,14 @@
 """Loading an encoder, and refusing a model of another kind before any work is done."""
 
-from importlib.util import find_spec
 from typing import Any
 
 from ..util.errors import InputError
+from ..util.extras import require
 
 
 def pretrained(kind: str, model: str, **options: Any) -> Any:
     """`kind` is one of transformers' Auto classes."""
-    if missing := [name for name in ("torch", "transformers", "accelerate") if not find_spec(name)]:
-        raise InputError(f"This needs {', '.join(missing)}. Run: pip install 'hardmath-lm-eval[hf]'")
+    require("hf", "torch", "transformers", "accelerate")
     import transformers
 
     transformers.logging.set_verbosity_error()  # a new head is expected, so its warning is noise

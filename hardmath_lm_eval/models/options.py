@@ -48,16 +48,17 @@ class ModelOptions:
         str | None, Flag("vllm, hf or api. [default: api with --base-url, vllm with a GPU, else hf]")
     ] = None
     preset: Annotated[
-        str | None, Flag("Settings for a model and a card, as qwen2.5-7b-4bit-16gb.", identifies=False)
+        str | None,
+        Flag("Stored settings for a model and GPU, such as qwen2.5-7b-4bit-16gb.", identifies=False),
     ] = None
     base_url: Annotated[
         str | None,
-        Flag("An OpenAI-compatible server.", identifies=False),
+        Flag("An OpenAI-compatible server's address.", identifies=False),
     ] = None
     api_key_env: Annotated[
         str | None,
         Flag(
-            "The variable with the server's key. [default: OPENAI_API_KEY, for OpenAI and this machine]",
+            "The variable holding the key. [default: OPENAI_API_KEY, for OpenAI and localhost]",
             identifies=False,
         ),
     ] = None
@@ -77,46 +78,48 @@ class ModelOptions:
     trace_opened: Annotated[
         bool | None,
         Flag(
-            "The chat template opens a reasoning trace. [default: by the prompt or the responses]",
+            "Whether the chat template opens a reasoning trace. [default: detected]",
             identifies=False,
         ),
     ] = None
     max_tokens: Annotated[
         int | None,
         Flag(
-            "New tokens. [default: 4096, or 32768 for a model that thinks, as far as the context has room]",
+            "A response's token limit. [default: 4096, or 32768 when thinking, if the context allows]",
             least=1,
             identifies=False,
         ),
     ] = None
     extra_tokens: Annotated[
-        int, Flag("Extend cut-off responses by so many tokens.", ("--continue",), least=0, identifies=False)
+        int, Flag("Extend cut-off responses by this many tokens.", ("--continue",), least=0, identifies=False)
     ] = 0
-    temperature: Annotated[float | None, Flag("[default: 0, or 0.7 with several samples]", least=0)] = None
-    top_p: Annotated[float, Flag("[default: 1]")] = 1.0
-    top_k: Annotated[int | None, Flag("Sample among so many tokens; 0 is all. [default: all]", least=0)] = (
-        None
-    )
-    repetition_penalty: Annotated[
-        float | None, Flag("Above 1, it discourages tokens that have occurred. [default: 1]")
+    temperature: Annotated[
+        float | None, Flag("The sampling temperature. [default: 0, or 0.7 with several samples]", least=0)
     ] = None
-    seed: Annotated[int, Flag("Of the sampling, and of a search. [default: 0]")] = 0
+    top_p: Annotated[float, Flag("The nucleus sampling threshold. [default: 1]")] = 1.0
+    top_k: Annotated[
+        int | None, Flag("Sample from this many likeliest tokens. [default: 0, for all]", least=0)
+    ] = None
+    repetition_penalty: Annotated[
+        float | None, Flag("Values above 1 discourage repeated tokens. [default: 1]")
+    ] = None
+    seed: Annotated[int, Flag("The random seed. [default: 0]")] = 0
     device: Annotated[str | None, Flag("cuda, mps or cpu, on the hf back end.", identifies=False)] = None
     batch_size: Annotated[
-        int | None, Flag("Sequences at once. [default: by the memory plan]", least=1, identifies=False)
+        int | None, Flag("Responses to generate at once. [default: what fits]", least=1, identifies=False)
     ] = None
     memory_gb: Annotated[
-        float | None, Flag("Plan for a device with so much memory.", least=0.1, identifies=False)
+        float | None, Flag("Plan for this much device memory.", least=0.1, identifies=False)
     ] = None
     arguments: Annotated[
-        Mapping[str, Any], Flag("Further arguments of the back end, as a=1,b=2 or JSON.", ("--model-args",))
+        Mapping[str, Any], Flag("Arguments for the back end, as a=1,b=2 or JSON.", ("--model-args",))
     ] = field(default_factory=dict)
     price: Annotated[
         Price | None,
-        Flag("IN,OUT: dollars for a million tokens of prompts and of responses.", identifies=False),
+        Flag("Dollars per million input and output tokens, written IN,OUT.", identifies=False),
     ] = None
     max_cost: Annotated[
-        float | None, Flag("Stop before the run has cost more dollars than this.", identifies=False)
+        float | None, Flag("Stop before spending more dollars than this.", identifies=False)
     ] = None
     temperature_is_default: Annotated[bool, Flag(None, identifies=False)] = False
 
@@ -218,7 +221,7 @@ def parse_arguments(text: str | None, flag: str) -> dict[str, Any]:
     )
     if not isinstance(arguments, dict) or (text and text[0] != "{" and not _ARGUMENT.match(text)):
         raise InputError(
-            f'{flag} takes name=value pairs with commas between them, or a JSON object like {{"a": 1}}.'
+            f'{flag} takes name=value pairs separated by commas, or a JSON object like {{"a": 1}}.'
         )
     if secrets := [name for name in _names(arguments) if is_secret(name)]:
         raise InputError(
@@ -258,7 +261,8 @@ def model_options(preset: str | None = None, arguments: str | None = None, **fla
             raise unknown("back end", backend, BACKENDS)
         if chosen.get("backend", backend) != backend:
             raise InputError(
-                f"The preset {preset} is for the {chosen['backend']} back end. Drop it, or --backend."
+                f"The preset {preset} is for the {chosen['backend']} back end. Drop either that flag or "
+                "--backend."
             )
     chosen |= {name: value for name, value in flags.items() if value is not None}
     given = chosen.get("arguments", {}) | parse_arguments(arguments, "--model-args")
@@ -277,11 +281,11 @@ def model_options(preset: str | None = None, arguments: str | None = None, **fla
     if url := chosen.get("base_url"):
         if not _is_address(str(url)):
             raise InputError(
-                "--base-url looks like http://localhost:11434/v1. A key goes in OPENAI_API_KEY, or in the "
-                "variable that --api-key-env names."
+                "--base-url must look like http://localhost:11434/v1. A key goes in OPENAI_API_KEY, or in "
+                "the variable that --api-key-env names."
             )
         if chosen.get("backend", "api") != "api":
-            raise InputError("--base-url is for the api back end. Drop it, or --backend.")
+            raise InputError("--base-url is for the api back end. Drop either that flag or --backend.")
     if chosen.get("api_key_env") and not (url or chosen.get("backend") == "api"):
         raise InputError("--api-key-env is for a server. Add --base-url, or --backend api.")
     if chosen.get("quantize") and (url or chosen.get("backend", "hf") != "hf"):

@@ -152,7 +152,7 @@ class RunFolder:
             except OSError as error:
                 if error.errno not in outputs.NO_SPACE:
                     raise
-                raise outputs.cannot_write(self.path, error) from None
+                raise outputs.cannot_write(error.filename or self.path, error) from None
             finally:
                 if is_new and all(file.name.startswith(outputs.LOCK) for file in self.path.iterdir()):
                     shutil.rmtree(self.path, ignore_errors=True)  # It stopped at a bad setting.

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..models.completion import Completion
 from ..util.errors import InputError
+from ..util.files import naming
 from .shards import Shard, label
 
 FORMAT_VERSION = 1
@@ -117,7 +118,7 @@ class Journal:
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
         places, start = {}, self._start(self.path)
-        with self.path.open("a+b") as file:
+        with naming(self.path), self.path.open("a+b") as file:
             file.seek(max(0, file.tell() - 1))
             if file.read(1) not in (b"", b"\n"):  # The last line was cut off.
                 file.write(b"\n")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..models.costs import Meter, Price, Tokens
+from ..util.files import naming
 from . import journal
 from .shards import Shard, label
 
@@ -43,7 +44,7 @@ def meter_for(folder: Path, price: Price, cap: float | None, shard: Shard | None
 
     def record(counted: Tokens, uncounted: Tokens) -> None:
         charge = {"format_version": FORMAT_VERSION, "counted": counted, "uncounted": uncounted}
-        with (folder / f"ledger{label(shard)}.jsonl").open("a", encoding="ascii") as file:
+        with naming(path := folder / f"ledger{label(shard)}.jsonl"), path.open("a", encoding="ascii") as file:
             file.write("\n" + json.dumps(charge))
 
     share = float("inf") if cap is None else cap / (shard.total if shard else 1)

@@ -24,12 +24,24 @@ def remove_scratch_files(folder: Path, pattern: str = "*") -> None:
 
 
 @contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """The error of a write to a full disk names no file, so it is given this one."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and not error.filename:
+            error.filename = str(path)
+        raise
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch file that becomes `path` on success. Safe for several processes at once."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
     try:
-        yield scratch
+        with naming(path):
+            yield scratch
         os.replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from . import outputs
 from .errors import InputError
+from .files import naming
 
 
 def files_in(folder: Path) -> list[str]:
@@ -35,8 +36,8 @@ def writing(folder: Path, names: list[str], job: str) -> Iterator[Mapping[str, P
 @contextmanager
 def staging(folder: Path, job: str) -> Iterator[Path]:
     """Give an empty folder to code that names its own files. They are then written to `folder`."""
-    with tempfile.TemporaryDirectory() as temporary:
-        yield (staged := Path(temporary))
+    with tempfile.TemporaryDirectory() as temporary, naming(staged := Path(temporary)):
+        yield staged
         with writing(folder, files_in(staged), job) as scratches:
             for name, scratch in scratches.items():
                 shutil.copyfile(staged / name, scratch)

@@ -5,8 +5,11 @@ import threading
 import weakref
 from array import array
 from collections.abc import Iterator
-from tempfile import SpooledTemporaryFile
+from pathlib import Path
+from tempfile import SpooledTemporaryFile, gettempdir
 from typing import Generic, TypeVar
+
+from .files import naming
 
 Value = TypeVar("Value")
 _IN_MEMORY = 1 << 21  # bytes
@@ -27,7 +30,7 @@ class Spool(Generic[Value]):
         return (self[place] for place in range(len(self._offsets)) if place in self)
 
     def __setitem__(self, place: int, value: Value) -> None:
-        with self._lock:
+        with self._lock, naming(Path(gettempdir())):
             self._offsets.extend([-1] * (place + 1 - len(self._offsets)))
             self._offsets[place] = self._file.seek(0, 2)
             pickle.dump(value, self._file)

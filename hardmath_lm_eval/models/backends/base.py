@@ -6,7 +6,6 @@ import json
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.util import find_spec
 from typing import Any
 
 from ...answers.reading import traces
@@ -21,13 +20,6 @@ Messages = list[dict[str, str]]
 
 
 Finished = list[tuple[Request, Completion]]
-
-
-def require(extra: str, *modules: str) -> None:
-    if missing := [module for module in modules if not find_spec(module)]:
-        raise InputError(
-            f'{missing[0]} is not installed. In the project\'s folder, run: pip install ".[{extra}]"'
-        )
 
 
 def before_stop(text: str, stop: Sequence[str]) -> str:

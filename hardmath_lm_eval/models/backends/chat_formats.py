@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .base import require
+from ...util.extras import require
 from .checkpoints import Source
 
 # An architecture whose chat format is code, and the `tokenizer_mode` under which vLLM has that code.

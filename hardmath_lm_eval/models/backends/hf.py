@@ -10,11 +10,12 @@ from itertools import groupby
 from typing import Any
 
 from ...util.errors import InputError
+from ...util.extras import require
 from ...util.log import logger
 from .. import memory
 from ..completion import Completion, Request
 from . import decoding, weights
-from .base import Finished, require
+from .base import Finished
 from .local import LocalBackend, first_line
 
 _LARGEST_BATCH = {"cpu": 8, "mps": 8, "cuda": 64}

@@ -10,12 +10,13 @@ from typing import Any
 
 from ...answers.reading import traces
 from ...util.errors import InputError
+from ...util.extras import require
 from ...util.log import logger
 from ..completion import Completion, Request
 from ..memory import MemoryPlan
 from ..options import THINKING_MAX_TOKENS, ModelOptions, presets
 from . import chat_formats, checkpoints, thinking
-from .base import Backend, Messages, before_stop, require
+from .base import Backend, Messages, before_stop
 from .checkpoints import Source
 from .evidence import has_thought
 

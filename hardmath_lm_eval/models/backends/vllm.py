@@ -9,10 +9,11 @@ from multiprocessing.connection import wait
 from typing import Any
 
 from ...util.errors import InputError
+from ...util.extras import require
 from .. import memory
 from ..completion import Completion, Request
 from . import chat_formats
-from .base import Finished, require
+from .base import Finished
 from .checkpoints import Source
 from .local import LocalBackend
 from .vllm_engine import Engine, Output, Prompt

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from ..errors import InputError
+from ..files import naming
 
 STANDARD_INPUT = "-"
 _PACKED = (".gz", ".gzip", ".zst", ".zstd")
@@ -38,7 +39,7 @@ def _copied(stream: IO[bytes], name: str) -> Path:
     """A pipe can be read only once, and Parquet is read from its end."""
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    with (path := Path(folder, "stdin")).open("wb") as file:
+    with naming(path := Path(folder, "stdin")), path.open("wb") as file:
         shutil.copyfileobj(stream, file)
     _copies[path] = name
     return path

@@ -32,7 +32,7 @@ _ASYMPTOTIC = re.compile(r"\\(?:var)?epsilon|(?:\by|I\(x\)) *\\(?:approx|sim)\b"
 def _warn_once(cause: str, case: object) -> None:
     if cause not in _warned:
         _warned.append(cause)
-        warnings.warn(f"{cause}: {case!r:.80}. No more are reported.", stacklevel=4)
+        warnings.warn(f"{cause}: {case!r:.80}. Further cases are not reported.", stacklevel=4)
 
 
 def _first(cells: Cells, names: Sequence[str]) -> Any:
@@ -184,7 +184,7 @@ def _verl_item(data_source: Any, gold: Any, cells: Cells, tolerance: float | Non
     if not problem and "hardmath" in str(data_source).lower():
         raise InputError(
             f"A row of {data_source!r} has no question, and HARDMath is graded from the question. Put it in "
-            f'extra_info as "problem" or "question". That has: {", ".join(cells) or "nothing"}.'
+            f'extra_info as "problem" or "question". Its extra_info has: {", ".join(cells) or "nothing"}.'
         )
     # A gold that is missing is the gold's fault.
     return _item(problem, "" if gold is None and not _is_question(problem) else gold, tolerance)

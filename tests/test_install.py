@@ -12,12 +12,12 @@ import pytest
 from helpers import repository
 
 CHECKOUT = Path(__file__).parent.parent
-ADDRESS = "https://github.com/OWNER/hardmath-lm-eval"
 FAMILIES = ["nondim_symbolic", "nondim_numeric", "roots", "root_corrections", "ode", "integral", "laplace"]
 PROGRAM = r"""
 import json, sys
 from importlib.util import find_spec
 import hardmath_lm_eval as h
+import hardmath_lm_eval.families.hardmath2
 
 exact = [r"\boxed{\sqrt8}", r"\boxed{3}"]
 scores = {
@@ -46,10 +46,10 @@ def run(*command, cwd):
 def test_the_graders_install_and_work_alone(tmp_path):
     page = (CHECKOUT / "docs/installing.md").read_text(encoding="utf-8")
     block = re.search(r"## The graders alone\n.*?```sh\n(.*?)```", page, re.DOTALL)[1]
-    assert ADDRESS in block
+    assert "--no-deps .\n" in block
     venv.create(tmp_path / "env", symlinks=True)
     python, uv = tmp_path / "env/bin/python", Path(sys.executable).with_name("uv")
-    for line in block.replace(ADDRESS, repository(tmp_path / "origin")).splitlines():
+    for line in block.replace(" .\n", f" git+{repository(tmp_path / 'origin')}\n").splitlines():
         pinned = "--constraint", CHECKOUT / "constraints.txt"
         run(uv, *shlex.split(line), "--python", python, *pinned, cwd=tmp_path)
 

@@ -37,8 +37,12 @@ _TUPLE = r"\(\d{1,3}(?:,[1-9]\d\d)+\)"  # as (100,101)
 _ASKS_PAIR = r"\b(?:interval|pair|triple|tuple|coordinate|point)s?\b|\([a-z], ?[a-z]"
 _ASKS_LIST = r"\b(?:all|list|commas?|roots|solutions|values|zeros)\b"
 _DECIMAL_COMMA_ONLY = r"-?(?:\d+,\d{1,2}\ ?[%€]|\d,\d+E[-+]\d+|\d{1,3}(?:\.\d{3})+,\d\d|\d+,0\d|0,\d{3,})"
-_A_DATE = "it looks like a date, as a spreadsheet makes of 1/2. If it is meant, put it between $ signs"
-_A_TIME = "it looks like a time, as a spreadsheet makes of 3:4. If it is meant, put it between $ signs"
+_A_DATE = (
+    "it looks like a date, which a spreadsheet may have made from 1/2. If it is right, put it between $ signs"
+)
+_A_TIME = (
+    "it looks like a time, which a spreadsheet may have made from 3:4. If it is right, put it between $ signs"
+)
 
 
 class Damage(NamedTuple):

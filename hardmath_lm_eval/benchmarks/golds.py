@@ -36,7 +36,7 @@ class GoldNotation:
 
     def __post_init__(self) -> None:
         if self.lists not in (None, "alternatives", "parts"):
-            raise InputError(f"--gold-lists is alternatives or parts, not {self.lists!r}.")
+            raise InputError(f"--gold-lists takes alternatives or parts, not {self.lists!r}.")
 
 
 class _DamagedGold(Exception):
@@ -110,8 +110,8 @@ def _gold(cell: Any, problem: str, record: Record, notation: GoldNotation, exact
         return _single_gold(next(iter(items), None), problem, record, notation, exact)
     if not notation.lists:
         raise InputError(
-            f"the gold is a list of {len(items)} items, {str(cell)[:60]}. Say whether any one is right or "
-            "all are asked for, in order, with --gold-lists alternatives or --gold-lists parts"
+            f"the gold is a list of {len(items)} items, {str(cell)[:60]}. If any of them is right, add "
+            "--gold-lists alternatives. If all are asked for, add --gold-lists parts"
         )
     texts = [gold_text(_single_gold(item, problem, record, notation, exact), problem) for item in items]
     if notation.lists == "alternatives":

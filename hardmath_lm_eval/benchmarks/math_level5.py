@@ -68,7 +68,9 @@ def examples(row: Row, count: int) -> list[Row]:
     if subject in sources.SUBJECTS:
         pool = [example for example in pool if example["subject"] == subject]
     if count > len(pool):
-        raise InputError(f"{subject or 'MATH'} has {len(pool)} examples; lower --num_fewshot.")
+        raise InputError(
+            f"{subject or 'MATH'} has only {len(pool)} examples. Lower --shots or --num_fewshot."
+        )
     return pool
 
 

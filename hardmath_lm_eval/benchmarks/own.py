@@ -192,7 +192,7 @@ def _remarks(items: Sequence[Item], asked: Grader) -> Iterator[str]:
 def _problems(origin: Origin, records: list[Record], split: str | None, remarks: list[str]) -> OwnProblems:
     rows = [record.fields for record in records]
     if not rows:
-        raise InputError("it has no rows. Add problems below the names of the columns")
+        raise InputError("it has no rows. Add problems below the header")
     listing = f"Its columns are: {', '.join(column_names(rows))[:300]}"
     problem, gold, ids = problem_columns(rows, origin.columns)
     if not problem:
@@ -217,8 +217,8 @@ def _problems(origin: Origin, records: list[Record], split: str | None, remarks:
             faults.append(f"{record.place}, id {item_id}: {error}" if ids else f"{record.place}: {error}")
     if not items:
         raise InputError(
-            f"none of its rows can be scored ({faults[0]}). "
-            "Mend them, or see --problem-column and --gold-column"
+            f"none of its rows can be scored ({faults[0]}). Fix them, or name the right columns with "
+            "--problem-column and --gold-column"
         )
     origin = replace(
         origin, problem_column=problem, gold_column=gold, id_column=ids or NO_COLUMN, split=split

@@ -23,7 +23,9 @@ def problem_text(cell: Any) -> str:
     try:
         return "" if cell != cell else message_text(cell, "user")
     except (AttributeError, TypeError):
-        raise InputError("the problem is not text or a chat. Name another with --problem-column") from None
+        raise InputError(
+            "the problem is not text or a chat. Name another column with --problem-column"
+        ) from None
 
 
 def _holds_problem(prompt: Any, problem: Any) -> bool:

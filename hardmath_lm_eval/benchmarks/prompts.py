@@ -20,7 +20,7 @@ def _instruction(item: Item) -> str:
 
 def require_problem_field(template: str, name: str) -> None:
     if not {"problem", "question"}.intersection(_FIELD.findall(template)):
-        raise InputError(f"{name} must hold {{problem}} where the problem is to stand.")
+        raise InputError(f"{name} must hold {{problem}} to show where the problem goes.")
 
 
 def read_template(path: Path) -> str:

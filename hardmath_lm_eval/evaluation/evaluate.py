@@ -95,7 +95,9 @@ def loaded_backend(
 def _named_backend(name: str, tokenizer: Any, job: Job, given: Mapping[str, Any]) -> Backend:
     if tokenizer is not None:
         if not isinstance(tokenizer, str | Path):
-            raise InputError("With a model's name, give the tokenizer's name too. Or give both loaded.")
+            raise InputError(
+                "The model is a name, but the tokenizer is loaded. Give both by name, or both loaded."
+            )
         given = {**given, "arguments": {**given.get("arguments", {}), "tokenizer": str(tokenizer)}}
     backend = backend_for(_options(name, job, given))
     if isinstance(backend, Transformers):

@@ -55,7 +55,9 @@ def structure_scores(model: str, formulas: Iterable[str]) -> StructureScores:
             attention = torch.cat(encoder(**inputs, output_attentions=True).attentions).float().numpy()
         tallies.append(tally(attention, offsets, symbols(formula)))
     if not (count := sum(scored for _, _, scored in tallies)):
-        raise InputError("No two symbols are related. Give a formula with brackets or operators.")
+        raise InputError(
+            "No two symbols in these formulas are related. Give a formula with brackets or operators."
+        )
     scores = np.sum([hits for hits, _, _ in tallies], axis=0) / count
     return StructureScores(
         scores.tolist(), sum(lucky for _, lucky, _ in tallies) / count, len(tallies), count, cut

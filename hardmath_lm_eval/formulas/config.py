@@ -89,7 +89,7 @@ def read_settings(settings: Iterable[str]) -> dict[str, Any]:
     for setting in ",".join(settings).split(",") if settings else ():
         key, equals, text = (part.strip() for part in setting.partition("="))
         if not equals:
-            raise InputError(f"--set takes KEY=VALUE, as epochs=3, not {setting!r}.")
+            raise InputError(f"--set takes KEY=VALUE, such as epochs=3, not {setting!r}.")
         changes[key] = text
         with suppress(ValueError):
             changes[key] = json.loads(text.lower())
@@ -107,7 +107,7 @@ def read_config(path: Path) -> Config:
     except ValueError as error:
         raise InputError(f"{path}: {error}. Write TOML, or JSON in a .json file, as UTF-8.") from None
     if not isinstance(values, dict):
-        raise InputError(f'{path} must hold keys and values, as {{"epochs": 3}}.')
+        raise InputError(f'{path} must hold keys and values, such as {{"epochs": 3}}.')
     try:
         return changed(preset(values.pop("preset", "nmf")), values)
     except InputError as error:

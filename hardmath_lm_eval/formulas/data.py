@@ -111,7 +111,8 @@ def _split_identities(splits: Splits, seed: int) -> Splits:
     names = sorted({pair.identity for pair in splits["train"]})
     if len(names) < 3:
         raise InputError(
-            f"split_identities needs 3 identities, and there are {len(names)}. Raise identities."
+            f"split_identities needs 3 identities, and there are {len(names)}. Raise the setting "
+            "`identities`."
         )
     Random(seed).shuffle(names)
     held = max(1, round(len(names) * 14 / 71))
@@ -139,7 +140,8 @@ def load(config: Config, opener: Opener | None = None) -> Splits:
             )
     if config.negatives == "easy" and len({pair.identity for pair in splits["train"]}) < 2:
         raise InputError(
-            "Easy negatives come from other identities, and there is only one. Raise identities."
+            "Easy negatives come from other identities, and there is only one. Raise the setting "
+            "`identities`."
         )
     return splits
 

@@ -31,7 +31,7 @@ def symbols(formula: str) -> list[Symbol]:
         if match[0] not in _SPACES
     ]
     if not parts:
-        raise InputError("A formula is empty. Give LaTeX, as 'a^2 + b^2 = c^2'.")
+        raise InputError("A formula is empty. Give LaTeX, such as 'a^2 + b^2 = c^2'.")
     return parts
 
 

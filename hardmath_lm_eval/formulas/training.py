@@ -43,7 +43,9 @@ class Trainer:
         self.seed, self.track = seed, track
         self.accelerator = Accelerator()
         if self.accelerator.num_processes > 1:
-            raise InputError("A fine-tune takes one process. Give each device its own --preset instead.")
+            raise InputError(
+                "A fine-tune runs in one process. To use several devices, start one --preset on each."
+            )
         torch.manual_seed(seed)
         model = pretrained(
             "AutoModelForSequenceClassification",

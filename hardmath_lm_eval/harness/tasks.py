@@ -49,7 +49,8 @@ def _require_own_seed(metadata: dict[str, Any]) -> None:
     arguments = simple_parse_args_string(arguments) if isinstance(arguments, str) else arguments
     if "fresh_seed" not in metadata and "seed" in arguments and arguments["seed"] == metadata.get("seed"):
         raise InputError(
-            "The `seed` in --model_args would also choose the generated problems. Name theirs: "
+            "The `seed` in --model_args would also choose the generated problems. Give the problems their "
+            "own seed: "
             """--metadata '{"fresh_seed": 0}' gives the usual ones."""
         )
 
@@ -187,8 +188,9 @@ def prepare_other_task() -> None:
     with ending_lm_eval():
         if client.end_of_trace:
             raise InputError(
-                "With think_end_token, lm-eval drops what tells a reply from a cut-off draft. Add this line "
-                f"to the YAML of {task.task_name}: `class: !function hardmath_lm_eval.harness.tasks.MathTask`"
+                "With think_end_token, a cut-off trace would be graded as if it were the reply. Add this "
+                f"line to the YAML of {task.task_name}: `class: !function "
+                "hardmath_lm_eval.harness.tasks.MathTask`"
             )
         restore_traces(task, client)
 

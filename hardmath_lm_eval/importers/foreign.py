@@ -81,8 +81,8 @@ class ForeignRows:
         if isinstance(written, str):
             if len(written) == _FULL_CELL and record.is_flat and not record.delimiter:
                 raise InputError(
-                    f"its response has the {_FULL_CELL:,} characters at which a spreadsheet cuts a cell. "
-                    "Save the responses as JSON lines"
+                    f"its response has exactly {_FULL_CELL:,} characters, so a spreadsheet has probably cut "
+                    "it off. Save the responses as JSON lines"
                 )
             may_be_list = record.is_flat or _is_plural(name) or not self.layout.is_open
             if isinstance(cell, str):
@@ -106,8 +106,8 @@ class ForeignRows:
         if (endings := self.columns.cell("finish", row)) is not None:
             if self.choices.finish and isinstance(endings, bool):
                 raise InputError(
-                    f"{self.choices.finish!r} is true or false. Give --finish-column one with words such as "
-                    "stop and length"
+                    f"{self.choices.finish!r} is true or false. Give --finish-column a column with words "
+                    "such as stop and length"
                 )
             samples = [
                 sample._replace(finish_reason=sample.finish_reason or finish_reason(ending))
@@ -163,8 +163,8 @@ class ForeignRows:
             return make_item(problem, None, row_id, tags)
         except UnknownQuestion:
             raise InputError(
-                "there is no gold, and the problem is of no known HARDMath family. Name the column of golds "
-                f"with --gold-column, {ELSEWHERE}. {self.columns.listing}"
+                "there is no gold, and the problem belongs to no known HARDMath family. Name the column of "
+                f"golds with --gold-column, {ELSEWHERE}. {self.columns.listing}"
             ) from None
 
     def read(self, record: Record) -> tuple[list[Response], list[Any]]:

@@ -98,10 +98,13 @@ def input_files(
         if cause:
             tell(f"Passed over {file}: {cause}.")
         elif (other := kept.setdefault(plain_name(file).with_suffix(""), file)) != file:
-            raise InputError(f"{other} and {file} may be one file in two formats. Name one, or rename one.")
+            raise InputError(
+                f"{other} and {file} may be one file in two formats, and would count twice. Give only one of "
+                "them, or rename one if they differ."
+            )
     if not kept:
         raise InputError(
-            f"{sources[0]} has no samples_*.jsonl or other responses. Name their column with "
-            "--response-column, or give lm_eval --log_samples."
+            f"{sources[0]} has no samples_*.jsonl or other responses. Name the column of responses with "
+            "--response-column, or run lm_eval again with --log_samples."
         )
     return list(kept.values())

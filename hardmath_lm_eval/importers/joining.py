@@ -164,22 +164,24 @@ class Golds:
         missed = ""
         if self.first_missed:
             missed = f" The first that was not found has {self.first_missed}. Such rows keep their own gold."
-        shift = f" {shown}: check that both count from one start." if (shown := self._shift()[0]) else ""
+        shift = (
+            f" {shown}: check that both count from the same number." if (shown := self._shift()[0]) else ""
+        )
         return f"Rows joined to golds: {counts}.{missed}{shift}"
 
     def require_a_match(self) -> None:
         shown, is_shifted = self._shift()
         if is_shifted:
             raise InputError(
-                f"{shown}, so each row would get its neighbour's gold. Number both alike, or name what "
-                "else to join by with --problem-column or --id-column."
+                f"{shown}, so each row would get its neighbour's gold. Number both files the same way, or "
+                "name another column to join by with --problem-column or --id-column."
             )
         if self.joined.keys() <= {_NOT_FOUND}:
             example = _shown(next(iter(self.by_id), ""), next(iter(self.by_text), ""))
             raise InputError(
                 f"No row fits a problem of {self.description}. The first row has {self.first_missed}; the "
-                f"first gold has {example}. Name what to join by with --id-column or --problem-column, or "
-                "give a batch's input file with --requests."
+                f"first gold has {example}. Name the column to join by with --id-column or --problem-column, "
+                "or give a batch's input file with --requests."
             )
 
 
@@ -194,7 +196,10 @@ def _from_file(path: Path, gold: str | None, choices: Choices) -> tuple[ProblemC
     with located(str(path)):
         columns = problem_columns(rows, ProblemColumns(problem, KEYED if KEYED in names else gold, ids))
         if not columns.problem and not (columns.gold and columns.id):
-            raise InputError("--golds needs a column of golds, and one of ids or problems. See --gold-column")
+            raise InputError(
+                "--golds needs a column of golds, and one of ids or problems. Name them with --gold-column, "
+                "and --id-column or --problem-column"
+            )
     for record, row in zip(records, rows, strict=True):
         tags = tags_of({name: cell for name, cell in row.items() if name not in columns})
         text, cell, row_id = (cell_in(row, name) for name in columns)
@@ -221,7 +226,7 @@ def _prompts(requests: Path, encoding_of: Callable[[Path], str | None]) -> dict[
                 ) from None
             if prompts.setdefault(row_id, prompt) != prompt:
                 raise InputError(
-                    f"{file}, {place}: the id {row_id[:60]!r} has two prompts. Grade each batch apart."
+                    f"{file}, {place}: the id {row_id[:60]!r} has two prompts. Grade each batch separately."
                 )
     return prompts
 

@@ -152,7 +152,10 @@ def read_files(
     for file in files:
         if is_records(file):
             if choices.names_columns:
-                raise InputError(f"{file} has no columns to name. Grade it first, and give its verdicts.")
+                raise InputError(
+                    f"{file} has no columns to name. Run `hardmath grade` on it first, and give the file of "
+                    "verdicts."
+                )
             with naming_damage(file):
                 (run,) = _runs_in_file(file)
             if tell:
@@ -222,7 +225,10 @@ def stored_runs(path: Path) -> list[Run]:
     if path.is_dir() and (files := run_files(path)):
         return [run for file in files for run in stored_runs(file)]
     if path.is_dir() and (any(path.rglob("samples_*T*.jsonl")) or not shards_of(path)):
-        raise InputError(f"{path} has no results_*.json, so it holds no finished run.")
+        raise InputError(
+            f"{path} has no results_*.json, so it holds no finished run. Give the folder that `hardmath run` "
+            "or lm_eval wrote."
+        )
     if not path.is_file():
         return _runs_in_rows(path)
     with naming_damage(path):

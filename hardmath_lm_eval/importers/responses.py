@@ -114,8 +114,8 @@ class Reader:
                 raise
             except MALFORMED as error:
                 raise InputError(
-                    f"it is laid out in no way that we know ({str(error)[:80]}). Name the text itself with "
-                    "--response-column, as a.b if it is nested"
+                    f"its layout is not recognised ({str(error)[:80]}). Name the response's text with "
+                    "--response-column, writing a.b for a nested column"
                 ) from None
         if _is_log(record) and (endings := record.fields.get("generations")):
             responses = [

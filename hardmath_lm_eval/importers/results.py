@@ -117,7 +117,8 @@ def from_results(path: Path) -> Run:
     ]
     if not logs:
         raise InputError(
-            f"{path} has none of our tasks or filters. Pass it through `hardmath grade`, and give that file."
+            f"{path} has none of our tasks or filters. Run `hardmath grade` on it first, and give the file "
+            "of verdicts."
         )
     by_log = {log: _attempts(path, results, log) for log in logs}
     prompts, problems = [], []

@@ -89,14 +89,16 @@ def is_reply(value: Mapping[str, Any]) -> bool:
 def _is_models(turn: Mapping[str, Any]) -> bool:
     if (role := role_of(turn, "assistant")) not in _ROLES:
         raise InputError(
-            f"a message has the role {str(turn['role'])[:40]!r}. Call it assistant, user or tool"
+            f"a message has the role {str(turn['role'])[:40]!r}. Change it to assistant, user or tool"
         )
     return role == "assistant"
 
 
 def _unknown(value: Any) -> InputError:
     shape = f"has the fields {', '.join(map(str, value))[:100]}" if isinstance(value, dict) else "is not text"
-    return InputError(f"the response {shape}. Name its text with --response-column, as a dotted name")
+    return InputError(
+        f"the response {shape}. Name its text with --response-column, writing a.b for a nested column"
+    )
 
 
 def _parts(parts: list[Any]) -> Sample:
@@ -156,8 +158,8 @@ def samples_in(value: Any, as_chat: bool | None) -> list[Sample]:
     if isinstance(value, str):
         if _PRINTED_OBJECT.match(value):
             raise InputError(
-                f"the response is a Python object as text ({value[:30]!r}). "
-                "Save its text, or the object as JSON"
+                f"the response is a printed Python object ({value[:30]!r}). Save its text, or the object as "
+                "JSON"
             )
         return [Sample(value)]
     if value is None or value != value or value == []:  # NaN is pandas' missing value

@@ -93,7 +93,7 @@ def read_yaml(folder: Path, name: str) -> Any:
     """Read a YAML file, or the front matter of a card."""
     text = _text(folder, name).split("\n---\n")[0]
     if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
-        raise ValueError("A few aliases can stand for gigabytes.")
+        raise ValueError("YAML aliases are not allowed, since they can expand to gigabytes.")
     return yaml.safe_load(text)
 
 

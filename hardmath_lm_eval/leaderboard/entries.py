@@ -113,7 +113,7 @@ def _holding(path: Path, source: Path, folders: Sequence[Path]) -> list[Path]:
     """List the bundles at a path, or else its folder, which will be rejected. A loose top file has none."""
     whole, top = Path(os.path.abspath(path)), os.path.abspath(source)
     if not whole.is_relative_to(top) or not os.path.lexists(whole):
-        raise InputError(f"{path} is in no bundle of {source}. Give --check a folder there.")
+        raise InputError(f"{path} is not a bundle in {source}. Give --check the folder of one that is.")
     inside = source / whole.relative_to(top)
     related = [folder for folder in folders if inside.is_relative_to(folder) or folder.is_relative_to(inside)]
     nearest = inside if inside.is_dir() else inside.parent

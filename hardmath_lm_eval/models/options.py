@@ -236,7 +236,7 @@ def _price(given: Any) -> Price:
         price = Price(*map(float, given.split(",") if isinstance(given, str) else given))
         if all(0 <= part < math.inf for part in price):
             return price
-    raise InputError("--price takes the dollars for a million tokens in and out, as 0.15,0.60.")
+    raise InputError("--price takes the dollars per million input and output tokens, such as 0.15,0.60.")
 
 
 def _is_address(url: str) -> bool:

@@ -92,11 +92,13 @@ def require_writable(runs: Sequence[Run], folder: Path) -> None:
     if not runs:
         raise InputError("Formula retrieval has no model cards. Leave out --cards.")
     if len({file_name(run.name).lower() for run in runs}) < len(runs):
-        raise InputError("Two runs' cards would have one name. Give each run its own folder of --cards.")
+        raise InputError(
+            "Two runs' cards would have one name. Report each run separately, with its own --cards folder."
+        )
     for path, job in (_card_file(run, folder) for run in runs):
         if path.exists() and not outputs.is_ours(path, job):
             raise InputError(
-                f"{path} exists, and is edited or not this run's card. Give --cards another folder."
+                f"{path} exists, and was edited or belongs to another run. Give --cards another folder."
             )
 
 

@@ -60,8 +60,8 @@ def shared_tasks(first: Run, second: Run) -> dict[str, tuple[list[Attempt], list
             )
     if not shared:
         raise InputError(
-            f"{first.name} and {second.name} share no problem. "
-            "Run the same tasks, and for fresh ones the same seed."
+            f"{first.name} and {second.name} share no problem. Run both on the same tasks, and give "
+            "generated tasks the same seed."
         )
     return shared
 

@@ -47,7 +47,8 @@ def read_marker(folder: Path) -> Marker | None:
             return Marker.model_validate(fields)
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(
-            f"{path} is damaged, or is not ours. Choose another --output, or move the file away."
+            f"{path} is damaged, or was not written by hardmath. Choose another --output, or move the file "
+            "away."
         ) from None
     raise InputError(f"{path} was written by a later release. Upgrade hardmath-lm-eval.")
 
@@ -176,7 +177,7 @@ class RunFolder:
                 marker.server.weights = marker.server.weights or stored.server.weights
                 if marker.server.url != stored.server.url and not options.same_model:
                     logger.warning(
-                        "Going on at %s, which also has %s.", marker.server.url, marker.server.weights
+                        "Resuming at %s, which also has %s.", marker.server.url, marker.server.weights
                     )
             marker.name, marker.generator_version = stored.name, stored.generator_version
         return marker

@@ -157,7 +157,7 @@ def save(folder: Path, rulings: Rulings) -> None:
     path, sheet = folder / RULINGS, folder / SHEET
     is_edited = sheet.exists() and not outputs.is_ours(sheet, _JOB)
     if is_edited and not path.exists():
-        raise InputError(f"{sheet} exists without its {RULINGS}. Restore that, or move the sheet away.")
+        raise InputError(f"{sheet} exists without its {RULINGS}. Restore that file, or move the sheet away.")
     if path.exists():
         outputs.give_receipt(path, _JOB)  # It may come from version control, and all of it is written again.
     lines = (json.dumps(ruling.model_dump()) + "\n" for ruling in rulings.values())

@@ -18,7 +18,7 @@ class Shard(NamedTuple):
         match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text.strip())
         if not match or not 1 <= int(match[1]) <= int(match[2]) <= _MOST:
             raise InputError(
-                f"--shard takes K/N, as 2/4, with K from 1 to N and N up to {_MOST:,}, not {text!r}."
+                f"--shard takes K/N, such as 2/4, with K from 1 to N and N up to {_MOST:,}, not {text!r}."
             )
         return cls(int(match[1]), int(match[2]))
 

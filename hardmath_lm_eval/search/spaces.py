@@ -72,7 +72,7 @@ def _family_space(settings: SpaceSettings, seed: int, split: str) -> Space:
 
 def _deep_space(settings: SpaceSettings, seed: int, split: str) -> Space:
     if settings.level != "published":
-        raise InputError(f"{settings.name} has depths, which are all searched, and no levels. Drop --level.")
+        raise InputError(f"{settings.name} has no levels, and all its depths are searched. Drop --level.")
     traps = ("the twins of the others", *DEEP_FAMILIES[settings.name].traps)
     kinds = [f"depth {depth}, {trap}" for depth, trap in enumerate(traps)]
     streams = [DeepRows(settings.name, seed, split, depth).rows() for depth in range(len(kinds))]

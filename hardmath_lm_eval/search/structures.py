@@ -77,7 +77,8 @@ class Structures(Sequence[Structure]):
             or not 1 <= min_depth <= max_depth <= MAX_DEPTH
         ):
             raise InputError(
-                f"Depths must have 1 <= least <= greatest <= {MAX_DEPTH}, not {min_depth} and {max_depth}."
+                f"Depths must be from 1 to {MAX_DEPTH}, with the least first, not {min_depth} and "
+                f"{max_depth}."
             )
         self.numbers = range(count_up_to(min_depth - 1), count_up_to(max_depth))
 

@@ -57,4 +57,4 @@ def load_themes(chosen: str | Path | Theme | None = None) -> list[Theme]:
             f"There is no theme {str(chosen)!r}. Name a JSON file, or one of: {', '.join(ours)}."
         ) from None
     except (json.JSONDecodeError, UnicodeError) as error:
-        raise InputError(f"{path} is not JSON in UTF-8: {error}. Mend it.") from None
+        raise InputError(f"{path} is not JSON in UTF-8: {error}. Fix it, and save it as UTF-8.") from None

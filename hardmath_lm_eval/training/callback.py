@@ -43,7 +43,7 @@ class EvaluationCallback(TrainerCallback):  # type: ignore[misc]
         self, trainer: Any, tasks: Tasks, every: int = 500, output: str | Path | None = None, **settings: Any
     ) -> None:
         if type(every) is not int or every < 1:
-            raise InputError(f"every is a number of steps, from 1 up, not {every!r}.")
+            raise InputError(f"`every` must be a number of steps, at least 1, not {every!r}.")
         self.trainer, self.every = trainer, every
         self.output = Path(output or Path(trainer.args.output_dir, "evaluations")).expanduser()
         self.tokenizer = settings.pop("tokenizer", None) or trainer.processing_class
@@ -94,7 +94,7 @@ class EvaluationCallback(TrainerCallback):  # type: ignore[misc]
             for path in abandoned:
                 path.rename(aside / path.name)
             logger.warning(
-                "The evaluations after step %d are of other weights, and are now in %s", step, aside
+                "The evaluations after step %d came from earlier weights, and were moved to %s", step, aside
             )
         return str(folder)
 

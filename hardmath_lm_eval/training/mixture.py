@@ -77,7 +77,7 @@ def _shares(kind: str, given: Weights, known: Sequence[str]) -> dict[str, float]
 
 def mixture_of(families: Weights | None, levels: Weights, words: float, depths: Depths = DEPTHS) -> Mixture:
     if not isinstance(words, Real) or not 0 <= float(words) <= 1:
-        raise InputError(f"words is the share of problems that are set in a scene, 0 to 1, not {words!r}.")
+        raise InputError(f"`words` is the share of word problems, from 0 to 1, not {words!r}.")
     named = _shares(
         "family",
         list(FAMILIES) if families is None or families == "all" else families,

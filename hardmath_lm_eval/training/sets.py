@@ -37,7 +37,7 @@ class _Layout:
         if self.name not in LAYOUTS:
             raise InputError(f"There is no layout {self.name!r}. Choose one of: {', '.join(LAYOUTS)}.")
         if self.name == "verl" and not self.chat:
-            raise InputError("verl takes its prompts as chats. Leave chat on.")
+            raise InputError("verl takes its prompts as chats. Drop --no-chat, or chat=False.")
         prompts.require_problem_field(self.template, "The template")
 
     def _prompt(self, text: str) -> Any:

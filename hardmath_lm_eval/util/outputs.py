@@ -44,8 +44,8 @@ def require_writable(path: Path, job: str) -> None:
     is_empty = path.is_file() and not path.stat().st_size
     if path.exists() and not is_empty and not is_ours(path, job):
         raise InputError(
-            f"{path} exists, and is not as `hardmath {job}` wrote it, so it is not replaced. "
-            "Choose another --output, or delete the file."
+            f"{path} exists, and `hardmath {job}` did not write it or it was edited since, so it is not "
+            "replaced. Choose another --output, or delete the file."
         )
 
 

@@ -21,7 +21,7 @@ def test_the_demo_sets_our_verdicts_beside_math_verify(tmp_path):
     ours, theirs = (re.findall(rf"^{label}  +(\w+)", printed, re.M) for label in ("hardmath", "Math-Verify"))
     assert ours == ["right", "right", "right", "wrong", "wrong", "undecided", "partial"]
     assert theirs == ["right", "wrong", "wrong", "right", "right", "right", "needs"]
-    assert "second-thoughts" in (tmp_path / "demo.html").read_text(encoding="utf-8")
+    assert "examples" in (tmp_path / "demo.html").read_text(encoding="utf-8")
 
 
 def test_the_reference_of_commands_is_current(capsys):

@@ -71,7 +71,9 @@ def grade(
 
 def checked_tolerance(tolerance: float) -> Fraction:
     if isinstance(tolerance, bool) or not isinstance(tolerance, Real | Decimal) or not 0 <= tolerance < 1:
-        raise InputError(f"The tolerance is a share from 0 to below 1, as 0.01 for 1%, not {tolerance!r}.")
+        raise InputError(
+            f"The tolerance must be at least 0 and below 1, such as 0.01 for 1%, not {tolerance!r}."
+        )
     return Fraction(str(tolerance))
 
 

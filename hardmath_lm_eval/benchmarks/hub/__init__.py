@@ -24,7 +24,7 @@ def require_name(name: str, kind: str) -> None:
     """A namespace is one name, and a repository two with a slash."""
     if not re.fullmatch(_NAME if kind == "namespace" else f"{_NAME}/{_NAME}", name, re.ASCII) or ".." in name:
         example = "my-lab" if kind == "namespace" else "my-lab/my-model"
-        raise InputError(f"{name[:80]!r} is no Hub {kind}, which looks like {example}.")
+        raise InputError(f"{name[:80]!r} is not a valid Hub {kind}. Write one like {example}.")
 
 
 def _refusal(error: Exception) -> tuple[int | None, str]:
@@ -43,7 +43,7 @@ def _refusal(error: Exception) -> tuple[int | None, str]:
 def logged_in(purpose: str, if_refused: str = "Mend that, and try again.") -> Iterator[HfApi]:
     if not get_token():
         raise InputError(
-            f"To {purpose}, log in with `hf auth login`, or set HF_TOKEN to a token that may write."
+            f"To {purpose}, log in with `hf auth login`, or set HF_TOKEN to a token with write access."
         )
     try:
         yield HfApi()
@@ -111,8 +111,9 @@ def open_dataset(
         raise
     except Exception as error:  # the Hub's clients raise many unrelated kinds
         raise InputError(
-            f"{name} is no file, and does not load as a dataset: {' '.join(str(error).split())[:300]} "
-            "Check the name. A private one needs `hf auth login`, and one with several configs --subset."
+            f"{name} is not a file, and does not load as a dataset: {' '.join(str(error).split())[:300]} "
+            "Check the name. A private dataset needs `hf auth login`, and one with several configs needs "
+            "--subset."
         ) from None
     return list(arrow_records(table.with_format("arrow")[:].to_batches())), split
 

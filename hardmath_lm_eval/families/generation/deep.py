@@ -45,7 +45,9 @@ class DeepRows:
                 f"{self.family} has no depth {self.depth!r:.40}. Choose 1, 2 or 3, or 0 for their twins."
             )
         if self.twins and self.depth == TWINS:
-            raise InputError("Depth 0 holds the twins themselves. For pairs, choose the depth 1, 2 or 3.")
+            raise InputError(
+                "Depth 0 is the twins themselves. For pairs of problem and twin, choose depth 1, 2 or 3."
+            )
 
     @property
     def depths(self) -> Sequence[int]:

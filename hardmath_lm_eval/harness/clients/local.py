@@ -14,8 +14,8 @@ class _Local(WithTokenizer):
     def check(self, chat: bool) -> None:
         if chat and not self.template:
             raise InputError(
-                "The model has no chat template. Drop --apply_chat_template for a base model. A chat model "
-                "whose format is code needs `hardmath run`."
+                "The model has no chat template. Drop --apply_chat_template for a base model. If its chat "
+                "format is code rather than a template, use `hardmath run`."
             )
 
     def watching(self, endings: dict[str, str]) -> Any:

@@ -118,8 +118,8 @@ class _Server(Client):
                 progress.update(len(finished))
         if causes := [end.text for end in done.values() if end.finish_reason == "failed"]:
             raise InputError(
-                f"{len(causes)} of {len(done)} requests failed: {causes[0]}. With --use_cache FILE, or with "
-                "`hardmath run`, a second try keeps what has arrived."
+                f"{len(causes)} of {len(done)} requests failed: {causes[0]}. To keep responses between "
+                "tries, add --use_cache FILE or use `hardmath run`."
             )
         return done
 

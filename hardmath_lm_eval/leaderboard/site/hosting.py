@@ -143,7 +143,8 @@ def set_up(
         raise InputError(f"The workflow and the page on submitting need {flag}.")
     if not is_plain(source):
         raise InputError(
-            f"Run --set-up at the repository's top, with a plain DIR such as submissions, not {source}."
+            "Run --set-up in the repository's root, with a simple relative DIR such as submissions, not "
+            f"{source}."
         )
     owner = (owner or urlsplit(options.repository).path.strip("/").partition("/")[0]).removeprefix("@")
     if not re.fullmatch(r"[\w-]+(/[\w.-]+)?", owner):

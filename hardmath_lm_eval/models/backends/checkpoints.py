@@ -93,7 +93,7 @@ def parts_of(options: ModelOptions) -> Parts:
     model = Source(options.model, options.revision)
     if (other := options.arguments.get("pretrained", model.name)) != model.name:
         raise InputError(
-            f"Give --model {other}, and drop pretrained= from --model-args. --name sets a label."
+            f"Give --model {other}, and drop pretrained= from --model-args. To label the run, use --name."
         )
     if "subfolder" not in options.arguments:
         _require_model(model.name)

@@ -50,7 +50,10 @@ class Connection:
 
     def check(self) -> None:
         if self._is_named and not self.key:  # The name is not shown, since it may be the key itself.
-            raise InputError("--api-key-env takes the name of a variable that holds the key. It is not set.")
+            raise InputError(
+                "The variable that --api-key-env names is not set. Give the variable's name, not the key "
+                "itself."
+            )
         if self.base_url == providers.OPENAI and not self.key:
             raise InputError("Set OPENAI_API_KEY, or name another server with --base-url.")
         if not (self.key.isascii() and self.key.isprintable()):

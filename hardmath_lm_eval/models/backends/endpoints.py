@@ -54,8 +54,8 @@ class Ollama:
 
     def _out_of_reach(self) -> InputError:
         return InputError(
-            f"This server is Ollama, whose /v1 drops the start of a long exchange in silence, and {self.url} "
-            "does not answer. Give Ollama's own address as --base-url."
+            f"This server is Ollama, but {self.url} does not answer, and its /v1 would silently cut long "
+            "prompts. Give Ollama's own address as --base-url."
         )
 
     def __call__(self, fields: Fields, timeout: float) -> Reply:

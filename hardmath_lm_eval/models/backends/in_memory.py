@@ -137,7 +137,9 @@ def unwrapped(model: Any) -> Any:
     while (inner := model._modules.get("module") or model._modules.get("_orig_mod")) is not None:
         model = inner
     if not hasattr(model, "generate") or model.config.is_encoder_decoder:
-        raise InputError(f"A {type(model).__name__} is no causal language model. Use AutoModelForCausalLM.")
+        raise InputError(
+            f"A {type(model).__name__} is not a causal language model. Use AutoModelForCausalLM."
+        )
     return model
 
 

@@ -180,7 +180,8 @@ class LocalBackend(Backend):
             raise InputError(f"{self.options.model} has no chat template. Drop --chat.")
         if self.options.thinking is not None and not has_template:
             raise InputError(
-                f"{self.options.model} has no chat template, so no switch for thinking. Drop the flag."
+                f"{self.options.model} has no chat template, so it has no switch for thinking. Drop "
+                "--thinking or --no-thinking."
             )
         return has_template
 

@@ -23,7 +23,7 @@ class WholeModel:
             key, saved, wanted = misfits[0]
             raise InputError(
                 f"In {name}, {key} has the shape {list(saved)}, but config.json asks for {list(wanted)}. "
-                "Save the model again whole; after sharded training, merge the shards first."
+                "Save the whole model again. After sharded training, merge the shards first."
             )
         if missing := sorted(dict(model.named_parameters()).keys() & report["missing_keys"]):
             others = "".join(

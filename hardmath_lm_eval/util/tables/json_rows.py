@@ -31,7 +31,7 @@ class _Shape:
 
 def record_of(place: str, value: Any) -> Record:
     if not isinstance(value, dict):
-        raise InputError(f"{place} is not an object with named fields. Mend or remove it")
+        raise InputError(f"{place} is not an object with named fields. Fix or remove it")
     return Record(place, value)
 
 
@@ -103,7 +103,7 @@ def _pandas_split(opened: Opener) -> Rows:
     names = [str(name) for _, name in _entries(opened, "columns")]
     for number, cells in _entries(opened, "data"):
         if not isinstance(cells, list) or len(cells) != len(names):
-            raise InputError(f"entry {number} does not have a value for each column. Mend or remove it")
+            raise InputError(f"entry {number} does not have a value for each column. Fix or remove it")
         yield Record(f"entry {number}", dict(zip(names, cells, strict=True)))
 
 

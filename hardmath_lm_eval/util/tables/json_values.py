@@ -27,7 +27,7 @@ def parse(text: str, place: str) -> Any:
     except json.JSONDecodeError as error:
         is_cut = error.pos == len(text) or error.msg.startswith("Unterminated")
         cause = "is cut off" if is_cut else f"is not valid JSON ({error.msg.removesuffix(' at')})"
-        raise InputError(f"{place} {cause}. Mend or remove it") from None
+        raise InputError(f"{place} {cause}. Fix or remove it") from None
     except RecursionError:
         raise limits.too_deep(place) from None
     except (ValueError, ArithmeticError):
@@ -91,7 +91,7 @@ class Document:
         try:
             parser.close()
         except ijson.JSONError:
-            raise InputError(f"line {self.line} is cut off. Mend or remove it") from None
+            raise InputError(f"line {self.line} is cut off. Fix or remove it") from None
         yield from events
 
     def entries(self, opening: Event) -> Iterator[tuple[str, Event]]:

@@ -19,7 +19,7 @@ def check_size(size: int, place: str) -> None:
 
 
 def too_deep(place: str) -> InputError:
-    return InputError(f"{place} is nested too deeply: the limit is {NESTING} levels. Mend or remove it")
+    return InputError(f"{place} is nested too deeply: the limit is {NESTING} levels. Fix or remove it")
 
 
 def check_nesting(value: Any, place: str) -> None:
@@ -40,5 +40,5 @@ def check_nesting(value: Any, place: str) -> None:
 def check_expansion(expanded: int, packed: int) -> None:
     if expanded > FREE_EXPANSION and expanded > EXPANSION * packed:
         raise InputError(
-            f"it expands over the limit of {EXPANSION} times its size. If that is right, unpack it"
+            f"it expands over the limit of {EXPANSION} times its size. If you trust the file, unpack it first"
         )

@@ -90,7 +90,7 @@ def shards_of(path: Path) -> list[Path]:
         with path.open("rb") as pipe:
             return [_copied(pipe, str(path))]
     if not (matches := list(map(Path, glob.glob(str(path), recursive=True)))):
-        raise InputError(f"{path} does not exist.")
+        raise InputError(f"{path} does not exist. Check the path.")
     return _in_order(
         {file for match in matches for file in (_in_folder(match) if match.is_dir() else [match])}
     )

@@ -38,7 +38,9 @@ def holds_data(cells: Sequence[Any], names: list[str], place: str) -> bool:
         return bool(texts)
     keys = list(map(column_key, texts))
     if keys != header and sorted(keys) == sorted(header):
-        raise InputError(f"{place} names the columns again in another order. Give every part one order")
+        raise InputError(
+            f"{place} names the columns again in another order. Put the columns in the same order throughout"
+        )
     return keys != header
 
 
@@ -59,7 +61,7 @@ def _check_width(cells: list[str], names: list[str], delimiter: str, place: str)
     is_split_number = len(cells) > width and cells[width - 1][-1:].isdigit() and cells[width][:1].isdigit()
     if len(cells) < width or any(cells[len(names) :]) or is_split_number:
         cause = "is cut off" if len(cells) < width else f"has a {delimiter!r} outside quotes"
-        raise InputError(f"{place} has {len(cells)} of {width} fields, so it {cause}. Mend or remove it")
+        raise InputError(f"{place} has {len(cells)} of {width} fields, so it {cause}. Fix or remove it")
 
 
 def csv_rows(text: TextIO, is_header: IsHeader) -> Iterator[Record]:
@@ -90,5 +92,5 @@ def csv_rows(text: TextIO, is_header: IsHeader) -> Iterator[Record]:
             place, row_size = f"line {skipped + reader.line_num + 1}", 0
     except csv.Error as error:
         raise InputError(
-            f"the row at {place} is cut off or badly quoted ({error}). Mend or remove it"
+            f"the row at {place} is cut off or badly quoted ({error}). Fix or remove it"
         ) from None

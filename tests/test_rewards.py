@@ -183,7 +183,7 @@ def test_missing_columns_are_named():
 
 def test_a_verl_row_without_its_question_says_so(ode, monkeypatch):
     monkeypatch.setattr("hardmath_lm_eval.rewards._warned", [])
-    with pytest.raises(InputError, match="has no question.* That has: index"):
+    with pytest.raises(InputError, match="has no question.* Its extra_info has: index"):
         compute_score("hardmath_ode", ode["solution"], ode["answer"], {"index": 3})
     with pytest.warns(UserWarning, match="has no question"):
         compute_score("mine", ode["solution"], ode["answer"])

@@ -137,7 +137,7 @@ def test_a_loaded_model_answers_as_its_folder_does_and_is_left_as_it_was(tmp_pat
     assert state() == before
     assert texts == list(evaluate(folder, TASK, backend="hf", **settings).texts())
     assert texts == list(evaluate(model, TASK, **settings).texts())
-    with pytest.raises(InputError, match="no causal language model"):
+    with pytest.raises(InputError, match="not a causal language model"):
         evaluate(torch.nn.Linear(1, 1), TASK)
     with pytest.raises(InputError, match="Give its tokenizer"):
         evaluate(tiny_models.model(), TASK)

@@ -185,7 +185,7 @@ LISTED = [row(["$\\frac{1}{2}$", "3"], answer) for answer in ("0.5, 3", "3, 0.5"
 def test_a_list_of_golds_is_never_guessed(name):
     save(LISTED) if name == "in.csv" else write_json_lines(Path(name), LISTED)
     for read in (graded, lambda name: read_problems(Origin(name))):
-        with pytest.raises(InputError, match="--gold-lists alternatives or --gold-lists parts"):
+        with pytest.raises(InputError, match="--gold-lists alternatives.*--gold-lists parts"):
             read(name)
     with pytest.raises(InputError, match="`gold_lists:`"):
         Equivalent().apply([["1"]], LISTED[:1])

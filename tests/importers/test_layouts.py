@@ -443,7 +443,7 @@ def test_a_sheets_totals_and_its_longest_cell():
     put("in.csv", "topic,id,gold,response\nmean,1,4,\nsum,sum,4,\n,Total,8,\n")
     assert column(grade("in.csv")) == ["no_answer", "no_answer", "bad_gold"]
     pd.DataFrame([{"gold": 1, "response": f"{boxed(1)} or not".ljust(32_767, ".")}]).to_excel("in.xlsx")
-    with pytest.raises(InputError, match="row 2.*a spreadsheet cuts"):
+    with pytest.raises(InputError, match="row 2.*a spreadsheet has probably cut"):
         grade("in.xlsx")
 
 

@@ -189,7 +189,7 @@ def test_who_may_see_openais_key(url, is_sent):
 
 
 def test_a_named_key_is_all_that_is_sent(monkeypatch):
-    with pytest.raises(InputError, match="It is not set"):
+    with pytest.raises(InputError, match="names is not set"):
         api(api_key_env="MINE").check()
     for name, value in {
         "MINE": "mine",

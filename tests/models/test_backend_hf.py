@@ -119,7 +119,7 @@ def test_each_switch_for_thinking(model, ending, thinks):
 @pytest.mark.parametrize(("ending", "tokens"), [("", 4096), ("{{ messages[0].thinking }}<think>", 32768)])
 def test_a_template_without_a_switch(model, ending, tokens):
     assert with_template(model, TURNS + ending).default_tokens == tokens
-    with pytest.raises(InputError, match="no switch for thinking.*Drop the flag"):
+    with pytest.raises(InputError, match="no switch for thinking.*Drop"):
         with_template(model, TURNS + ending, thinking=False).render(HELLO)
 
 

@@ -39,7 +39,7 @@ def test_the_source_is_never_replaced_and_another_run_is_refused(tmp_path, grade
     mine = write_json_lines(tmp_path / "mine.jsonl", [{"problem": "What is 1 + 1?", "answer": "2"}])
     with pytest.raises(InputError, match="would replace"):
         hardmath("select", mine, "--run", graded, "--output", mine)
-    with pytest.raises(InputError, match="has no problem of"):
+    with pytest.raises(InputError, match="has none of the problems"):
         hardmath("select", mine, "--run", graded, "--output", tmp_path / "kept.csv")
 
 

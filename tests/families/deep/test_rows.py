@@ -252,7 +252,7 @@ def test_the_rows_do_not_depend_on_the_workers():
     [
         ("resonance", 1, {"depth": 4}, "no depth 4. Choose 1, 2 or 3, or 0"),
         ("resonance", 1, {"depth": True}, "no depth True"),
-        ("resonance", 1, {"depth": 0, "twins": True}, "holds the twins themselves"),
+        ("resonance", 1, {"depth": 0, "twins": True}, "is the twins themselves"),
         ("resonance", 10**9, {"depth": 2}, "at most 1,500 distinct problems at depth 2 in its train split"),
         ("resonance", 0, {}, "positive integer"),
         ("resonance", 1, {"level": "hard"}, "no levels, ranges or word problems"),

@@ -154,7 +154,7 @@ def test_a_check_grades_only_what_changed_and_refuses_a_copy():
     assert "Accepted: new" in hardmath("leaderboard", "all", "--check", "all/new")
     assert not Path("leaderboard").exists()
     assert check(ALL, [ALL]).rejected.keys() == {"broken", "copy"}
-    with pytest.raises(InputError, match="all/nwe is in no bundle"):
+    with pytest.raises(InputError, match="all/nwe is not a bundle"):
         hardmath("leaderboard", "all", "--check", "all/nwe")
 
 

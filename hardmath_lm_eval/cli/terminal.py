@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import fill
 from typing import TypeVar
 
 from rich import box, progress
@@ -29,33 +30,45 @@ def tracked(items: Iterable[Item], description: str, total: int | None = None) -
         yield from bar.track(items, total=total)
 
 
-def _blocks(columns: list[Column], width: int) -> Iterator[list[Column]]:
-    """Figures are never folded. Those that do not fit follow below, beside the first column again."""
-    labels, *rest = columns
+def _width(columns: Sequence[Column]) -> int:
+    return sum(max(map(cell_len, column)) + _GAP for column in columns) - _GAP
+
+
+def _draw(columns: Sequence[Column], width: int) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    headers, *rows = zip(*columns, strict=True)
+    for header in headers:
+        table.add_column(Text(header), overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    Console(width=width).print("", table)
+
+
+def _draw_figures(labels: Column, columns: list[Column], width: int) -> None:
+    """A figure is never folded. Columns of zeros give way first, and then the table goes on below."""
+    is_too_wide = _width([labels, *columns]) > width
+    zeros = [column for column in columns if is_too_wide and not "".join(column[1:]).strip("0.")]
     block = [labels]
-    for column in rest:
-        needed = sum(max(map(cell_len, cells)) + _GAP for cells in (*block, column)) - _GAP
-        if needed > width and len(block) > 1:
-            yield block
+    for column in (column for column in columns if column not in zeros):
+        if block[1:] and _width([*block, column]) > width:
+            _draw(block, width)
             block = [labels]
         block.append(column)
-    yield block
+    _draw(block, width)
+    if zeros:
+        say(fill(f"Zero in every row: {', '.join(column[0] for column in zeros)}.", width))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A column with nothing in it is left out."""
-    columns = [[harmless(str(cell)) for cell in column] for column in zip(headers, *rows, strict=True)]
-    columns[1:] = [column for column in columns[1:] if set(column[1:]) - {"", "-"}]
-    has_prose = any(len(cell) > _LONGEST_FIGURE for column in columns[1:] for cell in column[1:])
+    labels, *columns = ([harmless(str(cell)) for cell in cells] for cells in zip(headers, *rows, strict=True))
+    columns = [column for column in columns if set(column[1:]) - {"", "-"}]
     console = Console()
-    width = console.width if console.is_terminal else 2 * WIDTH if has_prose else WIDTH
-    for block in [columns] if has_prose else _blocks(columns, min(width, WIDTH)):
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for header, *_ in block:
-            table.add_column(Text(header), overflow="fold")
-        for row in list(zip(*block, strict=True))[1:]:
-            table.add_row(*map(Text, row))
-        Console(width=width).print("", table, "")
+    if any(len(cell) > _LONGEST_FIGURE for column in columns for cell in column[1:]):  # Prose may be folded.
+        _draw([labels, *columns], console.width if console.is_terminal else 2 * WIDTH)
+    else:
+        _draw_figures(labels, columns, min(console.width, WIDTH) if console.is_terminal else WIDTH)
+    print()
 
 
 def say(*lines: str) -> None:

@@ -101,7 +101,7 @@ def _unseen_opening(replies: Sequence[Reply]) -> str:
     if any(openings) and not opening and not all(reply.finish_reason for reply in replies):
         raise InputError(
             "Some responses close a reasoning trace that they never opened, so the others may be cut-off "
-            """drafts. Say whether the model's template opens one: --metadata '{"trace_opened": true}'."""
+            """drafts. If the model's template opens one, add --metadata '{"trace_opened": true}'."""
         )
     return opening
 

@@ -33,11 +33,13 @@ def test_the_reference_of_commands_is_current(capsys):
 
 def test_wide_figures_go_on_below_and_empty_columns_are_left_out(capsys):
     scores = [f"5{digit}.0 [40.0, 60.0]" for digit in range(8)]
-    print_table(["set", "unused", *"abcdefgh"], [["algebra", "-", *scores], ["geometry", "", *scores]])
+    rows = [["algebra", "-", "0.0", *scores], ["geometry", "", "0.0", *scores]]
+    print_table(["set", "unused", "partial", *"abcdefgh"], rows)
     printed = capsys.readouterr().out
     assert max(map(len, printed.splitlines())) <= 100
     assert printed.count("algebra") == 2 and "unused" not in printed
     assert all(printed.count(score) == 2 for score in scores)
+    assert "Zero in every row: partial." in printed
 
 
 @pytest.mark.parametrize(("installer", "program"), [("pip", sys.executable), ("uv", "uv")])

@@ -285,7 +285,7 @@ def test_a_flag_can_be_for_one_file():
 def test_a_bundle_leaves_own_problems_out():
     Path("mine.csv").write_text(table(), encoding="utf-8")
     evaluate("hardmath_fresh_nondim_numeric,mine.csv", "out", half)
-    assert "again: mine" in hardmath("submit", "out", "--output", "bundle")
+    assert "ranks them: mine" in hardmath("submit", "out", "--output", "bundle")
     assert {line["task"] for line in json_lines("bundle/responses.jsonl")} == {
         "hardmath_fresh_nondim_numeric"
     }

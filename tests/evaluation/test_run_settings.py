@@ -53,7 +53,7 @@ def test_vllm_without_its_extra_or_a_gpu(monkeypatch):
     monkeypatch.setattr("torch.accelerator.device_count", lambda: 0)
     installed = ModuleType("vllm")
     installed.__spec__ = ModuleSpec("vllm", None)
-    for module, message in ((None, "pip install .*vllm>="), (installed, "needs a GPU.*--backend hf")):
+    for module, message in ((None, "pip install .*vllm"), (installed, "needs a GPU.*--backend hf")):
         monkeypatch.setitem(sys.modules, "vllm", module)
         with pytest.raises(InputError, match=message):
             hardmath(*f"{DUMMY} --backend vllm".split())

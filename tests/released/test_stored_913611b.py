@@ -43,12 +43,12 @@ def released_rows(name):
 
 
 def assert_shows_the_released_figures(name, printed):
-    """Columns and rows may be added or moved, as long as a row's figures share a line with its name."""
+    """Columns and rows may be added or moved, if each figure but a zero stands beside its row's name."""
     rows = list(released_rows(name))
     assert rows
     for cells in rows:
         lines = [line for line in printed.splitlines() if cells[0] in line]
-        assert any(numbers(" ".join(cells)) <= numbers(line) for line in lines), f"{cells}\n{printed}"
+        assert set(numbers(" ".join(cells)) - numbers(" ".join(lines))) <= {0}, f"{cells}\n{printed}"
 
 
 def stored_json(name):

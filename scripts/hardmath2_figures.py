@@ -32,14 +32,16 @@ def print_audit(rows):
     print_table(
         ["Type", *STATUSES], ([name, *(count[s] for s in STATUSES)] for name, count in counts.items())
     )
-    print(f"{sum(bool(row['erratum']) for row in rows)} questions have an erratum.\n")
+    mended = [row for row in rows if row["erratum"]]
+    broken = sum(bool(row["ill_posed_as_published"]) for row in mended)
+    print(f"{len(mended)} questions have an erratum, without which {broken} are ill-posed.\n")
 
 
 def print_scores(rows, path):
     by_id, marks = {row["id"]: row for row in rows}, defaultdict(list)
     for record in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
         row = by_id.get(recognise(record["problem"]))
-        if row and not row["ill_posed"]:
+        if row and not row["ill_posed_as_published"]:  # the models saw no erratum
             verdict = item_of(row).grade(record["response"])
             by_key = hardmath2.key_score(record["response"], row)
             mark = record["authors_verdict"], by_key, verdict.score, verdict.status == "undecided"

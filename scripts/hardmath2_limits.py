@@ -290,6 +290,7 @@ TRUTHS: dict[str, Samples] = {
         lambda x, y, y1, y2, y3: y2**2 - y1 + 1 / (x**3 + 1), 0, [0, 1, 0, 1], (0.5, 0.2, 0.05)
     ),
     "nonlinear_ode/6": ode(lambda x, y, y1: 2 * x * y / (x**3 + y**3), 0, [1, 1], (1e6, 1e24, 1e96)),
+    "wkb/17": ode(lambda x, y, y1: 10 * np.exp(x) * y, 0, [0, 1], SMALL),
     "nonlinear_pde/9": blow_up(2),
     "nonlinear_pde/10": blow_up(4),
     "nonlinear_pde/11": first_correction(

@@ -21,7 +21,7 @@ from scipy.sparse.linalg import spsolve
 from hardmath_lm_eval.answers.latex.limits import Budget
 from hardmath_lm_eval.families.hardmath2 import checker_for
 from hardmath_lm_eval.families.hardmath2.quadrature import OnArrays
-from hardmath_lm_eval.families.hardmath2.solution import REFERENCES
+from hardmath_lm_eval.families.hardmath2.solution import REFERENCES, Solution
 from hardmath_lm_eval.families.numerics.formulas import read_formula
 
 SIZES = {"boundary_layers": 84, "wkb": 30}
@@ -138,7 +138,7 @@ def solve_layers(equation, mesh, count):
 
 
 def layer_samples(row, equation, window, count, places=None):
-    """Samples at the conditions, across the window, and wherever the solution bends near an anchor."""
+    """Samples at the conditions, across the window, and in each anchor's layer."""
     ends = [condition.place for condition in equation.conditions] + list(window)
     anchors = sorted(
         {min(ends), max(ends), row.turning_point if row.turning_point is not None else min(ends)}
@@ -153,10 +153,14 @@ def layer_samples(row, equation, window, count, places=None):
     )
     if places is None:
         nodes = {*across, *np.searchsorted(mesh, anchors)}
+        epsilon = equation.parameters["epsilon"]
+        widths = (0.4 * epsilon, 1.5 * epsilon, 0.7 * epsilon**0.5)
         for anchor in anchors:
             curvature = (mesh - anchor) ** 2 * abs(bend) / scale * (abs(mesh - anchor) < 0.03)
             bending = np.flatnonzero(curvature > max(0.05 * curvature.max(), 3e-3))
-            nodes |= {*bending[:: 1 + len(bending) // 14]}
+            # A faint layer bends too little to be found, and an answer may put one where there is none.
+            usual = np.searchsorted(mesh, anchor + np.outer((-1, 1), widths).ravel()).clip(max=len(mesh) - 1)
+            nodes |= {*(bending[:: 1 + len(bending) // 14] if len(bending) else usual)}
         places = [
             (np.searchsorted(mesh, c.place), c.order) for c in equation.conditions if low <= c.place <= high
         ]
@@ -165,7 +169,7 @@ def layer_samples(row, equation, window, count, places=None):
         ]
         for condition in equation.conditions:
             # Such a layer shows only in the slope.
-            distance = abs(mesh - condition.place) / equation.parameters["epsilon"]
+            distance = abs(mesh - condition.place) / epsilon
             places += [
                 (node, 1) for node in np.flatnonzero((0.04 < distance) & (distance < 3)) if condition.order
             ]
@@ -274,7 +278,7 @@ def ladders(row):
 def main(wanted):
     stored = dict(map(json.loads, REFERENCES.read_text().splitlines())) if wanted else {}
     rows = [checker_for(f"hardmath2/{stem}/{index}") for stem, size in SIZES.items() for index in range(size)]
-    rows = [row for row in rows if row.equation]
+    rows = [row for row in rows if isinstance(row, Solution) and row.equation]
     for row in rows:
         if row.id in wanted or not wanted:
             try:

@@ -3,6 +3,7 @@
 import yaml
 
 from ..families.hardmath2 import TYPES, checker_for
+from ..families.hardmath2.checker import repaired
 from ..grading import EQUATIONS
 from . import hardmath, sources
 from .benchmark import Benchmark, Repository, strings
@@ -23,14 +24,11 @@ SOURCES = {stem: sources.pinned(f"hardmath2/{stem}.yaml", _FOLDER, blob) for ste
 
 def _row(stem: str, index: int, published: Row) -> Row:
     checker = checker_for(f"hardmath2/{stem}/{index}")
-    question = published_question = published["prompt"].strip()
-    key = published["solution"].strip()
-    for misprint, repair in checker.errata:
-        question = question.replace(misprint, repair, 1)
+    published_question, key = published["prompt"].strip(), published["solution"].strip()
     return {
         "id": checker.id,
         "family": checker.family,
-        "question": question,
+        "question": repaired(published_question, checker.errata),
         "answer": None if checker.ill_posed else checker.answer or key,
         "verified": bool(checker.answer or checker.ill_posed),
         "published_question": published_question,
@@ -40,6 +38,7 @@ def _row(stem: str, index: int, published: Row) -> Row:
         "erratum": "; ".join(f"`{misprint}` is read as `{repair}`" for misprint, repair in checker.errata)
         or None,
         "ill_posed": checker.ill_posed or None,
+        "ill_posed_as_published": checker.ill_posed or checker.ill_posed_as_published or None,
         "grader": EQUATIONS.name,
     }
 
@@ -74,12 +73,12 @@ HARDMATH2 = Benchmark(
     strings("id", "family", "question", "answer")
     | {"verified": "bool"}
     | strings("published_question", "published_key", "key_status", "key_note", "erratum", "ill_posed")
-    | strings("grader"),
+    | strings("ill_posed_as_published", "grader"),
     rows,
     lambda row, count: hardmath.examples({"family": "laplace"}, count),  # it has no worked problems itself
     tuple(TYPES.values()),
     extras={"key_score": key_score},
-    digest="fd375a8ac107fed0",
+    digest="59dc82d072be8e18",
     version=1,
     title="HARDMath2",
     about="Graduate applied mathematics: boundary layers, WKB, nonlinear PDEs and integrals. An answer is "

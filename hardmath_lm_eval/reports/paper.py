@@ -45,7 +45,7 @@ def _note(runs: Sequence[Run], columns: overview.Columns, figures: Mapping[str, 
     for run in runs:
         faulty |= Counter(_set_name(task) for task, rows in run.left_out.items() for _ in rows)
     if counts := [f"{count:,} of {name}" for name, count in faulty.items()]:
-        said.append(f"Problems with a faulty key or question are left out: {listed(counts)}.")
+        said.append(f"Problems with a faulty key or an ill-posed question are left out: {listed(counts)}.")
     said += overview.caveats(runs, in_brief=True)
     if not any(map(provenance, runs)):
         said.append("Every verdict is by rule.")

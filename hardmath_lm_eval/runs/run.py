@@ -63,9 +63,7 @@ class Run:
         """For each task that has rows in no score, how many they are, and why."""
         sentences = []
         for task, faults in self.left_out.items():
-            rows = (
-                f"{len(faults):,} faulty rows of {task} are" if faults[1:] else f"1 faulty row of {task} is"
-            )
+            rows = f"{len(faults):,} rows of {task} are" if faults[1:] else f"1 row of {task} is"
             shown = [fault[:150] for fault in faults[:3]] + (["and others"] if faults[3:] else [])
             sentences.append(f"{rows} left out ({'; '.join(shown)}).")
         return sentences

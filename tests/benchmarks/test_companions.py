@@ -113,4 +113,4 @@ def test_a_run_keeps_each_sources_rule_and_its_report_says_what_was_left_out(mix
         hardmath("run", "--model", "org/model", "--base-url", url, "--output", run, *flags)
     assert [attempt.verdict.correct for attempt in open_run(run).attempts] == [False, False, True, True]
     hardmath("report", run, "--output", tmp_path / "report.md")
-    assert "1 faulty row of mine is left out (line 5, id f" in (tmp_path / "report.md").read_text()
+    assert "are left out: 1 of mine" in (tmp_path / "report.md").read_text()

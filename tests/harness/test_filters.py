@@ -64,7 +64,7 @@ def test_both_methods_score_and_are_reported(evaluate):
     assert list(run.texts()) == [row["reply"] for row in ROWS[:3]] * 2
     printed = hardmath("report", "out")
     assert "partial" not in printed.partition("Scores")[0]
-    assert "SymPy decided" in printed and "1 faulty row of" in printed
+    assert "SymPy decided" in printed and "1 row of" in printed
     hardmath("grade", "out")
     assert [row["status"] for row in json_lines("out.graded.jsonl")] == [
         "right",

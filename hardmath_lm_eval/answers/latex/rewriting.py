@@ -113,7 +113,7 @@ _MEASURE_WORD = re.compile(
     r"(?<=[\d}])\s?(?:\\text\{\s?)?[个只本人种岁天次条张件名元块辆颗朵页位组棵项][\u4e00-\u9fff]{0,6}?(?<![或不多半万千百亿上下右])\s?\}?[。.]?\Z"
 )
 _PYTHON = re.compile(r"\b(?:sympy|sp|np|numpy|math|cmath)\.(?=[A-Za-z])")
-_NUMBERED = re.compile(r"(?<![A-Za-z\\])([axtC])(\d)(?![\d.])")
+_NUMBERED = re.compile(r"(?<![A-Za-z\\])(?<!frac )([axtC])(\d)(?![\d.])")
 
 
 def _from_unicode(text: str) -> str:

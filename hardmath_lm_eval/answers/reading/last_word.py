@@ -12,6 +12,7 @@ _MOST_VALUES = 12  # that are looked at, from the end
 # What may follow the value that ends a statement, such as a counting word in another script.
 _AFTER_STATEMENT = re.compile(r"(?:instead|after all|[^\x00-\x7f]{0,6})(?:,? ?not .*)?[.!]?")
 _AFTER_COUNT = re.compile(r"(?:[^\W\d]+ ?){0,3}(?:, not .*)?[.!]?")
+_NAME_BEFORE = re.compile(r"(?<!\S)[A-Za-z] ?=\Z")
 _NO_VALUE = re.compile(r"\A\\?[A-Za-z]+\Z|\\to\b|[<>]|\\[lgn]eq?\b")  # a letter or a condition
 
 
@@ -40,7 +41,9 @@ def last_word(text: str, answer: Box, problem: str) -> str:
             continue
         if cues.CONFIRMATION.search(passage, value.end - answer.end):
             break
-        if "=" in answer.content and "=" in value.content and _name(value) != _name(answer):
+        # In plain text, the name stands before the value and not in it.
+        stated = name[0] if (name := _NAME_BEFORE.search(said)) else value.content
+        if "=" in answer.content and "=" in stated and _name(stated) != _name(answer.content):
             continue
         if objection:
             return value.content if "=" in answer.content else value.content.rpartition("=")[2].strip()
@@ -51,8 +54,8 @@ def last_word(text: str, answer: Box, problem: str) -> str:
     return ""
 
 
-def _name(equation: Box) -> str:
-    return equation.content.partition("=")[0].replace(" ", "")
+def _name(equation: str) -> str:
+    return equation.partition("=")[0].replace(" ", "")
 
 
 def _last_end(cue: re.Pattern[str], passage: str) -> int:

@@ -15,7 +15,6 @@ __all__ = ["CHECKERS", "DATA", "TYPES", "Checker", "checker_for", "recognise"]
 DATA = Path(__file__).with_name("data")
 # By the `check` of a row.
 CHECKERS: dict[str, type[Checker]] = {
-    "equal": Checker,
     "expansion": Expansion,
     "pde": Pde,
     "solution": Solution,

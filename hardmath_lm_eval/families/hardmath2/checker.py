@@ -1,7 +1,7 @@
 """What every row of HARDMath2's data has, and the plainest rule: the answer equals ours."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -38,6 +38,7 @@ TYPES = {
 _PRECISIONS = (96, 384, 1536, 6144)  # bits, tried in turn
 _POINTS = 5  # at which two formulas are compared
 _EXACTLY, _ROUNDED = 1e-9, 2e-3  # relative tolerances, without and with decimals
+_UNITS = [Fraction(1, 10**places) for places in range(1, 25)]
 
 
 def value_at(formula: Node, point: Point, budget: Budget, floor: float = 0.0) -> Ball:
@@ -54,6 +55,29 @@ def tolerance_for(*formulas: Node) -> float:
     decimals = (part for formula in formulas for part in tree.walk(formula) if part.op == "decimal")
     is_rounded = any(10 % part.value.denominator for part in decimals)  # it has two places or more
     return _ROUNDED if is_rounded else _EXACTLY
+
+
+def unrounded(formula: Node) -> Iterator[Node]:
+    """The formula with each rounded decimal in turn moved by a unit of its last place.
+
+    A short one such as 0.25 is exact. Any other has three figures or more, though 0.0520 is read as 0.052.
+    """
+    for decimal in {part for part in tree.walk(formula) if part.op == "decimal"}:
+        units = (unit for unit in _UNITS if not decimal.value % unit and decimal.value >= 100 * unit)
+        is_exact = decimal.value.denominator <= 10 and decimal.value < 10
+        if not is_exact and (unit := next(units, None)):
+            moves = {decimal: tree.number(decimal.value + unit)}
+            yield tree.rewrite(formula, lambda part, moves=moves: moves.get(part, part))  # type: ignore[misc]
+
+
+def repaired(text: str, errata: Sequence[tuple[str, str]]) -> str:
+    for misprint, repair in errata:
+        text = text.replace(misprint, repair, 1)
+    return text
+
+
+def shown(numbers: Sequence[float]) -> str:
+    return ", ".join(f"{number:.2g}" for number in numbers)
 
 
 class Checker(BaseModel, Rule[Sequence[Node] | None]):
@@ -76,7 +100,9 @@ class Checker(BaseModel, Rule[Sequence[Node] | None]):
     key: Literal["sound", "faulty", "one_of_several", "unverified"] = "unverified"
     note: str = ""  # what is wrong with the key, or why the problem is unverified
     ill_posed: str = ""  # the reason
+    ill_posed_as_published: str = ""  # the reason, where the errata remove it
     errata: tuple[tuple[str, str], ...] = ()  # a few characters of the question, and their replacement
+    key_errata: tuple[tuple[str, str], ...] = ()  # likewise, where a slip makes the key unreadable
 
     @property
     def family(self) -> str:
@@ -93,7 +119,7 @@ class Checker(BaseModel, Rule[Sequence[Node] | None]):
         return grade_against(response, self, None) if self.answer else self.grade_by_key(response, key)
 
     def grade_by_key(self, response: str, key: str) -> Verdict:
-        if not (formulas := self.read(key)):
+        if not (formulas := self.read(repaired(key, self.key_errata))):
             return Verdict.faulty_gold("the published key is missing or is no formula")
         return grade_against(response, self, formulas)
 
@@ -112,7 +138,11 @@ class Checker(BaseModel, Rule[Sequence[Node] | None]):
     def mark(self, candidates: list[Candidate], truth: Sequence[Node] | None, budget: Budget) -> Marks:
         """Every formula that is offered must be right."""
         formulas = self.formulas(candidates) or [None]
-        return Marks.worst([self._mark_formula(formula, truth, budget) for formula in formulas], "formulas")
+        each = [self._mark_formula(formula, truth, budget) for formula in formulas]
+        if (worst := Marks.worst(each, "formulas")).cause is not Cause.SEVERAL_ANSWERS:
+            return worst
+        place, wrong = next((place, marks) for place, marks in enumerate(each, 1) if not marks.score)
+        return worst._replace(reason=f"formula {place} of the {len(each)} offered is wrong: {wrong.reason}")
 
     def _mark_formula(self, formula: Node | None, key: Sequence[Node] | None, budget: Budget) -> Marks:
         if formula is None:
@@ -130,11 +160,19 @@ class Checker(BaseModel, Rule[Sequence[Node] | None]):
 
     def compare(self, formula: Node, golds: Sequence[Node], name: str, budget: Budget) -> Marks:
         for gold in golds:
-            tolerance = tolerance_for(formula, gold)
-            pairs = ((self.value(formula, at, budget), self.value(gold, at, budget)) for at in self.points())
-            if not any(abs(given - true) > tolerance * abs(true) for given, true in pairs):
+            if all(self._agree(formula, gold, point, budget) for point in self.points()):
                 return Marks(1.0, f"it equals {name}")
         return Marks(0.0, f"it differs from {name}")
+
+    def _agree(self, formula: Node, gold: Node, point: Point, budget: Budget) -> bool:
+        """They may differ by what the rounding of their decimals explains."""
+        given, true = (self.value(side, point, budget) for side in (formula, gold))
+        shifts = [
+            abs(self.value(other, point, budget) - value)
+            for side, value in ((formula, given), (gold, true))
+            for other in unrounded(side)
+        ]
+        return not abs(given - true) > _EXACTLY * abs(true) + sum(shifts)
 
     def value(self, formula: Node, point: Point, budget: Budget, floor: float = 0.0) -> Ball:
         return value_at(formula, point, budget, floor)
@@ -142,10 +180,11 @@ class Checker(BaseModel, Rule[Sequence[Node] | None]):
     def points(self) -> list[Point]:
         """The same arbitrary values of the variables on every machine."""
         draw = random.Random(0).uniform
-        return [
-            {name: Fraction(draw(*self.ranges.get(name, (0.3, 0.9)))) for name in self.variables}
-            for _ in range(_POINTS)
-        ]
+        ranges = {name: self.range_of(name) for name in self.variables}
+        return [{name: Fraction(draw(*ends)) for name, ends in ranges.items()} for _ in range(_POINTS)]
+
+    def range_of(self, variable: str) -> tuple[float, float]:
+        return self.ranges.get(variable, (0.3, 0.9))
 
     def measure(self, candidates: list[Candidate], budget: Budget) -> list[Measure]:
         """Formulas with the same values vote together."""

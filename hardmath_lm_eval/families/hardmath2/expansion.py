@@ -11,9 +11,10 @@ from ...answers.latex.limits import Budget
 from ...answers.latex.tree import Node
 from ...answers.reading.formulas.spec import AnswerSpec
 from ..problem import Marks
-from .checker import Checker, tolerance_for
-from .limit import PRECISION, along, respelled, shown, size_of, vanishes, with_arbitrary_constants
+from .checker import Checker, shown, tolerance_for
+from .limit import PRECISION, along, respelled, size_of, vanishes, with_arbitrary_constants
 from .quadrature import without_integrals
+from .trial import Trial
 
 # Functions that only give an integral a name.
 _INTEGRALS = frozenset("Si Ci Ei expint uppergamma lowergamma polygamma besselk".split())
@@ -32,6 +33,7 @@ class Expansion(Checker):
     is_fixed: bool = False  # a prescribed truncation or a fixed parameter: each stage must agree
     tolerances: tuple[float, ...] = ()  # for each term, where fair methods differ
     has_free_constant: bool = False  # that may be added
+    conditions: tuple[str, ...] = ()  # of a PDE, where the terms alone cannot show them
     branches: tuple[str, ...] = ()  # the expansions of other solutions
     also: tuple[str, ...] = ()  # answers to another fair reading of the question
 
@@ -50,13 +52,16 @@ class Expansion(Checker):
         # A coefficient may be left as an integral.
         formula, values = without_integrals(tree.rewrite(formula, _by_gamma), {}, budget, ())
         formula = tree.substitute(formula, {name: Node("ball", (), value) for name, value in values.items()})
-        if self.has_free_constant:
-            formula = with_arbitrary_constants(formula, self.variables)
+        formula = with_arbitrary_constants(formula, self.variables)
         others = [other for text in self.also for other in self.read(text)]
         if (marks := self.compare(formula, others, "a verified answer", budget)).score:
             return marks
         truths = (self.read(text)[0] for text in (self.answer, *self.branches))
-        return max((self._against(formula, truth, budget) for truth in truths), key=lambda marks: marks.score)
+        marks = max((self._against(formula, truth, budget) for truth in truths), key=lambda each: each.score)
+        trial, tolerance = Trial(formula, budget), tolerance_for(formula)
+        if marks.score and (fault := trial.failed_condition(self.conditions, self.points(), tolerance)):
+            return Marks(0.0, fault)
+        return marks
 
     def _against(self, formula: Node, truth: Node, budget: Budget) -> Marks:
         terms = algebra.terms(truth)

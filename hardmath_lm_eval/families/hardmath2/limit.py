@@ -66,7 +66,3 @@ def with_arbitrary_constants(formula: Node, variables: Sequence[str]) -> Node:
     free = sorted(tree.variables(formula) - set(variables))
     values = {name: tree.number(Fraction(73 + 13 * place, 101)) for place, name in enumerate(free)}
     return tree.substitute(formula, values)
-
-
-def shown(errors: Sequence[float]) -> str:
-    return ", ".join(f"{error:.2g}" for error in errors)

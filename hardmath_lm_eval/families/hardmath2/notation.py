@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from ...answers.latex import tree
-from ...answers.latex.rewriting import with_special_functions
+from ...answers.latex.rewriting import SCRIPT, with_special_functions
 from ...answers.latex.tree import Node
 from ..numerics.formulas import read_formula
 
@@ -16,10 +16,11 @@ _DEFINITIONS = {
 }
 _GROUP = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})"
 _SPELLINGS = (
-    (r"(?<![{\\A-Za-z])(Ei|Ai|Bi)(?=\s?(?:\\left)?\()", r"\\operatorname{\1}"),
     (rf"B_\{{({_GROUP}{{1,60}})\}}\s?(?:\\[!,]\s?)?(\\left|\\[Bb]igg?l?)?\(", r"\\Psi\2(\1,"),
     (rf"B(\s?(?:\\left)?\({_GROUP}{{1,60}}?)(?<!\\);", r"\\Psi\1,"),
 )
+_LETTERED = frozenset([r"\gamma", "I_", "J_", "K_", "Y_"])  # functions, unless the answer defines them
+_DEFINED = re.compile(rf"([IJKY]_){SCRIPT}(?:\([^()]{{1,20}}\))?\s?(?:=|\\approx)")
 _CASES = re.compile(r"\\begin\{d?cases\}(.{1,2000}?)\\end\{d?cases\}", re.DOTALL)
 _NEW_ROW = re.compile(r"\\\\(?:\[[^\]]{1,10}\])?")
 _AROUND_A_CELL = re.compile(r"\\text\{\s?(?:for|if|when)\s?\}|\\q?quad|(?<!\\)[,.;]\s?$")
@@ -29,7 +30,8 @@ _LESS, _MORE = re.compile(r"<|\\le(?:q(?:slant)?)?(?![a-z])"), re.compile(r">|\\
 def respelled(content: str) -> str:
     for pattern, usual in _SPELLINGS:
         content = re.sub(pattern, usual, content)
-    return _CASES.sub(_as_steps, with_special_functions(content, frozenset([r"\gamma"])))
+    letters = _LETTERED - set(_DEFINED.findall(content))
+    return _CASES.sub(_as_steps, with_special_functions(content, letters))
 
 
 def _as_steps(cases: re.Match[str]) -> str:

@@ -1,7 +1,7 @@
 """Boundary layers and WKB: an answer is right if its error against the numerical solution keeps falling."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -17,14 +17,13 @@ from ...answers.reading.formulas.candidates import Candidate
 from ...answers.reading.formulas.spec import AnswerSpec
 from ..problem import Marks
 from . import notation
-from .checker import Checker, Point, value_at
+from .checker import Checker, Point, shown, unrounded, value_at
 from .quadrature import without_integrals
 
 REFERENCES = Path(__file__).with_name("data") / "solutions.jsonl"  # written by scripts/hardmath2_solutions.py
 _NOISE = 1e-6  # an error that the reference cannot tell from none
 _FIXED = 5e-3  # the error allowed where epsilon is a given number
 _MOST_ROUNDING = 0.02
-_UNITS = [Fraction(1, 10**places) for places in range(1, 17)]
 _SLOWLY = 0.7  # of the error left after a stage, where it falls at all
 _LARGEST = 0.2  # a last error above this fell only by chance, as near a false resonance
 _INSIDE = Fraction(1, 10**20)  # samples are moved by this, since x Ei(x) has only a limit at 0
@@ -81,7 +80,6 @@ class Solution(Checker):
     parameters: tuple[Mapping[str, float], ...] = ({},)
     oscillates_or_grows: bool = False  # so that errors are relative to the envelope
     fall: float = 0.4  # the share of the error that may be left after a stage
-    also: tuple[str, ...] = ()  # answers to another fair reading of the question
 
     @property
     def spec(self) -> AnswerSpec:
@@ -90,6 +88,13 @@ class Solution(Checker):
     def formulas(self, candidates: list[Candidate]) -> list[Node | None]:
         return [formula and notation.defined(formula) for formula in super().formulas(candidates)]
 
+    def range_of(self, variable: str) -> tuple[float, float]:
+        """Far into a limit, formulas that differ would agree."""
+        if not self.equation or self.windows or variable != self.variables[0]:
+            return super().range_of(variable)
+        places = [sample.place for sample in ladders_of(self.id)[0][0].samples]
+        return min(places), max(places)
+
     def value(self, formula: Node, point: Point, budget: Budget, floor: float = 0.0) -> Ball:
         formula, point = without_integrals(formula, point, budget, sorted({0, self.turning_point or 0}))
         return value_at(formula, point, budget, floor)
@@ -97,9 +102,6 @@ class Solution(Checker):
     def check(self, formula: Node, budget: Budget) -> Marks:
         if not self.equation:
             return super().check(formula, budget)
-        others = [other for text in self.also for other in self.read(text)]
-        if (marks := self.compare(formula, others, "a verified answer", budget)).score:
-            return marks
         for ladder in ladders_of(self.id):
             if not (marks := self._climb(formula, ladder, budget)).score:
                 break
@@ -121,7 +123,7 @@ class Solution(Checker):
         """The error that need not fall: the reference's own, and what the formula's rounding explains."""
         if len(ladder) == 1:
             return _FIXED
-        floor, others = _NOISE, list(_unrounded(formula))
+        floor, others = _NOISE, list(unrounded(formula))
         misses = self.misses(formula, ladder[-1], budget) if others else []
         for other in others:
             shifts = map(sub, self.misses(other, ladder[-1], budget), misses)
@@ -136,37 +138,25 @@ class Solution(Checker):
             bounds = [error * share**stages for stages, error in enumerate(earlier, 1)]
             return last <= floor or (bool(bounds) and last <= min(_LARGEST, *bounds))
 
-        def shown(errors: Sequence[float]) -> str:
+        def by_stage(errors: Sequence[float]) -> str:
             name = "epsilon" if self.epsilons else self.variables[0]
             places = [stage.parameters.get(name, stage.samples[0].place) for stage in ladder]
-            return f"{_listed(errors)} at {name} = {_listed(places)}"
+            scale = "envelope" if self.oscillates_or_grows else "solution's size"
+            return f"{shown(errors)} of the {scale} at {name} = {shown(places)}"
 
         at_conditions = [_sizes(self.misses(formula, stage, budget, stage.conditions)) for stage in ladder]
         for condition, *errors in zip(self.conditions, *at_conditions, strict=False):
             if not falls(errors, _SLOWLY):
-                return Marks(0.0, f"it fails the condition {condition}: the error is {shown(errors)}")
+                return Marks(0.0, f"it fails the condition {condition}: the error is {by_stage(errors)}")
         greatest = [max(_sizes(self.misses(formula, stage, budget))) for stage in ladder]
         if falls(greatest, self.fall):
-            return Marks(1.0, f"it solves the problem: the greatest error is {shown(greatest)}")
+            return Marks(1.0, f"it solves the problem: the greatest error is {by_stage(greatest)}")
         fault = "is not of the order asked for" if falls(greatest, _SLOWLY) else "does not solve the equation"
-        return Marks(0.0, f"it {fault}: the greatest error is {shown(greatest)}")
+        return Marks(0.0, f"it {fault}: the greatest error is {by_stage(greatest)}")
 
 
 def _sizes(misses: Iterable[Ball]) -> list[float]:
     return [float(abs(miss)) for miss in misses]
-
-
-def _listed(numbers: Sequence[float]) -> str:
-    return ", ".join(f"{number:.2g}" for number in numbers)
-
-
-def _unrounded(formula: Node) -> Iterator[Node]:
-    """The formula with each decimal of three figures or more moved by a unit of its last place."""
-    for decimal in {part for part in tree.walk(formula) if part.op == "decimal"}:
-        unit = next((unit for unit in _UNITS if not decimal.value % unit), None)
-        if unit and decimal.value >= 100 * unit:
-            moves = {decimal: tree.number(decimal.value + unit)}
-            yield tree.rewrite(formula, lambda part, moves=moves: moves.get(part, part))  # type: ignore[misc]
 
 
 def _slope(formula: Node, variable: str, step: Fraction) -> Node:

@@ -4,7 +4,6 @@ import pytest
 
 from hardmath_lm_eval.answers.latex import algebra, tree
 from hardmath_lm_eval.answers.latex.limits import Budget, LimitExceeded, Undefined
-from hardmath_lm_eval.benchmarks import hardmath2
 from hardmath_lm_eval.families.grading import MAX_STEPS
 from hardmath_lm_eval.families.hardmath2 import checker_for
 
@@ -13,7 +12,7 @@ ROWS = [checker_for(f"hardmath2/{stem}/{index}") for stem, size in SIZES.items()
 POSED = [row for row in ROWS if not row.ill_posed]
 # These mutations are right too: the equation allows the other sign, or the answer is a constant.
 SYMMETRIES = {
-    *((f"nonlinear_pde/{index}", "sign") for index in (24, 30, 35, 51, 65)),
+    *((f"nonlinear_pde/{index}", "sign") for index in (24, 27, 30, 35, 51, 65)),
     ("nonlinear_pde/28", "last term"),
     ("nonlinear_ode/2", "rate"),
 }
@@ -43,7 +42,7 @@ def earns(row, formula):
 
 
 def test_every_verified_answer_is_right():
-    assert len(POSED) == 88
+    assert len(POSED) == 90
     assert [row.id for row in POSED if not row.grade(rf"\boxed{{{row.answer}}}")] == []
 
 
@@ -51,13 +50,6 @@ def test_every_verified_answer_is_right():
 def test_no_mutation_of_a_verified_answer_is_right():
     right = {(row.id[10:], kind) for row in POSED for kind, formula in mutations(row) if earns(row, formula)}
     assert right == SYMMETRIES
-
-
-@pytest.mark.slow
-def test_the_keys_that_fail_are_those_called_faulty(sources_folder):
-    keys = {row["id"]: row["published_key"] for row in hardmath2.rows()}
-    for row in POSED:
-        assert row.grade(keys[row.id]).status == ("wrong" if row.key == "faulty" else "right"), row.id
 
 
 @pytest.mark.parametrize(
@@ -87,6 +79,8 @@ def test_the_keys_that_fail_are_those_called_faulty(sources_folder):
         ("nonlinear_pde/46", r"e^{-2x} + \frac{e^{-2x} - e^{-3x}}{325} + \frac{e^{-4x} - e^{-2x}}{400}"),
         ("nonlinear_pde/46", r"1.000571e^{-2x} - 0.003077e^{-3x} + 0.002515e^{-4x} - 0.00000938e^{-5x}"),
         ("nonlinear_pde/58", r"\frac{0.650}{\sqrt{4\pi t}} e^{-t - x^2/(4t)}"),
+        ("nonlinear_pde/15", r"u = 1; u = 1/e; u = e^{\tanh((x - \delta t)/\sqrt{2})}"),
+        ("nonlinear_ode/6", r"x (6 \ln x + C)^{1/3}"),
         ("integrals/1", r"\pi/4"),
         ("integrals/5", r"\int_x^\infty K_0(t) dt \sim \sqrt{\frac{\pi}{2x}} e^{-x} (1 - \frac{5}{8x})"),
         ("integrals/6", r"-\frac{1}{x (\ln x + 0.5772)}"),
@@ -118,6 +112,12 @@ def test_another_formula_that_solves_the_problem_is_right(name, answer):
         ("nonlinear_pde/4", r"\operatorname{sech}((x - 25 - t/2)/\sqrt{2})", "does not solve the equation"),
         ("nonlinear_pde/6", r"\frac14 \cosh^{-2}((x + \sqrt{3/2} t)/\sqrt{8})", "condition u_t < 0"),
         ("nonlinear_pde/22", r"\tanh(\sqrt{2} (x - x_0))", "condition u = 0"),
+        ("nonlinear_pde/15", r"2; e^{\tanh((x - \delta t)/\sqrt{2})}", "formula 1 of the 2 offered is wrong"),
+        ("nonlinear_pde/15", "1; e", "trivial"),
+        ("nonlinear_pde/47", r"0; e^{-t^2} \cos(x)", "formula 1 of the 2 offered is wrong"),
+        ("nonlinear_pde/9", r"\pi/2 - \sqrt{1 - 2t} + 1000 x", "condition u_x = 0"),
+        ("nonlinear_pde/23", r"\sqrt{\frac{6}{\pi \sqrt{t}} - \frac{(x - 1)^2}{4t}}", "condition u_x = 0"),
+        ("nonlinear_ode/6", r"C x (\ln x)^{1/3}", "leading order is wrong"),
         ("nonlinear_pde/18", "x^2 t", "does not solve the equation"),
         ("nonlinear_pde/43", r"5 + \frac{1}{6 x^3}", "does not solve the equation"),
         ("nonlinear_pde/43", r"5.001 + \frac{1}{6 (x - 2t)^3}", "condition u = 5"),

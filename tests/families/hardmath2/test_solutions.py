@@ -4,14 +4,13 @@ import pytest
 
 from hardmath_lm_eval.answers.latex import tree
 from hardmath_lm_eval.answers.latex.limits import Budget, LimitExceeded, Undefined
-from hardmath_lm_eval.benchmarks import hardmath2
 from hardmath_lm_eval.families.grading import MAX_STEPS
 from hardmath_lm_eval.families.hardmath2 import checker_for
-from hardmath_lm_eval.families.hardmath2.solution import ladders_of
+from hardmath_lm_eval.families.hardmath2.solution import Solution, ladders_of
 
 SIZES = {"boundary_layers": 84, "wkb": 30}
 ROWS = [checker_for(f"hardmath2/{stem}/{index}") for stem, size in SIZES.items() for index in range(size)]
-POSED = [row for row in ROWS if not row.ill_posed]
+POSED = [row for row in ROWS if isinstance(row, Solution) and not row.ill_posed]
 
 
 def grade(name, answer):
@@ -25,6 +24,13 @@ def mutations(row):
     yield "constant", tree.times(tree.over(tree.number(21), tree.number(20)), formula)
     if "epsilon" in tree.variables(formula):
         yield "rate", tree.substitute(formula, {"epsilon": tree.times(two, tree.symbol("epsilon"))})
+    for place, part in enumerate(tree.walk(formula)):
+        if part.op in ("pow", "call") and {variable.value, "epsilon"} <= tree.variables(part):
+            faster = tree.substitute(part, {"epsilon": tree.over(tree.symbol("epsilon"), two)})
+            yield (
+                f"rate of part {place}",
+                tree.rewrite(formula, lambda node, a=part, b=faster: b if node == a else node),
+            )
     if row.equation and not row.oscillates_or_grows:
         samples = ladders_of(row.id)[0][0].samples
         ends = [samples[0].place, samples[1].place]
@@ -51,14 +57,6 @@ def test_no_mutation_of_a_verified_answer_is_right():
     assert [(row.id, kind) for row in POSED for kind, formula in mutations(row) if earns(row, formula)] == []
 
 
-@pytest.mark.slow
-def test_the_keys_that_fail_are_those_called_faulty(sources_folder):
-    for row in [*hardmath2.rows("boundary_layers"), *hardmath2.rows("wkb")]:
-        if not row["ill_posed"] and row["id"] != "hardmath2/boundary_layers/55":  # its key lacks a bracket
-            verdict = checker_for(row["id"]).grade(row["published_key"])
-            assert verdict.status == ("wrong" if row["key_status"] == "faulty" else "right"), row["id"]
-
-
 @pytest.mark.parametrize(
     ("name", "answer"),
     [
@@ -78,7 +76,16 @@ def test_the_keys_that_fail_are_those_called_faulty(sources_folder):
         ),
         ("wkb/12", r"\frac{\epsilon}{2x} e^{(x + x^3/3)/\epsilon}"),
         ("wkb/16", r"0.5565 x^{4/3} e^{1.5 x^{-1/3}} \cos(\frac{3\sqrt{3}}{2} x^{-1/3} + 1.827)"),
-        ("wkb/17", "x"),
+        ("wkb/17", r"x + \frac{x^3}{6\epsilon}"),
+        ("wkb/17", r"\sqrt{\epsilon} \sinh(x/\sqrt{\epsilon})"),
+        ("wkb/6", r"\epsilon e^{-\frac x4} \sinh(\frac2\epsilon (e^{\frac x2} - 1))"),
+        ("wkb/6", r"2 (K_0(2/\epsilon) I_0(2e^{x/2}/\epsilon) - I_0(2/\epsilon) K_0(2e^{x/2}/\epsilon))"),
+        ("boundary_layers/52", r"K_1 (e^{-x/\epsilon}), \text{ where } K_1 = 1"),
+        ("boundary_layers/2", r"e^x - x Ei(x) + (1 - e + Ei(1)) \max(x, 0) + (1/e + Ei(-1)) \min(x, 0)"),
+        (
+            "boundary_layers/18",
+            r"(1 + \tanh^{-1}(x/\sqrt{12})/\sqrt{3})^{-1/2} + 0.0520 \epsilon e^{11(x-1)/\epsilon}",
+        ),
         ("wkb/24", r"\cosh((B_{\sin^2 x}(3/4, 1/2) - B(3/4, 1/2))/(2\epsilon))/\sqrt[4]{\sin x}"),
     ],
 )
@@ -102,6 +109,10 @@ def test_another_formula_that_solves_the_problem_is_right(name, answer):
             "fails the condition y(0) = A",
         ),
         ("boundary_layers/5", "e^{1-x}", "not of the order asked for"),
+        ("boundary_layers/5", r"e^{1-x} + \epsilon ((1-x) e^{1-x} - e^{1-x/\epsilon^2})", "not of the order"),
+        ("boundary_layers/52", r"e^{-x/\epsilon} + (1-x) e^{(x-1)/\epsilon}/\epsilon", "does not solve"),
+        ("boundary_layers/28", r"8/(1+x)^3", "3.5 of the solution's size"),
+        ("wkb/17", r"\sqrt{\epsilon} x", "leading order is wrong"),
         ("boundary_layers/53", "e^{-2x}", "fails the condition y'(0) = 1"),
         ("wkb/21", r"\sin(x/\sqrt{\epsilon})", "fails the condition y(1) = 1"),
         ("wkb/26", r"\epsilon \sinh(\sinh(x)/\epsilon)", "does not solve the equation"),

@@ -179,7 +179,7 @@ UNREAL = _cue(r"""
 ASKED_SUBJECT = _cue(rf"""
     (?:{_RESULT}|total|count)(?: \w+ly| then| should| must)* (?:is|be|becomes|to)(?: \w+ly)?:?$
     it(?:['’]s| (?:\w+ ){{0,2}}(?:is|be|to))$
-    the (?P<noun>[a-z]+) (?:is|equals)$
+    the (?!{_RESULT}|total|count)(?P<noun>[a-z]+) (?:is|equals)$
     i\b(?! ?[=.])|we(?: \w+)? (?:get|got|find|obtain|arrive at|settle on|go with|say|prefer|make it)$
 """)
 OTHER_SUBJECT = _cue(r"""

@@ -31,7 +31,8 @@ def last_word(text: str, answer: Box, problem: str) -> str:
         gap = words(text[answer.end : value.start])
         objection, remark = (_last_end(cue, gap) for cue in (cues.OBJECTION, cues.REMARK))
         said, rest = lead(text, value.start), tail(text, value.end)
-        is_count = objection > remark and value.content.isdigit()
+        counts_what_is_asked = said.endswith("there are") and rest.rstrip(".!") in request(problem)
+        is_count = (objection > remark or counts_what_is_asked) and value.content.isdigit()
         ends_it = (_AFTER_COUNT if is_count else _AFTER_STATEMENT).fullmatch(rest)
         if not ends_it or cues.OPERAND.search(said) or _NO_VALUE.search(value.content):
             continue

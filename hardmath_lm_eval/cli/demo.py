@@ -5,7 +5,11 @@ from typing import Annotated
 from typer import Option
 
 EXAMPLES = Path(__file__).with_name("examples.jsonl")
-_PEER_SAYS = {True: "right", False: "wrong", None: "no verdict, as it ran out of time"}
+_PEER_SAYS: dict[float | None, str] = {
+    True: "right",
+    False: "wrong",
+    None: "no verdict, as it ran out of time",
+}
 
 
 def demo(output: Annotated[Path, Option(help="The report's page.")] = Path("demo.html")) -> None:

@@ -37,7 +37,8 @@ def _who_leads(standing: Mapping[str, Estimate]) -> str:
     leaders = [name for name in standing if isinstance(standing[name], Leading)]
     if len(leaders) > 1:
         behind = " The others are behind." if len(leaders) < len(ranked) else ""
-        return f"these problems cannot tell {listed(leaders)} apart.{behind}"
+        names = listed([f'"{name}"' if " " in name else name for name in leaders])
+        return f"there is no clear winner: chance could explain the gap between {names}.{behind}"
     if leaders == ranked[:1]:
         return f"{leaders[0]} is best, and its lead is real."
     if leaders:
@@ -51,7 +52,7 @@ def _leaders(by_task: _Standings) -> Iterator[str]:
         if len(standing) > 1:
             tasks[_who_leads(standing)].append(task)
     for sentence in sorted(tasks, key=lambda sentence: -len(tasks[sentence])):
-        yield f"On {listed(tasks[sentence])}, {sentence}"
+        yield f"On the task{'s' if tasks[sentence][1:] else ''} {listed(tasks[sentence])}, {sentence}"
 
 
 def _guessing(runs: Sequence[Run], by_task: _Standings) -> Iterator[str]:

@@ -62,7 +62,7 @@ def adopt(path: Path, job: str) -> None:
         give_receipt(path, job)
 
 
-def cannot_write(path: Path, error: OSError) -> InputError:
+def cannot_write(path: Path | str, error: OSError) -> InputError:
     advice = (
         "Free some space and repeat the command" if error.errno in NO_SPACE else "Choose another --output"
     )

@@ -83,7 +83,7 @@ def test_saved_responses_are_reused_only_on_request(tmp_path):
         ({"model": lambda prompts: prompts[1:]}, "a text for each"),
         ({"model": lambda prompts: [None] * 6}, "a text for each"),
         ({"model": 7}, "a name, a loaded model or a function"),
-        ({"model": "dummy", "tokenizer": object()}, "tokenizer's name"),
+        ({"model": "dummy", "tokenizer": object()}, "both by name"),
         ({"tasks": "hardmath_frsh"}, "Did you mean hardmath_fresh"),
         ({"tasks": []}, "Name a task"),
         ({"limit": 0}, "from 1 up"),

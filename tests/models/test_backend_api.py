@@ -354,7 +354,7 @@ def test_the_default_limit_follows_the_flags():
     [
         ({"repetition_penalty": 0}, "above 0"),
         ({"temperature": float("nan")}, "--temperature"),
-        ({"base_url": "http://localhost:port/v1"}, "looks like"),
+        ({"base_url": "http://localhost:port/v1"}, "look like"),
         ({"api_key_env": "MINE"}, "is for a server"),
         ({"thinking": True, "chat": False}, "Drop --no-chat"),
         ({"arguments": "tensor_parallel_size=two"}, "tensor_parallel_size must be a whole number"),

@@ -47,7 +47,8 @@ def test_the_overview_marks_what_is_not_shown_to_be_behind():
     assert [isinstance(row[1], Leading) for row in table.rows] == [False, True, True, False]
     assert table.rows[-1] == ["problems", 60]
     assert findings(runs) == [
-        "On responses, these problems cannot tell m50 and m48 apart. The others are behind."
+        "On the task responses, there is no clear winner: chance could explain the gap between m50 and m48. "
+        "The others are behind."
     ]
     assert "its lead is real" in findings(runs[:2])[0]
     assert titled(runs, "responses by topic").headers == ["model", "a", "b"]
@@ -223,5 +224,5 @@ def test_the_findings_name_the_best_overall_and_say_each_thing_once():
 
     assert findings([run("weak", 3), run("strong", 27)]) == [
         "strong scores most overall, with 90.0% on average against 10.0% for weak, and its lead is real.",
-        "On a, b and c, strong is best, and its lead is real.",
+        "On the tasks a, b and c, strong is best, and its lead is real.",
     ]

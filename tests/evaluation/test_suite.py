@@ -203,7 +203,7 @@ def test_the_recipe_for_ray(server):
     text = SUITE.format(url=url, samples=2)
     suite(text, "--output", "whole")
     (recipe,) = re.findall(
-        r"(?s)```python\n(import .*?ray.*?)```", (CHECKOUT / "docs/running.md").read_text()
+        r"(?s)```python\n(import .*?ray.*?)```", (CHECKOUT / "docs/release-table.md").read_text()
     )
     # The dashboard's process is left out, since even when it is off it asks which cloud it is in.
     local = """ray._private.node.Node.start_api_server = lambda *_, **__: None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from helpers import hardmath
-from training.recipes import blocks
+from manual import blocks, hardmath_commands
 
 from hardmath_lm_eval import open_run
 
@@ -17,8 +17,8 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
 
 
-def followed(heading):
-    Path("recipe.py").write_text(blocks(heading)["python"])
+def followed(heading, page="docs/training.md"):
+    Path("recipe.py").write_text(blocks(page, heading)[0].text)
     return runpy.run_path("recipe.py", run_name="__main__")
 
 
@@ -31,7 +31,7 @@ def test_grpo():
     trainer = followed("GRPO with TRL")["trainer"]
     assert evaluated_steps(trainer, "arithmetic_stories") == [0, 2]
     assert {"rewards/reward/mean", "rewards/format_reward/mean"} <= trainer.state.log_history[-1].keys()
-    hardmath(*blocks("GRPO with TRL")["sh"].split()[1:])
+    hardmath(*hardmath_commands(blocks("docs/training.md", "GRPO with TRL")[1])[0])
     assert Path("curve.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -43,7 +43,7 @@ def test_sft():
     assert open_run("sft/evaluations/step-2").name == "sft step 2"
 
 
-def test_evaluate(capsys):
-    made = followed("Evaluating from Python")
+def test_evaluate():
+    made = followed("From Python", "docs/running.md")
     golds = [one.item.gold for one in made["run"].attempts]
-    assert made["score"].value == golds.count("12") / 50 and "depth 4" in capsys.readouterr().out
+    assert made["score"].value == golds.count("12") / 50 and "depth 4" in set(made["verdicts"]["subject"])

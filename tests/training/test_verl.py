@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from helpers import boxed, hardmath
-from training.recipes import blocks
+from manual import blocks, hardmath_commands
 
 
 @pytest.mark.slow
@@ -20,10 +20,10 @@ def test_verl_reads_our_file_and_each_manager_calls_our_reward(tmp_path, monkeyp
     from verl.workers.reward_manager import BatchRewardManager, NaiveRewardManager
 
     monkeypatch.chdir(tmp_path)
-    recipe = blocks("verl")
-    hardmath(*recipe["sh"].split()[1:])
+    command, overrides = blocks("docs/training.md", "verl")
+    hardmath(*hardmath_commands(command)[0])
     with initialize_config_dir(str(Path(verl.__file__).parent / "trainer/config"), version_base=None):
-        config = compose("ppo_trainer", recipe["text"].split())
+        config = compose("ppo_trainer", overrides.text.split())
     tokenizer, function = tiny_models.tokenizer(), get_custom_reward_fn(config)
     tokenizer.pad_token = tokenizer.eos_token
     rows = list(RLHFDataset(config.data.train_files, tokenizer, config.data))

@@ -83,8 +83,9 @@ def leaderboard(
             *(f"Wrote {path}" for path in written),
             f"The overall rank is fixed to {', '.join(board.average)}.",
             "Commit the files, add the secret HF_TOKEN, and require a code owner's review on main.",
-            "If an organisation owns the repository, name a user or a team with --owner.",
         )
+        if not owner:
+            say("If an organisation owns the repository, name a user or a team with --owner.")
     for table in words.tables(board):
         print_figures(table)
     say(

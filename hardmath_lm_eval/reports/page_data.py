@@ -29,7 +29,7 @@ _STATUSES = ("right", "partial", "wrong", "undecided", "no_answer")
 MARKS = (*_STATUSES, "cut_off", "failed", "gained", "lost", "decoy", "ruled")
 MOST_INLINE = 20_000_000  # bytes of packed text; a larger page is slow to open and too large to send
 _BITS = {None: 0, "other": 0} | {mark: 1 << place for place, mark in enumerate(MARKS)}
-_CHUNK = 1000  # responses, or fewer where they come to a megabyte
+_CHUNK = 4000  # responses, or fewer where they come to 4 MB; each file that a search loads has a cost
 # These are shown elsewhere, or of no use.
 _NO_TAGS = ("model", "task", "finish_reason", "parameters", "format_version", "published_key", "decoy")
 _LONGEST_TAG = 80  # a longer cell, such as a worked solution, is no tag
@@ -53,7 +53,7 @@ def _chunks(run: Run) -> Iterator[tuple[int, str]]:
     texts = (response.trace_and_reply for response in run.responses())
     waiting: deque[tuple[int, Future[str]]] = deque()
     with ThreadPoolExecutor(workers := min(usable_cores(), 4)) as pool:
-        for batch in batches(texts, _CHUNK, lambda pair: len(pair[0]) + len(pair[1])):
+        for batch in batches(texts, _CHUNK, lambda pair: (len(pair[0]) + len(pair[1])) // 4):
             waiting.append((len(batch), pool.submit(_packed_texts, batch)))
             if len(waiting) > 2 * workers:
                 size, oldest = waiting.popleft()

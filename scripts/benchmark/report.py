@@ -10,6 +10,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
+import psutil
 from measuring import command_cost, reading_seconds
 
 from hardmath_lm_eval import evaluate, load
@@ -32,6 +33,14 @@ const frame = () => new Promise((resume) => requestAnimationFrame(() => setTimeo
   while (document.getElementById("progress").textContent) await frame();
   done([waits, performance.now() - typed]);
 })();
+"""
+
+
+PASTING = """
+const [text, done] = arguments, start = performance.now();
+address.go(address.with({ q: text }));
+const poll = () => (scan.finished ? done(performance.now() - start) : setTimeout(poll, 20));
+poll();
 """
 
 
@@ -81,6 +90,12 @@ def busy_time(browser) -> float:
     return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
 
 
+def browser_cpu(browser) -> float:
+    """In all its processes and threads."""
+    processes = psutil.Process(browser.service.process.pid).children(recursive=True)
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
 def time_browser(page: Path) -> None:
     from selenium import webdriver
     from selenium.webdriver.support.ui import WebDriverWait
@@ -106,6 +121,12 @@ def time_browser(page: Path) -> None:
         waits, rest = browser.execute_async_script(TYPING, r"frac{123}{456}")
         print(f"beside a search of all texts, a key is drawn in {statistics.median(waits):.0f} ms (median)")
         print(f"every response is searched {rest / 1000:.1f} s after the last key")
+        browser.execute_script("address.go('#view=responses')")
+        for state in ("packed", "unpacked"):
+            before = browser_cpu(browser)
+            seconds = browser.execute_async_script(PASTING, f"Then x = {len(state)}") / 1000
+            spent = browser_cpu(browser) - before
+            print(f"a pasted search of {state} texts takes {seconds:.1f} s, and {spent:.1f} s of CPU in all")
 
 
 def main(flags) -> None:

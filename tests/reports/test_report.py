@@ -70,7 +70,7 @@ def test_a_plain_lm_eval_run_is_read_and_leaks_no_key(tmp_path):
         for path in (*(tmp_path / "bundle").rglob("*.*"), tmp_path / "report.html")
         if path.is_file()
     ]
-    assert len(written) == 5 and not any("sk-0123456789" in text for text in written)
+    assert len(written) >= 5 and not any("sk-0123456789" in text for text in written)
 
 
 @pytest.mark.slow

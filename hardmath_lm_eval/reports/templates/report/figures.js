@@ -1,8 +1,8 @@
 "use strict";
 // The figures at the head of the list, taken over the list's own selection as runs/scores.py takes them.
 const hasMark = (run, mark) => (place) => run.marks[place] & store.bits[mark];
-const rightIn = ({ entry, places }) => places.filter(hasMark(entry.run, "right")).length;
-const scoreIn = ({ entry, places }) => mean(places.map((place) => entry.run.scores[place]));
+const rightIn = ({ entry, places }) => (places === entry.samples ? entry.right : places.filter(hasMark(entry.run, "right")).length);
+const scoreIn = ({ entry, places }) => (places === entry.samples ? entry.score : mean(places.map((place) => entry.run.scores[place])));
 const figure = (text) => element("b.value", text);
 
 /** The chance that k of the samples hold a right one. */
@@ -56,9 +56,10 @@ function changeFact(members) {
 /** A line for each run. Twins have a line of their own, since they count in no score. */
 function drawFigures(scope) {
   const isOneTask = address.state.version || scope.every(({ entry }) => entry.set === scope[0].entry.set);
+  const byRun = Map.groupBy(isOneTask || address.state.run ? scope : [], ({ entry }) => entry.run);
   const lines = store.runs.flatMap((run) => [false, true].map((isTwin) => {
-    const members = scope.filter(({ entry }) => entry.run === run && entry.problem.isTwin === isTwin);
-    if (!members.length || (!isOneTask && !address.state.run)) return null;
+    const members = (byRun.get(run) ?? []).filter(({ entry }) => entry.problem.isTwin === isTwin);
+    if (!members.length) return null;
     const facts = [members[0].base && isOneTask && changeFact(members), ...scoreFacts(members).slice(isOneTask ? 0 : 1), shareFact(members, run)];
     const name = element("span.name", element("bdi", run.name), isTwin && element("span.tag", "twins"));
     return element("p", name, facts.filter(Boolean).map((fact) => element("span", fact)));

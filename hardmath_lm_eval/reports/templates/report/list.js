@@ -146,7 +146,7 @@ function drawControls(count) {
       store.sets.get(entry.set).add(entry.task);
     }
   }
-  const inTask = store.runs.flatMap((each) => each.entries.filter((entry) => isInTask(entry, task)));
+  const inTask = store.problems.map(({ entries }) => entries.find((entry) => isInTask(entry, task))).filter(Boolean);
   const parts = [...new Set(inTask.map((entry) => entry.part))].filter(Boolean).sort();
   setSelect("run", store.runs.map((run) => [run.name]));
   setSelect("task", [...store.sets].flatMap(([set, names]) => [...names].map((name) => [name, name === set ? name : `\u2003${name}`])));

@@ -41,7 +41,8 @@ function serveSearches(room) {
     try {
       const bytes = kept.get(name) ?? (await unpack(packed));
       if (!kept.has(name) && (room -= bytes.byteLength) >= 0) kept.set(name, bytes);
-      const parts = new TextDecoder().decode(bytes).split("\0");
+      const text = new TextDecoder().decode(bytes);
+      const parts = pattern.test(text) ? text.split("\0") : [];
       port.postMessage({ isKept: kept.has(name), hits: parts.flatMap((part, at) => (pattern.test(part) ? at >> 1 : [])) });
     } catch {
       port.postMessage({});
@@ -88,7 +89,7 @@ class Scan {
 
   start(progressed) {
     const pattern = patternOf(this.text);
-    let told = performance.now();
+    let due = performance.now() + 500;
     const work = async (reader, waiting) => {
       for (const chunk of waiting) {
         const hits = await reader.search(chunk, pattern);
@@ -96,10 +97,10 @@ class Scan {
         if (!hits) this.unread += chunk.end - chunk.start;
         for (const at of hits ?? []) this.hits.get(chunk.run).add(chunk.start + at);
         this.done += 1;
-        if (this.finished || performance.now() - told > 500) {
-          progressed();
-          told = performance.now();
-        }
+        if (!this.finished && performance.now() < due) continue;
+        const start = performance.now();
+        progressed();
+        due = start + Math.max(500, 10 * (performance.now() - start)); // Drawing takes a tenth of the time at most.
       }
     };
     readers.forEach((reader, place) => {

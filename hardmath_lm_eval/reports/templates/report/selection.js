@@ -46,23 +46,25 @@ function select(state) {
   const pattern = text && patternOf(text);
   const bit = verdict ? store.bits[verdict] : -1;
   const isPaired = !!(since || against);
-  const [scope, rows, tally] = [[], [], new Map()];
+  const [scope, rows] = [[], []];
+  const tally = new Uint32Array(1 << Object.keys(store.bits).length); // of each set of marks
   for (const problem of store.problems) {
     const inTask = entriesOf(problem, state);
     const entries = inTask.filter((entry) => (!run || entry.run.name === run) && (!isPaired || baseOf(entry, state)));
     if (!entries.length || OUTCOMES.get(outcome)?.(outcome === "disagree" ? inTask : entries) === false) continue;
     const isHit = !pattern || (state.in !== "responses" && pattern.test(problem.searched));
+    if (!isHit && !entries.some(({ run }) => scan?.hits.get(run).size)) continue;
     const listed = [];
     for (const entry of entries) {
       const { marks } = entry.run;
       const hits = scan?.hits.get(entry.run);
       const places = isHit && !tag ? entry.samples : entry.samples.filter((place) => (isHit || hits?.has(place)) && (!tag || tagsOf(entry.run, place).includes(tag)));
       if (!places.length) continue;
-      const member = { entry, places, base: isPaired && baseOf(entry, state) };
+      const member = { entry, places, listed: [], base: isPaired && baseOf(entry, state) };
       scope.push(member);
       if (isPaired && change && changeOf(member) !== change) continue;
       const ended = ending ? places.filter((place) => endingOf(marks[place]) === ending) : places;
-      for (const place of ended) tally.set(marks[place], (tally.get(marks[place]) ?? 0) + 1);
+      for (const place of ended) tally[marks[place]]++;
       member.listed = verdict ? ended.filter((place) => marks[place] & bit) : ended;
       if (member.listed.length) listed.push(member);
     }
@@ -72,7 +74,7 @@ function select(state) {
     const responses = sum(listed.map((member) => member.listed.length));
     rows.push({ problem, entries, listed, isHit, responses, key: ORDERS.get(sort)?.(entries) ?? rank + largestFirst / 2 });
   }
-  const count = (mark) => sum([...tally].map(([marks, number]) => (!mark || marks & store.bits[mark] ? number : 0)));
+  const count = (mark) => sum(tally.map((number, marks) => (!mark || marks & store.bits[mark] ? number : 0)));
   return { scope, rows: rows.sort((first, second) => first.key - second.key), count };
 }
 

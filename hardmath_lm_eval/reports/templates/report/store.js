@@ -1,6 +1,6 @@
 "use strict";
 // The index and the texts, as reports/page_data.py packs them.
-const KEPT_CHUNKS = 16; // of about a megabyte each
+const KEPT_CHUNKS = 16; // of about 4 MB each
 const store = { bits: {} };
 const unpackedChunks = new Map();
 const arrivedChunks = new Map();

@@ -30,6 +30,7 @@ class Scripted:
     thinks: bool = True
     rambles: bool = True
     context: int | None = None
+    own_opening: str = ""  # What it writes first, although its template shows no sign of a trace.
     bodies: list = field(default_factory=list)
 
     def __post_init__(self):
@@ -43,9 +44,10 @@ class Scripted:
         place, row = next((place, row) for place, row in enumerate(self.rows) if row["question"] in prompt)
         right, wrong = rf"\boxed{{{row['answer']}}}", r"\boxed{-7}"
         if place % 10 and self.rambles:
-            return self.tokenizer.encode(right + "\n" * limit)[:limit]
+            return self.tokenizer.encode(self.own_opening + right + "\n" * limit)[:limit]
         draft, answer = (right, wrong) if place % 10 else (wrong, right)
-        text = f"{draft}</think>{answer}" if prompt.endswith("<think>") else answer
+        has_trace = self.own_opening or prompt.endswith("<think>")
+        text = f"{self.own_opening}{draft}</think>{answer}" if has_trace else answer
         return [*self.tokenizer.encode(text), tiny_models.END][:limit]
 
     def force(self, monkeypatch):

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from ..answers.reading import traces
 from ..models.backends.base import before_stop
 from ..models.completion import Completion, Request
-from ..models.options import THINKING_MAX_TOKENS
 from ..runs.journal import TextPlace, joined
 from ..util.errors import InputError
 from ..util.spool import Spool
@@ -47,7 +46,7 @@ class Replies:
         self.wanted = sum(len(self._places(request)) for request in self._firsts)
         self._failures: Counter[str] = Counter()
         self._extensions: dict[Request, list[Request]] = {}
-        self._opening = traces.THINK if responder.options.trace_opened else ""
+        self._usual_opening = ""
 
     def __len__(self) -> int:
         return len(self.requests)
@@ -85,8 +84,11 @@ class Replies:
         completion = self._joined(request, latest)
         if completion.finish_reason == "failed":
             return completion, TextPlace()
-        whole = traces.reopened(completion.text, traces.opened_by(request.prompt) or self._opening)
-        text = before_stop(whole, self.responder.backend.stop_text(request))
+        backend = self.responder.backend
+        whole = traces.reopened(
+            completion.text, backend.opening(request.prompt, completion, self._usual_opening)
+        )
+        text = before_stop(whole, backend.stop_text(request))
         opening = whole[: len(whole) - len(completion.text)]
         return (
             completion._replace(
@@ -123,9 +125,8 @@ class Replies:
         responder = self.responder
         yield from responder.complete(list(self._firsts), progress)
         short = [request for request, cut in self._cut_off() if not cut.max_tokens]
-        # Where no reply has ended, one with more room shows whether the others are traces.
-        if short and not responder.options.max_tokens and responder.backend.needs_long_reply:
-            deque(responder.complete([short[0]._replace(max_tokens=THINKING_MAX_TOKENS)], progress), maxlen=0)
+        if probes := responder.backend.probes(short):
+            deque(responder.complete(probes, progress), maxlen=0)
         raised = {request: responder.at_default(request) for request in short}
         yield from self._extended({old: new for old, new in raised.items() if new != old}, progress)
         for had, extra in pairwise([0, *responder.extras]):
@@ -144,8 +145,7 @@ class Replies:
         if allowed != asked and allowed < self.responder.backend.default_tokens:
             self.lowered_limits.add(allowed)
         self.refused.update(completion.refused)
-        may_be_trace = completion.finish_reason == "length" and not completion.reasoned
-        if may_be_trace and self.responder.backend.may_hide_opening:
+        if self.responder.backend.may_be_draft(completion):
             self.maybe_drafts.add(place)
         else:
             self.maybe_drafts.discard(place)
@@ -168,7 +168,7 @@ class Replies:
                 yield place, completion
         options, backend = self.responder.options, self.responder.backend
         if options.trace_opened is None and (opening := traces.usual_opening(openings)):
-            self._opening, again = (
+            self._usual_opening, again = (
                 opening,
                 {place for place in range(len(self)) if place in self.noted} - closed,
             )

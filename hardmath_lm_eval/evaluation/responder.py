@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..models.backends.base import Backend, Finished
 from ..models.completion import Completion, Request
 from ..models.costs import Tokens, most_tokens
-from ..models.options import LEAST_ROOM, fitted
+from ..models.options import LEAST_ROOM
 from ..runs.journal import Journal, joined
 from ..runs.ledger import meter_for
 from ..runs.shards import Shard
@@ -91,14 +91,10 @@ class Responder:
     def key(self, request: Request) -> str:
         return hashlib.sha256(json.dumps([self.identity, *request], sort_keys=True).encode()).hexdigest()[:32]
 
-    def _room(self, prompt: str) -> int | None:
-        context, length = self.backend.context, self.backend.count_tokens(prompt)
-        return None if context is None or length is None else context - length
-
     def requests(self, asks: Sequence[Ask]) -> list[Request]:
         """Raises InputError for a prompt that leaves its response too little room. None is ever cut."""
         wanted = self.options.max_tokens
-        rooms = {prompt: self._room(prompt) for prompt in {ask.prompt for ask in asks}}
+        rooms = {prompt: self.backend.room(prompt) for prompt in {ask.prompt for ask in asks}}
         requests = []
         for ask in asks:
             room = rooms[ask.prompt]
@@ -110,9 +106,8 @@ class Responder:
                     + (f"Set --max-tokens {least} or less, use" if least > 0 else "Use")
                     + " fewer --shots, or give the model a longer context."
                 )
-            default = fitted(self.backend.default_tokens, room)
             sample = ask.sample if self.options.temperature else 0
-            requests.append(Request(ask.prompt, sample, wanted or default, ask.stop))
+            requests.append(Request(ask.prompt, sample, self.backend.limit(room), ask.stop))
         return requests
 
     def has(self, request: Request) -> bool:
@@ -127,7 +122,7 @@ class Responder:
     ) -> Iterator[tuple[Request, Completion]]:
         """Each of the requests, which are distinct, as it is ready: first those that the journal has."""
         for request, completion in self._complete(requests, progress):
-            self.backend.learn(completion)
+            self.backend.evidence.add(completion)
             yield request, completion
 
     def _complete(
@@ -217,6 +212,6 @@ class Responder:
             has_no_room = cut.max_tokens and cut.max_tokens < limit + had
             return None if has_no_room else request._replace(max_tokens=limit + extra)
         prompt = request.prompt + joined([cut.text, ""])
-        room = self._room(prompt)
+        room = self.backend.room(prompt)
         tokens = extra - had if room is None else min(extra - had, room)
         return request._replace(prompt=prompt, max_tokens=tokens) if tokens > 0 else None

@@ -1,5 +1,6 @@
 """Where our task files are, and how lm-eval is told."""
 
+import copy
 import functools
 import inspect
 from pathlib import Path
@@ -32,6 +33,28 @@ def add_tasks_to(manager: Any) -> None:
 
     with_our_tasks.finds_hardmath = True  # type: ignore[attr-defined]
     manager.__init__ = with_our_tasks
+    _keep_model_arguments()
+
+
+def _keep_model_arguments() -> None:
+    """A model is made before any task, so only here can two of its arguments be saved for the tasks."""
+    from lm_eval.api.model import LM
+    from lm_eval.utils import simple_parse_args_string
+
+    create = LM.create_from_arg_obj.__func__
+
+    def from_arguments(cls: type, arg_dict: dict[str, Any], additional_config: Any = None) -> Any:
+        arguments = dict(arg_dict)
+        if variables := arguments.get("chat_template_args"):  # VLLM would take enable_thinking out of them.
+            arguments["chat_template_args"] = copy.copy(variables)
+        if cls.__name__ == "HFLM" and (limit := arguments.pop("max_gen_toks", None)):  # It would fail on it.
+            cls = type(cls.__name__, (cls,), {"max_gen_toks": limit, "_max_gen_toks": limit})
+        return create(cls, arguments, additional_config)
+
+    def from_text(cls: type, arg_string: str, additional_config: Any = None) -> Any:
+        return from_arguments(cls, simple_parse_args_string(arg_string), additional_config)
+
+    LM.create_from_arg_obj, LM.create_from_arg_string = classmethod(from_arguments), classmethod(from_text)
 
 
 def register() -> None:

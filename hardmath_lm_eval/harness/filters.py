@@ -62,7 +62,7 @@ def _as_response(text: str) -> Reply:
     if _extracted(text) == NO_ANSWER and "boxed" not in text and text != "[invalid]":
         with suppress(NoAnswer, LimitExceeded):
             if "\n" not in text.strip() and final_answer(boxed) == text.strip():
-                return Reply(boxed)
+                return Reply.known(boxed)
     return Reply.known(text)
 
 

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import datasets
@@ -19,6 +20,7 @@ from ..benchmarks.cache import Row
 from ..benchmarks.loading import load
 from ..benchmarks.own import Origin, own_rows, read_problems
 from ..families import FAMILIES
+from ..models.options import ModelOptions
 from ..runs.logged import filtered_attempts, logged_verdicts
 from ..runs.regrade import attempt_at
 from ..runs.scores import TWIN_ACC, has_value, problem_value, time_outs, vote_metrics
@@ -26,9 +28,9 @@ from ..search.spaces import SpaceSettings, rows_of_kinds
 from ..search.stories import story_dataset, story_rows
 from ..util.errors import InputError
 from ..util.log import logger
-from .asking import Gate, restore_traces, settle
+from .asking import Gate, settled, with_traces
 from .clients import client_for
-from .clients.base import Reply
+from .clients.base import Reply, prompt_of
 from .evaluator import TaskUnavailable, ending_lm_eval, variables_of
 
 __all__ = ["Examples", "Grade", "MathTask", "dataset", "metrics", "prompt", "worked_solution"]
@@ -162,19 +164,17 @@ class MathTask(ConfigurableTask):  # type: ignore[misc]
         if (lm := variables_of("evaluate").get("lm")) is None:  # `hardmath run` asks the model itself.
             super().build_all_requests(**options)
             return
-        client, chat = client_for(lm, self.config.metadata), options["apply_chat_template"]
         with ending_lm_eval():
-            client.check(chat)
-            if chat:
-                options["chat_template"] = client.chat_template(options["chat_template"])
+            client = client_for(lm, settled(self, lm, options["apply_chat_template"]), self.config.metadata)
+            client.check()
+            if options["apply_chat_template"]:
+                options["chat_template"] = client.renderer(options["chat_template"])
             super().build_all_requests(**options)
-            settings = settle(self, client, chat)
-        Gate.before(lm, client).settings[self.task_name] = settings
+            Gate.before(lm).admit(self, client)
 
     def apply_filters(self) -> None:
-        if (lm := variables_of("evaluate").get("lm")) is not None:
-            with ending_lm_eval():
-                restore_traces(self, client_for(lm, self.config.metadata))
+        for instance in self.instances:  # Several processes pad their shares with further requests.
+            del instance.resps[instance.repeats :]
         super().apply_filters()
 
 
@@ -184,7 +184,11 @@ def prepare_other_task() -> None:
     if (task := running.get("task")) is None or isinstance(task, MathTask):
         return
     require_metrics(task)
-    client = client_for(running["lm"], task.config.metadata)
+    metadata = task.config.metadata or {}
+    options = ModelOptions(
+        "", chat=bool(running["apply_chat_template"]), trace_opened=metadata.get("trace_opened")
+    )
+    client = client_for(running["lm"], options, metadata)
     with ending_lm_eval():
         if client.end_of_trace:
             raise InputError(
@@ -192,7 +196,10 @@ def prepare_other_task() -> None:
                 f"line to the YAML of {task.task_name}: `class: !function "
                 "hardmath_lm_eval.harness.tasks.MathTask`"
             )
-        restore_traces(task, client)
+        asked = [(prompt_of(each), text) for each in task.instances for text in each.resps[: each.repeats]]
+        replies = iter(with_traces(client, [(prompt, client.read(prompt, text)) for prompt, text in asked]))
+        for instance in task.instances:
+            instance.resps[:] = islice(replies, instance.repeats)
 
 
 class Grade(VerdictFilter):

@@ -25,7 +25,7 @@ def run(respond, *flags):
 
     def answer(body, _):
         limits.append(body["max_tokens"])
-        return respond(int(re.search(r"\d+", body["messages"][-1]["content"])[0]), body)
+        return respond(int(re.search(r"Echo (\d+)", json.dumps(body))[1]), body)
 
     command = "run --model m --tasks a.csv --output out --no-math-verify --same-model".split()
     with model_server(answer) as url:
@@ -87,6 +87,13 @@ def test_a_run_that_stopped_anywhere_resumes_to_the_same_result():
 def test_a_model_without_a_trace_keeps_its_limit_and_its_cut_off_answer():
     assert run(lambda number, _: reply(boxed(number), "stop" if number else "length")) == [4096] * 4
     assert scores() == [1] * 4
+
+
+def test_a_stray_closing_does_not_undo_the_answers_to_prompts_that_are_seen_to_open_no_trace():
+    texts = [f"Hm.</think>{boxed(0)}", boxed(1), boxed(2), boxed(3)]
+    ending = lambda number: "length" if number == 3 else "stop"  # noqa: E731
+    run(lambda n, _: {"choices": [{"text": texts[n], "finish_reason": ending(n)}]}, "--no-chat")
+    assert scores() == [1, 1, 1, 0]
 
 
 def test_a_cut_off_answer_is_undecided_where_nothing_shows_whether_a_trace_was_open():

@@ -3,16 +3,18 @@
 import re
 import shlex
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from datasets import Dataset
 from helpers import CHECKOUT, hardmath, model_server
 from lm_eval.__main__ import cli_evaluate
+from lm_eval.api.model import LM
 from lm_eval.models.huggingface import HFLM
 from lm_eval.tasks import TaskManager
 from scripted_model import TASK, Scripted
 
-from hardmath_lm_eval import load, open_run, tasks_folder
+from hardmath_lm_eval import load, open_run, register, tasks_folder
 from hardmath_lm_eval.util.errors import InputError
 
 SERVERS = CHAT, COMPLETIONS = "local-chat-completions", "local-completions"
@@ -20,6 +22,7 @@ SERVERS = CHAT, COMPLETIONS = "local-chat-completions", "local-completions"
 
 @pytest.fixture
 def model(tmp_path):
+    register()
     return Scripted(tmp_path / "model", rambles=False)
 
 
@@ -40,6 +43,7 @@ def limits(results):
         ({"enable_thinking": False}, {}, 4096),
         ({}, {"apply_chat_template": False}, 4096),
         ({}, {"gen_kwargs": {"max_new_tokens": 99}}, 99),
+        ({"max_gen_toks": 99}, {}, 99),
         ({"max_length": 2048}, {}, 1664),
     ],
 )
@@ -47,6 +51,59 @@ def test_the_limit_is_that_of_hardmath_run(model, monkeypatch, arguments, option
     model.force(monkeypatch)
     results = model.plain("hf", arguments=arguments, limit=1, **options)
     assert limits(results) == {limit} and results["results"][TASK]["acc,none"] == 1
+
+
+def test_a_local_model_that_shows_a_trace_gets_the_longer_limit(tmp_path, monkeypatch):
+    model = Scripted(tmp_path, thinks=False, rambles=False, own_opening="<think>")
+    model.force(monkeypatch)
+    monkeypatch.setattr("hardmath_lm_eval.models.backends.model.DEFAULT_MAX_TOKENS", 8)
+    results = model.plain("hf", limit=1)
+    assert limits(results) == {32768} and results["results"][TASK]["acc,none"] == 1
+    assert results["configs"][TASK]["generation_kwargs"]["max_gen_toks"] == 32768
+
+
+def test_a_stopped_evaluation_leaves_whole_responses_in_the_cache(model, monkeypatch):
+    model.rambles = True
+    model.force(monkeypatch)
+    options = {"limit": 2, "use_cache": str(model.folder / "db"), "gen_kwargs": "max_gen_toks=64"}
+    options["arguments"] = {"enable_thinking": False}
+    with monkeypatch.context() as patches, pytest.raises(ZeroDivisionError):
+        patches.setattr("lm_eval.models.utils.Collator.get_original", lambda *_: 1 / 0)
+        model.plain("hf", **options)
+    monkeypatch.delattr(HFLM, "_model_generate")
+    assert model.plain("hf", **options)["results"][TASK]["cut_off,none"] == 0.5
+
+
+class VLLM(LM):
+    """What our tasks use of lm-eval's class, which cannot be imported without vLLM."""
+
+    max_length, hf_chat_template, enable_thinking, think_end_token = 40960, None, None, None
+    loglikelihood = loglikelihood_rolling = None
+    tokenizer_name = "scripted"
+
+    def __init__(self, tokenizer, ending, chat_template_args):
+        super().__init__()
+        self.tokenizer, self.tok_encode, self.ending = tokenizer, tokenizer.encode, ending
+        self.chat_template_args = chat_template_args
+        chat_template_args.pop("enable_thinking", None)
+
+    def _model_generate(self, requests):
+        return [SimpleNamespace(outputs=[SimpleNamespace(text="So", finish_reason=self.ending)])]
+
+    def generate_until(self, requests):
+        return [result.outputs[0].text for result in self._model_generate(requests=requests)]
+
+
+def test_vllm_keeps_a_switch_among_the_variables_and_scores_no_aborted_response(model):
+    def evaluated(ending):
+        given = {"chat_template_args": {"enable_thinking": False, "reasoning_effort": "low"}}
+        lm = VLLM.create_from_arg_obj({"tokenizer": model.tokenizer, "ending": ending} | given)
+        return model.plain("hf", arguments=given, model=lm, limit=1)
+
+    ((prompt, generation),) = evaluated("stop")["samples"][TASK][0]["arguments"]
+    assert "<think>" not in prompt and prompt.endswith("low") and generation["max_gen_toks"] == 4096
+    with pytest.raises(SystemExit, match="abort"):
+        evaluated("abort")
 
 
 @pytest.mark.parametrize("kind", SERVERS)

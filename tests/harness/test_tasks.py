@@ -126,7 +126,7 @@ def test_repeats_vote_by_value(tmp_path, sources_folder):
 
     def respond(row, place):
         right = row["answer"]
-        return boxed(["123456", "123456", right, f"{right} + 0", f"({right})"][place])
+        return boxed(["123456", "123456", right, f"{right}.0", f"({right})"][place])
 
     scores = evaluate([str(task)], respond, limit=1)["results"]["repeated"]
     assert scores["acc,none"] == pytest.approx(0.6)

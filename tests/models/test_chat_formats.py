@@ -11,6 +11,7 @@ from tiny_models import TURNS
 from hardmath_lm_eval import grade
 from hardmath_lm_eval.models.backends import backend_for
 from hardmath_lm_eval.models.backends.hf import Transformers
+from hardmath_lm_eval.models.backends.vllm_engine import Output, Prompt
 from hardmath_lm_eval.models.completion import Request
 from hardmath_lm_eval.models.options import ModelOptions
 from hardmath_lm_eval.util.errors import InputError
@@ -121,3 +122,12 @@ def test_a_model_whose_template_hides_that_it_thinks(model, tmp_path, monkeypatc
         hardmath(*command, "--output", tmp_path / "out")
         assert asked == limits
         assert results_of(tmp_path / "out")["results"]["mine"]["acc,none"] == bool(start)
+
+
+def test_a_response_that_vllm_aborts_is_a_failure(model):
+    backend, request = backend_for(ModelOptions(str(model), "vllm")), Request("Hello", 0, 9, ())
+    endings = [
+        backend._read(request, Prompt(0, [1], {}), Output(0, [70], reason))[1].finish_reason
+        for reason in ("stop", "length", "abort")
+    ]
+    assert endings == ["stop", "length", "failed"]

@@ -5,11 +5,12 @@ from typing import Any
 
 from lm_eval.api.model import CachingLM
 
+from ...models.options import ModelOptions
 from .base import Client
 from .local import Transformers, Vllm
 
 
-def client_for(lm: Any, metadata: Mapping[str, Any] | None) -> Client:
+def client_for(lm: Any, options: ModelOptions, metadata: Mapping[str, Any] | None) -> Client:
     """By the names of its classes, since importing those would need torch or vLLM."""
     lm = lm.lm if isinstance(lm, CachingLM) else lm
     names = {kind.__name__ for kind in type(lm).__mro__}
@@ -18,4 +19,4 @@ def client_for(lm: Any, metadata: Mapping[str, Any] | None) -> Client:
         from .servers import ChatServer, CompletionServer  # The `openai` client is slow to import.
 
         client = ChatServer if "LocalChatCompletion" in names else CompletionServer
-    return client(lm, metadata or {})
+    return client(options, lm, metadata or {})

@@ -1,158 +1,131 @@
-"""What is known of any of lm-eval's model classes, and of those that have a tokenizer."""
+"""What is known of any of lm-eval's model classes."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 from unittest.mock import patch
 
-from jinja2 import TemplateError
-
 from ...answers.reading import traces
 from ...models.backends import thinking
+from ...models.backends.model import Model
+from ...models.completion import Completion, Request
+from ...models.options import ModelOptions
 from ...util.errors import InputError
-
-_LM_EVAL_TOKENS = 256  # This is what a model class takes when `max_gen_toks` is not given.
 
 
 class Reply(str):
     """A response that knows how it ended. lm-eval logs it as text, and its cache keeps it whole."""
 
-    finish_reason: str | None = None
-    maybe_draft = False  # It was cut off, and nothing shows whether its prompt opened a trace.
+    completion: Completion
+    maybe_draft: bool  # It was cut off, and nothing shows whether its prompt opened a trace.
 
     @classmethod
-    def of(cls, text: str, finish_reason: str | None, maybe_draft: bool = False) -> Self:
-        reply = cls(text)
-        reply.finish_reason, reply.maybe_draft = finish_reason, maybe_draft
+    def of(cls, completion: Completion, maybe_draft: bool = False) -> Self:
+        reply = cls(completion.text)
+        reply.completion, reply.maybe_draft = completion, maybe_draft
         return reply
 
     @staticmethod
     def known(response: str | None) -> "Reply":
         """With as much as is known of its ending."""
-        return response if isinstance(response, Reply) else Reply(response or "")
-
-    def saying(self, text: str) -> "Reply":
-        return Reply.of(text, self.finish_reason, self.maybe_draft)
-
-
-@dataclass
-class Settings:
-    """How one task is asked."""
-
-    generation: dict[str, Any]
-    given_tokens: int | None
-    temperature_is_default: bool
-    learnt_tokens: int = field(
-        default=0, compare=False, repr=False
-    )  # The default, once a server has replied.
-
-
-class Client:
-    """Any model class. Nothing is known of it but the text that it returns."""
-
-    def __init__(self, lm: Any, metadata: Mapping[str, Any]) -> None:
-        """lm-eval merges the model's arguments into a task's metadata."""
-        self.lm, self.metadata = lm, metadata
+        return response if isinstance(response, Reply) else Reply.of(Completion(str(response or ""), ""))
 
     @property
-    def given_tokens(self) -> int | None:
-        """The limit in the model's arguments."""
-        own = getattr(self.lm, "_max_gen_toks", _LM_EVAL_TOKENS)
-        return self.metadata.get("max_gen_toks") or (None if own == _LM_EVAL_TOKENS else own)
+    def finish_reason(self) -> str | None:
+        return self.completion.finish_reason or None
 
-    @cached_property
-    def end_of_trace(self) -> str | None:
-        """The marker at which lm-eval is told to drop a trace. It may be given as a token's number."""
-        marker = getattr(self.lm, "think_end_token", self.metadata.get("think_end_token"))
-        return self.lm.tokenizer.decode([marker]) if isinstance(marker, int) else marker
 
-    def check(self, chat: bool) -> None:
+def prompt_of(instance: Any) -> str:
+    """A chat that a server will render is JSON text in a wrapper."""
+    return str(getattr(instance.args[0], "prompt", instance.args[0]))
+
+
+def request_of(instance: Any) -> Request:
+    generation = instance.args[1]
+    return Request(prompt_of(instance), instance.idx, generation["max_gen_toks"], tuple(generation["until"]))
+
+
+class Client(Model):
+    """Any model class. Nothing is known of it but its arguments and the text that it returns."""
+
+    can_learn_limit = False
+    chat_format: thinking.ChatFormat | None = None  # Where lm-eval applies a template that is in sight.
+
+    def __init__(self, options: ModelOptions, lm: Any, metadata: Mapping[str, Any], *further: Any) -> None:
+        """lm-eval merges the model's arguments into a task's metadata."""
+        super().__init__(options, *further)
+        self.lm, self.metadata, self._opens_trace = lm, metadata, False
+        self.given_fields = options.arguments
+        marker = getattr(lm, "think_end_token", metadata.get("think_end_token"))
+        self.end_of_trace = lm.tokenizer.decode([marker]) if isinstance(marker, int) else marker
+
+    def check(self) -> None:
         if self.end_of_trace and not hasattr(self.lm, "think_end_token"):
             raise InputError("Drop think_end_token from --model_args. This task finds a trace's end itself.")
 
-    def chat_template(self, own: Callable[..., str]) -> Callable[..., str]:
-        return own
-
-    def shows_prompt(self, prompt: Any) -> bool:
-        """Whether the model is given this text as it stands, so that it shows a trace that it opens."""
-        return isinstance(prompt, str) and traces.is_rendered(prompt)
-
-    def thinks(self, chat: bool, generation: Mapping[str, Any]) -> bool:
-        """Whether its settings or its chat template say so."""
-        if effort := generation.get("reasoning_effort"):
-            return bool(effort != "none")
-        told = thinking.by_variables({**self.metadata, **(generation.get("chat_template_kwargs") or {})})
-        return bool(self.end_of_trace) if told is None else told
-
-    def room(self, prompt: Any) -> int | None:
-        """How many tokens the context has left after this prompt."""
-        return None
-
-    def decoding(self, generation: Mapping[str, Any]) -> dict[str, Any]:
-        """Settings for every request, unless the user gives others."""
-        return {}
-
-    @contextmanager
-    def keeping_all(self, settings: Mapping[str, Settings]) -> Iterator[None]:
-        """Meanwhile prompts and traces stay whole. Other tasks meet the model as it was."""
-        with patch.object(self.lm, "think_end_token", None, create=True):
-            yield
-
-
-class WithTokenizer(Client):
-    def shows_prompt(self, prompt: Any) -> bool:
-        return isinstance(prompt, str)
-
-    @property
-    def template(self) -> Any:
-        return self.lm.tokenizer.chat_template
-
-    @property
-    def variables(self) -> dict[str, Any]:
-        """What the chat template is told."""
-        switch = getattr(self.lm, "enable_thinking", None)
-        given = dict(getattr(self.lm, "chat_template_args", {}))
-        return given if switch is None else given | {"enable_thinking": switch}
-
-    def render(self, messages: Any, add_generation_prompt: bool = True, **variables: Any) -> str:
-        ending = {
-            "add_generation_prompt": add_generation_prompt,
-            "continue_final_message": not add_generation_prompt,
-        }
-        told = self.variables | variables
-        try:
-            return str(self.lm.tokenizer.apply_chat_template(messages, tokenize=False, **ending, **told))
-        except TemplateError as error:
-            raise InputError(
-                f"The model's chat template refuses the prompt ({error}). Try without --system_instruction."
-            ) from None
-
-    def chat_template(self, own: Callable[..., str]) -> Callable[..., str]:
+    def renderer(self, own: Callable[..., str]) -> Callable[..., str]:
         """lm-eval's own would drop a system prompt that is refused, and record it all the same."""
 
         def checked(messages: Any, **options: Any) -> str:
-            self.render(messages, **options)
+            if self.chat_format:
+                self.chat_format.render(messages, **options)
             return own(messages, **options)
 
         return checked
 
-    def thinks(self, chat: bool, generation: Mapping[str, Any]) -> bool:
-        if not chat:
-            return super().thinks(chat, generation)
-        return thinking.by_template(
-            str(self.template),
-            lambda variables: self.render(thinking.QUESTION, **variables),
-            self.own_markers,
-        )
+    def see(self, prompts: Iterable[str]) -> None:
+        self._opens_trace |= any(map(traces.opened_by, prompts))
+
+    def thinks(self) -> bool:
+        if self._opens_trace or self.chat_format:
+            return self._opens_trace or bool(self.chat_format and self.chat_format.thinks())
+        told = thinking.by_request(self.options.arguments), thinking.by_variables(self.metadata)
+        return next((thinks for thinks in told if thinks is not None), bool(self.end_of_trace))
 
     @cached_property
     def own_markers(self) -> dict[str, str]:
-        return thinking.unknown_markers(str(self.template), lambda chat, told: self.render(chat, **told))
+        """Those that the table lacks. A think_end_token shows only the closing."""
+        shown = self.chat_format.own_markers if self.chat_format else {}
+        is_new = self.end_of_trace and not shown and not traces.is_marker(self.end_of_trace)
+        return {traces.THINK: str(self.end_of_trace)} if is_new else shown
 
-    def room(self, prompt: Any) -> int | None:
-        return int(self.lm.max_length) - len(self.lm.tok_encode(prompt))
+    @property
+    def may_hide_opening(self) -> bool:
+        return super().may_hide_opening or not self._knows_opening
 
-    def is_marker(self, token: str) -> bool:
-        return thinking.is_marker(token, self.own_markers) or token == self.end_of_trace
+    @property
+    def _knows_opening(self) -> bool:
+        return traces.THINK not in self.own_markers or self.options.trace_opened is not None
+
+    def shows_prompt(self, prompt: str) -> bool:
+        return self._knows_opening and super().shows_prompt(prompt)
+
+    def generation(self, limit: int) -> dict[str, Any]:
+        """lm-eval's cache goes by `do_sample`, so that must agree with the temperature."""
+        temperature = self.options.temperature
+        sampling = {"temperature": temperature, "do_sample": bool(temperature)}
+        return {**self.given_fields, **sampling, "max_gen_toks": limit}
+
+    def samples(self, instances: Sequence[Any]) -> Sequence[Any]:
+        """lm-eval repeats an instance for each of its samples."""
+        return instances
+
+    def keeping_all(self) -> Any:
+        """A context in which prompts and traces stay whole. Other tasks meet the model as it was."""
+        return patch.object(self.lm, "think_end_token", None, create=True)
+
+    def read(self, prompt: str, response: str | None) -> Completion:
+        completion = Reply.known(response).completion
+        return completion._replace(
+            text=thinking.with_usual_markers(completion.text, prompt, self.own_markers)
+        )
+
+
+def chat_format_of(
+    lm: Any, metadata: Mapping[str, Any], template: Any, **variables: Any
+) -> thinking.ChatFormat:
+    """The metadata still has the switch for thinking that lm-eval's VLLM takes out of its own variables."""
+    kept = {name: getattr(lm, name, None) for name in ("chat_template_args", "enable_thinking")}
+    given = metadata.get("chat_template_args") if kept["chat_template_args"] is not None else None
+    told = variables | dict(given or {}) | thinking.given_variables(kept)
+    return thinking.ChatFormat(lm.tokenizer, str(template), told, "--system_instruction")

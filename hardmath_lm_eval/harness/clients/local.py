@@ -1,98 +1,109 @@
 """lm-eval's `hf` and `vllm`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any
 from unittest.mock import patch
 
-from ...models.backends import thinking
+from ...models.backends import decoding, thinking
+from ...models.completion import Completion
 from ...util.errors import InputError
-from .base import Reply, Settings, WithTokenizer
+from .base import Client, Reply, chat_format_of
 
 
-class _Local(WithTokenizer):
-    def check(self, chat: bool) -> None:
-        if chat and not self.template:
+class _Local(Client):
+    hides_template, can_learn_limit = False, True
+    watching: Callable[[dict[str, str]], Any]  # A context that notes how each text ended.
+
+    @property
+    def context(self) -> int:
+        return int(self.lm.max_length)
+
+    def count_tokens(self, prompt: str) -> int:
+        return len(self.lm.tok_encode(prompt))
+
+    def check(self) -> None:
+        if self.options.chat and not self.chat_format:
             raise InputError(
                 "The model has no chat template. Drop --apply_chat_template for a base model. If its chat "
                 "format is code rather than a template, use `hardmath run`."
             )
 
-    def watching(self, endings: dict[str, str]) -> Any:
-        """A patch that notes how each text ended."""
-        raise NotImplementedError
-
     @contextmanager
-    def keeping_all(self, settings: Mapping[str, Settings]) -> Iterator[None]:
+    def keeping_all(self) -> Iterator[None]:
         endings: dict[str, str] = {}
-        generate = self.lm.generate_until
+        generate, store = self.lm.generate_until, self.lm.cache_hook.add_partial
+
+        def ended(text: str) -> Reply:
+            # A text that differs from the generated one was shortened at stop text.
+            return Reply.of(Completion(text, endings.get(text, "stop")))
 
         def with_endings(requests: Sequence[Any]) -> list[Reply]:
-            # A text that differs from the generated one was shortened at stop text.
-            return [
-                Reply.of(
-                    thinking.with_usual_markers(text, request.args[0], self.own_markers),
-                    endings.get(text, "stop"),
-                )
-                for request, text in zip(requests, generate(requests), strict=True)
-            ]
+            return list(map(ended, generate(requests)))
 
-        with self.watching(endings), super().keeping_all(settings):
-            with patch.object(self.lm, "generate_until", with_endings):
-                yield
+        with (
+            self.watching(endings),
+            super().keeping_all(),
+            patch.object(self.lm, "generate_until", with_endings),
+            patch.object(self.lm.cache_hook, "add_partial", lambda *key: store(*key[:2], ended(key[2]))),
+        ):
+            yield
 
 
 class Transformers(_Local):
-    def watching(self, endings: dict[str, str]) -> Any:
-        from transformers import GenerationConfig
+    @cached_property
+    def chat_format(self) -> thinking.ChatFormat | None:  # type: ignore[override]
+        template = self.options.chat and self.lm.tokenizer.chat_template
+        return chat_format_of(self.lm, self.metadata, template) if template else None
 
-        lm, decode = self.lm, self.lm.tok_decode
-        own_ends = lm.model.generation_config.eos_token_id
-        ends = {lm.eot_token_id, *(own_ends if isinstance(own_ends, list) else [own_ends])} - {None}
-        added = lm.tokenizer.added_tokens_decoder.items()
-        hidden = {token for token, text in added if text.special and not self.is_marker(text.content)}
+    @contextmanager
+    def watching(self, endings: dict[str, str]) -> Iterator[None]:
+        lm, decode = self.lm, partial(self.lm.tok_decode, skip_special_tokens=False)
+        _, hidden = thinking.special_tokens(lm.tokenizer, self.own_markers)
 
         def with_markers(tokens: Any, skip_special_tokens: bool = True) -> Any:
             if not skip_special_tokens:
-                return decode(tokens, skip_special_tokens=False)
+                return decode(tokens)
             end = next((place for place, token in enumerate(tokens) if token in ends), None)
-            text = decode([token for token in tokens[:end] if token not in hidden], skip_special_tokens=False)
+            text = decode([token for token in tokens[:end] if token not in hidden])
             endings[text] = "length" if end is None else "stop"
             return text
 
-        # A model's own penalties and beams would apply even to greedy decoding.
-        bare = GenerationConfig(eos_token_id=sorted(ends))
-        patches = ExitStack()
-        patches.enter_context(patch.object(lm, "tok_decode", with_markers))
-        generating = lm.model.get_base_model() if hasattr(lm.model, "get_base_model") else lm.model
-        patches.enter_context(patch.object(generating, "generation_config", bare))
-        return patches
+        with decoding.without_own_settings(lm.model, lm.tokenizer) as ends:
+            with patch.object(lm, "tok_decode", with_markers):
+                yield
 
-    def decoding(self, generation: Mapping[str, Any]) -> dict[str, Any]:
+    def generation(self, limit: int) -> dict[str, Any]:
         """Otherwise transformers samples among 50 tokens."""
-        return {"top_k": 0} if generation["do_sample"] else {}
+        return ({"top_k": 0} if self.options.temperature else {}) | super().generation(limit)
 
 
 class Vllm(_Local):
-    @property
-    def template(self) -> Any:
-        """Mistral's tokenizer has none to show, and renders a chat all the same."""
-        return self.lm.hf_chat_template or getattr(self.lm.tokenizer, "chat_template", "unseen")
+    @cached_property
+    def chat_format(self) -> thinking.ChatFormat | None:  # type: ignore[override]
+        """Mistral's tokenizer has no template to show, and renders a chat all the same."""
+        own = self.lm.hf_chat_template
+        template = self.options.chat and (own or getattr(self.lm.tokenizer, "chat_template", "unseen"))
+        return chat_format_of(self.lm, self.metadata, template, chat_template=own) if template else None
 
-    @property
-    def variables(self) -> dict[str, Any]:
-        return {"chat_template": self.lm.hf_chat_template} | super().variables
-
-    def check(self, chat: bool) -> None:
-        super().check(chat)
-        if self.metadata.get("chat_template_args") == {}:  # lm-eval has taken the switch out of it.
+    def check(self) -> None:
+        super().check()
+        if self.metadata.get("chat_template_args") == {}:  # Without our hook, lm-eval takes the switch out.
             raise InputError(
                 "lm-eval ignores enable_thinking in chat_template_args. Give it in --model_args itself."
             )
 
-    def chat_template(self, own: Callable[..., str]) -> Callable[..., str]:
+    def renderer(self, own: Callable[..., str]) -> Callable[..., str]:
         """lm-eval would pass enable_thinking=None, which some templates take for off."""
-        return self.render
+
+        def rendered(messages: Any, add_generation_prompt: bool = True) -> str:
+            assert self.chat_format
+            return self.chat_format.render(
+                messages, add_generation_prompt, continue_final_message=not add_generation_prompt
+            )
+
+        return rendered
 
     def watching(self, endings: dict[str, str]) -> Any:
         generate = self.lm._model_generate
@@ -100,6 +111,8 @@ class Vllm(_Local):
         def noted(**arguments: Any) -> Any:
             results = generate(**arguments)
             endings.update((result.outputs[0].text, result.outputs[0].finish_reason) for result in results)
+            if failures := set(endings.values()) - {"stop", "length"}:
+                raise InputError(f"vLLM ended a response with {failures.pop()!r}. Run the command again.")
             return results
 
         return patch.object(self.lm, "_model_generate", noted)

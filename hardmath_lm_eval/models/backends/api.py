@@ -3,19 +3,19 @@
 import json
 import random
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from ...answers.reading.traces import END_THINK, THINK, closed_unopened, split
 from ...util.errors import InputError
 from ...util.redaction import secrets_in, without_key
 from ..completion import Completion, Request, Server
-from ..options import DEFAULT_MAX_TOKENS, THINKING_MAX_TOKENS, ModelOptions
+from ..options import DEFAULT_MAX_TOKENS, ModelOptions
 from . import providers, thinking
 from .base import Backend, Finished, before_stop
 from .client import Answered, Client
 from .connection import Connection
-from .evidence import IGNORES_NO_THINKING, Evidence, has_thought
+from .evidence import IGNORES_NO_THINKING, has_thought
 from .pool import Pool
 from .replies import Failure
 
@@ -60,8 +60,7 @@ class Api(Backend):
         }
         self._connection = connection or Connection(self.base_url, options.api_key_env)
         self._client = Client(self._connection, options.model, self._chosen(), secrets_in(self._extra))
-        self._evidence = Evidence(options.thinking)
-        self._learns_limit = True
+        self.hides_template = self.chat
 
     @property
     def lm_eval_name(self) -> str:  # type: ignore[override]
@@ -81,34 +80,7 @@ class Api(Backend):
         return self.options.arguments.get(name, CLIENT_DEFAULTS[name])
 
     def thinks(self) -> bool:
-        if effort := self._extra.get("reasoning_effort"):
-            return bool(effort != "none")
-        return bool(thinking.by_variables(self._extra.get("chat_template_kwargs") or {}))
-
-    def learn(self, completion: Completion) -> None:
-        self._evidence.add(completion)
-
-    @property
-    def default_tokens(self) -> int:
-        has_learnt = self._learns_limit and self._evidence.thought
-        return THINKING_MAX_TOKENS if has_learnt else super().default_tokens
-
-    @property
-    def needs_long_reply(self) -> bool:
-        return self._learns_limit and self.may_hide_opening and not self._evidence.thought
-
-    @property
-    def may_hide_opening(self) -> bool:
-        """A reply that ends with no trace shows that the template opens none."""
-        is_told = self.options.trace_opened is not None or self.options.thinking is False
-        return self.chat and not is_told and (self._evidence.thought or not self._evidence.ended)
-
-    def pinned(self) -> dict[str, Any]:
-        return {"default_tokens": super().default_tokens, "learns_limit": self._learns_limit}
-
-    def pin(self, stored: Mapping[str, Any]) -> None:
-        super().pin(stored)
-        self._learns_limit = bool(stored.get("learns_limit"))
+        return bool(thinking.by_request(self._extra))
 
     def check(self) -> None:
         self._connection.check()
@@ -180,7 +152,7 @@ class Api(Backend):
             and not closed_unopened(completion.text)
         ):
             raise InputError(f"{self.base_url} {IGNORES_NO_THINKING}")
-        self.learn(completion)
+        self.evidence.add(completion)
         return completion
 
     def _completion(self, request: Request, answered: Answered) -> Completion:
@@ -235,7 +207,7 @@ class Api(Backend):
         held: Finished = []
         try:
             for arrived in pool.results():
-                pairs = [(pair, self._evidence.doubt(pair[1])) for pair in held + arrived]
+                pairs = [(pair, self.evidence.doubt(pair[1])) for pair in held + arrived]
                 held = [pair for pair, doubt in pairs if doubt]
                 if trusted := [pair for pair, doubt in pairs if not doubt]:
                     yield trusted
@@ -246,6 +218,6 @@ class Api(Backend):
         if held and (
             len(held) > 1 or self.options.thinking is not None
         ):  # One alone may be the model's slip.
-            raise InputError(f"{self.base_url} {self._evidence.doubt(held[0][1])}")
+            raise InputError(f"{self.base_url} {self.evidence.doubt(held[0][1])}")
         if held:
             yield held

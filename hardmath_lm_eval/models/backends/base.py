@@ -5,15 +5,14 @@ import hashlib
 import json
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...answers.reading import traces
-from ...util.errors import InputError
 from ..completion import Completion, Request, Server
 from ..costs import Meter
 from ..memory import MemoryPlan
-from ..options import DEFAULT_MAX_TOKENS, THINKING_MAX_TOKENS, ModelOptions
+from .model import Model
 
 _LOADING = ("model", "revision", "quantize", "device", "arguments")  # Options that decide what is loaded.
 Messages = list[dict[str, str]]
@@ -34,7 +33,7 @@ def before_stop(text: str, stop: Sequence[str]) -> str:
     return trace + reply
 
 
-class Backend(ABC):
+class Backend(Model, ABC):
     """The defaults suit a model whose tokenizer and memory are out of sight."""
 
     lm_eval_name: str
@@ -43,10 +42,6 @@ class Backend(ABC):
     is_billed = False  # Whether it charges each request to its `meter` by itself.
     meter: Meter | None = None
     loaded_attributes: tuple[str, ...] = ()  # Those that hold the weights, once they are loaded.
-
-    def __init__(self, options: ModelOptions) -> None:
-        self.options = options
-        self._default_tokens: int | None = None
 
     @property
     def name(self) -> str:
@@ -66,54 +61,9 @@ class Backend(ABC):
         return None
 
     @property
-    def context(self) -> int | None:
-        return None
-
-    def thinks(self) -> bool:
-        """Whether to expect a reasoning trace, where no flag says."""
-        return False
-
-    @property
-    def default_tokens(self) -> int:
-        """New tokens for a response, without --max-tokens."""
-        if self._default_tokens is None:
-            thinks = self.thinks() if self.options.thinking is None else self.options.thinking
-            self._default_tokens = (
-                THINKING_MAX_TOKENS if thinks or self.options.trace_opened else DEFAULT_MAX_TOKENS
-            )
-        return self._default_tokens
-
-    def learn(self, completion: Completion) -> None:
-        """It is shown each reply, new or stored. A server's model is known only by these."""
-        return
-
-    @property
-    def may_hide_opening(self) -> bool:
-        """Whether a template that is out of sight may have opened a trace, for all that has been learnt."""
-        return False
-
-    @property
-    def needs_long_reply(self) -> bool:
-        """Whether only a reply that has room to end can show if the model thinks."""
-        return False
-
-    @property
     def quantized_as(self) -> str | None:
         """How the stored weights are quantized, if they are and that can be known."""
         return None
-
-    def pinned(self) -> dict[str, Any]:
-        """Defaults that must not drift between a run and its resumption, as JSON."""
-        return {"default_tokens": self.default_tokens}
-
-    def pin(self, stored: Mapping[str, Any]) -> None:
-        """Take back what `pinned` gave. A run that stored nothing had 4,096 tokens."""
-        tokens = stored.get("default_tokens", DEFAULT_MAX_TOKENS)
-        if not isinstance(tokens, int) or tokens < 1:
-            raise InputError(
-                f"In run.json, default_tokens is {tokens!r:.40}. Set it to a whole number above 0."
-            )
-        self._default_tokens = tokens
 
     def sampling_options(self) -> dict[str, Any]:
         """Those that are set, under lm-eval's names."""
@@ -126,7 +76,7 @@ class Backend(ABC):
 
     def generation_options(self) -> dict[str, Any]:
         """As lm-eval's --gen_kwargs."""
-        tokens = self.options.max_tokens or self.default_tokens
+        tokens = self.limit(None)
         return {"max_gen_toks": tokens, "temperature": self.options.temperature} | self.sampling_options()
 
     def further_fields(self) -> dict[str, Any]:
@@ -172,9 +122,6 @@ class Backend(ABC):
 
     def render(self, messages: Messages) -> str:
         return json.dumps(messages, ensure_ascii=False)
-
-    def count_tokens(self, prompt: str) -> int | None:
-        return None
 
     def batches(self, requests: list[Request]) -> list[list[Request]]:
         """The same requests must give the same batches, so that a resumed run repeats an unbroken one."""

@@ -1,9 +1,27 @@
 """What the hf back end hands to transformers' `generate`. Each treats a row apart from its batch."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
+from unittest.mock import patch
 
 from ...util.errors import InputError
 from ..options import ModelOptions
+
+
+@contextmanager
+def without_own_settings(model: Any, tokenizer: Any) -> Iterator[set[int]]:
+    """A model's own penalties and beams would apply even to greedy decoding. It gives the end tokens."""
+    from transformers import GenerationConfig
+
+    own = model.generation_config.eos_token_id
+    ends = {*(own if isinstance(own, list) else [own]), tokenizer.eos_token_id} - {None}
+    with ExitStack() as patches:
+        for module in getattr(model, "modules", lambda: [model])():  # Not every model is torch's.
+            if vars(module).get("generation_config"):
+                bare = GenerationConfig(eos_token_id=sorted(ends) or None)
+                patches.enter_context(patch.object(module, "generation_config", bare))
+        yield ends
 
 
 class StopWatcher:

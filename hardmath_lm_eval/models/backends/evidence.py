@@ -1,4 +1,4 @@
-"""What a server's replies have shown about its model and its set-up, neither of which is in sight."""
+"""What the responses have shown about a model, and about the set-up of its server."""
 
 import threading
 

@@ -160,7 +160,6 @@ class Transformers(LocalBackend):
     def lm(self) -> Any:
         from lm_eval.models.huggingface import HFLM
         from safetensors import SafetensorError
-        from transformers import GenerationConfig
 
         class Loader(HFLM):  # type: ignore[misc]
             AUTO_MODEL_CLASS = weights.WholeModel
@@ -190,8 +189,6 @@ class Transformers(LocalBackend):
                 f"The weights do not fit on {self.device}. Free its memory, take a smaller model, or use "
                 "--quantize nf4."
             ) from None
-        # A model's own penalties and beams would apply even to greedy decoding.
-        lm.model.generation_config = GenerationConfig(eos_token_id=lm.model.generation_config.eos_token_id)
         if self.parts.adapter:
             lm._model = self._adapted(lm.model, self.parts.adapter.folder())
         return lm
@@ -274,10 +271,8 @@ class Transformers(LocalBackend):
         pad = lm.tokenizer.pad_token_id
         ids = torch.tensor([[pad] * (width - len(p)) + p for p in prompts], device=lm.device)
         mask = torch.tensor([[0] * (width - len(p)) + [1] * len(p) for p in prompts], device=lm.device)
-        ends = lm.model.generation_config.eos_token_id
-        ends = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id} - {None}
         watcher = decoding.StopWatcher(self.tokenizer, self.live_stop(first), width)
-        with torch.inference_mode():
+        with torch.inference_mode(), decoding.without_own_settings(lm.model, self.tokenizer) as ends:
             output = lm.model.generate(
                 input_ids=ids,
                 attention_mask=mask,

@@ -42,6 +42,7 @@ class Function(Backend):
     """It is given the prompts as text, so any chat template and all sampling are its own."""
 
     lm_eval_name = "function"
+    can_learn_limit = False
 
     def __init__(self, options: ModelOptions, respond: Callable[[list[str]], Any]) -> None:
         super().__init__(options)
@@ -83,25 +84,6 @@ def in_eval_mode(model: Any) -> Iterator[None]:
     finally:
         for module, mode in modes:
             module.training = mode
-
-
-@contextmanager
-def _without_own_decoding(model: Any) -> Iterator[None]:
-    """A model's own penalties and beams would apply even to greedy decoding."""
-    from transformers import GenerationConfig
-
-    held = [
-        (module, module.generation_config)
-        for module in model.modules()
-        if vars(module).get("generation_config")
-    ]
-    try:
-        for module, config in held:
-            module.generation_config = GenerationConfig(eos_token_id=config.eos_token_id)
-        yield
-    finally:
-        for module, config in held:
-            module.generation_config = config
 
 
 @contextmanager
@@ -184,5 +166,5 @@ class Loaded(Transformers):
         return SimpleNamespace(model=self.model, tokenizer=self.tokenizer, device=self.model.device)
 
     def _generate(self, requests: list[Request]) -> Finished:
-        with in_eval_mode(self.model), _without_own_decoding(self.model):
+        with in_eval_mode(self.model):
             return super()._generate(requests)

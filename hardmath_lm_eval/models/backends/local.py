@@ -14,11 +14,10 @@ from ...util.extras import require
 from ...util.log import logger
 from ..completion import Completion, Request
 from ..memory import MemoryPlan
-from ..options import THINKING_MAX_TOKENS, ModelOptions, presets
+from ..options import ModelOptions, presets
 from . import chat_formats, checkpoints, thinking
 from .base import Backend, Messages, before_stop
 from .checkpoints import Source
-from .evidence import has_thought
 
 _TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
@@ -29,6 +28,7 @@ def first_line(error: BaseException) -> str:
 
 class LocalBackend(Backend):
     continues = True
+    hides_template = False
     extra: str  # that installs it
     adapter_argument: str  # lm-eval's name for a LoRA folder
 
@@ -36,28 +36,17 @@ class LocalBackend(Backend):
         super().__init__(options)
         self._date = date.today()
         self._unplannable = False
-        self._learns_limit, self._has_thought = options.thinking is None, False
 
     @property
     def name(self) -> str:
         given = map(self.options.arguments.get, (*checkpoints.ADAPTER_ARGUMENTS, "delta"))
         return str(next(filter(None, given), self.options.model))
 
-    def learn(self, completion: Completion) -> None:
-        """Some models think although their template shows no sign of it."""
-        self._has_thought = self._has_thought or (self._learns_limit and has_thought(completion))
-
-    @property
-    def default_tokens(self) -> int:
-        return THINKING_MAX_TOKENS if self._has_thought else super().default_tokens
-
     def pinned(self) -> dict[str, Any]:
-        limit = {"default_tokens": super().default_tokens, "learns_limit": self._learns_limit}
-        return limit | {"date": self._date.isoformat()}
+        return super().pinned() | {"date": self._date.isoformat()}
 
     def pin(self, stored: Mapping[str, Any]) -> None:
         super().pin(stored)
-        self._learns_limit = bool(stored.get("learns_limit"))
         try:
             self._date = date.fromisoformat(stored.get("date", self._date.isoformat()))
         except (ValueError, TypeError):
@@ -162,7 +151,7 @@ class LocalBackend(Backend):
             own = self.tokenizer.apply_chat_template(
                 thinking.QUESTION, tokenize=True, add_generation_prompt=True, return_dict=False
             )
-            if list(own) == self._tokens(self._apply(thinking.QUESTION, {})):
+            if list(own) == self._tokens(self._format.render(thinking.QUESTION)):
                 return True
         elif not chat_formats.coded_mode(self.config):
             return False
@@ -211,7 +200,7 @@ class LocalBackend(Backend):
     @property
     def response_tokens(self) -> int:
         """The most that a response may have, with its continuation."""
-        return (self.options.max_tokens or self.default_tokens) + self.options.extra_tokens
+        return self.limit(None) + self.options.extra_tokens
 
     @property
     def preset_gb(self) -> float | None:
@@ -257,56 +246,40 @@ class LocalBackend(Backend):
 
     def thinks(self) -> bool:
         try:
-            template = self.chat_template
-            return bool(template) and thinking.by_template(str(template), self._probe, self._own_markers)
+            return self.chat and self._format.thinks()
         except InputError:  # a dry run needs no tokenizer, and a real one reports this later
             return super().thinks()
 
     @property
-    def _given_variables(self) -> dict[str, Any]:
-        given = self.options.arguments
-        switch = {"enable_thinking": given["enable_thinking"]} if "enable_thinking" in given else {}
-        return dict(given.get("chat_template_args") or {}) | switch
+    def _format(self) -> thinking.ChatFormat:
+        variables = thinking.given_variables(self.options.arguments)
+        template = self.tokenizer.get_chat_template() if self.tokenizer.chat_template else ""
+        # The date is written into the template, since transformers hands it no function of ours.
+        dated = _TODAY.sub(lambda call: repr(self._date.strftime(call[2])), template)
+        return thinking.ChatFormat(
+            self.tokenizer, dated, ({"chat_template": dated} if dated else {}) | variables
+        )
 
     @cached_property
     def _variables(self) -> dict[str, Any]:
         """What the chat template is told."""
+        given = thinking.given_variables(self.options.arguments)
         if self.options.thinking is None or not self.chat:
-            return self._given_variables
-        if not (switch := thinking.switch_of(self._probe)):
+            return given
+        if not (switch := self._format.switch):
             raise InputError(
                 f"The chat template of {self.options.model} has no switch for thinking: it ignores "
                 f"{', '.join(thinking.SWITCHES)}. Drop the flag, or set the template's own variable, as in "
                 """--model-args 'chat_template_args={"reasoning_effort": "low"}'."""
             )
-        return self._given_variables | {switch: thinking.SWITCHES[switch][self.options.thinking]}
+        return given | {switch: thinking.SWITCHES[switch][self.options.thinking]}
 
     @cached_property
     def _own_markers(self) -> dict[str, str]:
-        """Those that the template shows and the table of markers lacks."""
-        return thinking.unknown_markers(str(self.chat_template), self._apply) if self.chat else {}
-
-    def _probe(self, variables: Mapping[str, Any]) -> str:
-        return self._apply(thinking.QUESTION, self._given_variables | dict(variables))
-
-    def _apply(self, messages: Any, variables: dict[str, Any]) -> str:
-        from jinja2 import TemplateError
-
-        if self.tokenizer.chat_template:
-            # The date is written into the template, since transformers hands it no function of ours.
-            template = self.tokenizer.get_chat_template()
-            dated = _TODAY.sub(lambda call: repr(self._date.strftime(call[2])), template)
-            variables = {"chat_template": dated} | variables
-        variables = {"add_generation_prompt": True} | variables
-        try:
-            return str(self.tokenizer.apply_chat_template(messages, tokenize=False, **variables))
-        except TemplateError as error:
-            raise InputError(
-                f"The model's chat template refuses the prompt ({error}). Try without --system."
-            ) from None
+        return self._format.own_markers if self.chat else {}
 
     def render(self, messages: Messages) -> str:
-        return self._apply(messages, self._variables)
+        return self._format.render(messages, **self._variables)
 
     def encode(self, prompt: str) -> list[int]:
         return self._tokens(thinking.with_own_markers(prompt, self._own_markers))
@@ -327,9 +300,7 @@ class LocalBackend(Backend):
 
     @cached_property
     def _hidden_tokens(self) -> set[int]:
-        added = self.tokenizer.added_tokens_decoder.items()
-        special = {token: text.content for token, text in added if text.special}
-        return {token for token, text in special.items() if not thinking.is_marker(text, self._own_markers)}
+        return thinking.special_tokens(self.tokenizer, self._own_markers)[1]
 
     def completion(self, request: Request, prompt_tokens: int, tokens: list[int], ended: bool) -> Completion:
         whole = self.tokenizer.decode([token for token in tokens if token not in self._hidden_tokens])

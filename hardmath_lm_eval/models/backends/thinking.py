@@ -1,11 +1,14 @@
-"""Whether a model reasons before it answers, and how its chat template is told to."""
+"""A chat template: its prompts, whether it has the model reason, and the markers of its traces."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ...answers.reading import traces
+from ...util.errors import InputError
 
 # A chat template's variable, with its values for off and on.
 SWITCHES: dict[str, tuple[Any, Any]] = {
@@ -24,60 +27,98 @@ _TAG = r"<[^<>\s]{1,40}>|\[[^][\s]{1,40}\]"
 _LAST_TAG = re.compile(rf"(?:{_TAG})\w*\Z")
 _NAMES_TRACE = re.compile("think|thought|reason", re.IGNORECASE)
 
-Render = Callable[[Mapping[str, Any]], str]  # a template's variables to a prompt
-
 
 def by_variables(variables: Mapping[str, Any]) -> bool | None:
     return next((variables[name] != off for name, (off, _) in SWITCHES.items() if name in variables), None)
 
 
-def switch_of(render: Render) -> str | None:
-    """Found by trying, since a template may use the same word for a field of its messages."""
-    return next(
-        (name for name, (off, on) in SWITCHES.items() if render({name: off}) != render({name: on})), None
-    )
+def by_request(fields: Mapping[str, Any]) -> bool | None:
+    """What the fields of a request to a server say, if anything."""
+    if effort := fields.get("reasoning_effort"):
+        return bool(effort != "none")
+    return by_variables(fields.get("chat_template_kwargs") or {})
 
 
-def by_template(template: str, render: Render, own_markers: Mapping[str, str] | None = None) -> bool:
-    prompt, markers = render({}), traces.MARKERS | dict(own_markers or {})
-    if prompt.rstrip().endswith(tuple(markers)):
-        return True
-    if switch := switch_of(render):
-        return prompt != render({switch: SWITCHES[switch][False]})
-    has_traces = bool(own_markers) or traces.has_traces(template)
-    return has_traces and not prompt.rstrip().endswith(tuple(markers.values()))
+def given_variables(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """What lm-eval's model arguments tell a template."""
+    switch = arguments.get("enable_thinking")
+    variables = dict(arguments.get("chat_template_args") or {})
+    return variables if switch is None else variables | {"enable_thinking": switch}
 
 
-def unknown_markers(template: str, apply: Callable[[Any, dict[str, Any]], str]) -> dict[str, str]:
-    """An opening and its closing, as a template shows them, unless the table has them.
+@dataclass
+class ChatFormat:
+    tokenizer: Any
+    template: str
+    variables: Mapping[str, Any]
+    system_flag: str = "--system"
 
-    `apply` renders messages with variables.
-    """
-    if traces.has_traces(template):
+    def render(self, messages: Any, add_generation_prompt: bool = True, **variables: Any) -> str:
+        from jinja2 import TemplateError
+
+        told = {**self.variables, **variables, "add_generation_prompt": add_generation_prompt}
+        try:
+            return str(self.tokenizer.apply_chat_template(messages, tokenize=False, **told))
+        except TemplateError as error:
+            raise InputError(
+                f"The model's chat template refuses the prompt ({error}). Try without {self.system_flag}."
+            ) from None
+
+    def _asking(self, switch: str, is_on: bool) -> str:
+        return self.render(QUESTION, **{switch: SWITCHES[switch][is_on]})
+
+    @cached_property
+    def switch(self) -> str | None:
+        """Found by trying, since a template may use the same word for a field of its messages."""
+        return next(
+            (name for name in SWITCHES if self._asking(name, False) != self._asking(name, True)), None
+        )
+
+    def thinks(self) -> bool:
+        prompt, markers = self.render(QUESTION), traces.MARKERS | self.own_markers
+        if prompt.rstrip().endswith(tuple(markers)):
+            return True
+        if self.switch:
+            return prompt != self._asking(self.switch, False)
+        has_traces = bool(self.own_markers) or traces.has_traces(self.template)
+        return has_traces and not prompt.rstrip().endswith(tuple(markers.values()))
+
+    @cached_property
+    def own_markers(self) -> dict[str, str]:
+        """An opening and its closing, as the template shows them, unless the table has them."""
+        if traces.has_traces(self.template):
+            return {}
+        with suppress(Exception):  # A template is code, and may fail in any way on a chat with a reply.
+            plain = self.render([*QUESTION, _ANSWER], False)
+            traced = self.render([*QUESTION, _ANSWER | dict.fromkeys(_TRACE_FIELDS, _TRACE)], False)
+            before_reply, _, after_reply = plain.partition(_REPLY)
+            before_trace, _, rest = traced.partition(_TRACE)
+            closing = rest.partition(_REPLY)[0].strip() if _REPLY in rest else ""
+            opening = _LAST_TAG.search(before_trace.rstrip())
+            # A tag that also stands before a plain reply only starts the turn.
+            if opening and re.search(_TAG, closing) and not before_reply.rstrip().endswith(opening[0]):
+                return {} if traces.has_traces(opening[0] + closing) else {opening[0]: closing}
+            # Other templates only cut a trace out of earlier replies, and so name its closing.
+            prompt = self.render(QUESTION).rstrip()
+            for closing in re.findall(_TAG, self.template):
+                name = closing.replace("/", "", 1)
+                if name != closing and closing not in after_reply:
+                    if prompt.endswith(name) or _NAMES_TRACE.search(name):
+                        return {name: closing}
         return {}
-    with suppress(Exception):  # A template is code, and may fail in any way on a chat that ends with a reply.
-        ending = {"add_generation_prompt": False}
-        plain = apply([*QUESTION, _ANSWER], ending)
-        traced = apply([*QUESTION, _ANSWER | dict.fromkeys(_TRACE_FIELDS, _TRACE)], ending)
-        before_reply, _, after_reply = plain.partition(_REPLY)
-        before_trace, _, rest = traced.partition(_TRACE)
-        closing = rest.partition(_REPLY)[0].strip() if _REPLY in rest else ""
-        opening = _LAST_TAG.search(before_trace.rstrip())
-        # A tag that also stands before a plain reply only starts the turn.
-        if opening and re.search(_TAG, closing) and not before_reply.rstrip().endswith(opening[0]):
-            return {} if traces.has_traces(opening[0] + closing) else {opening[0]: closing}
-        # Other templates only cut a trace out of earlier replies, and so name its closing.
-        prompt = apply(QUESTION, {}).rstrip()
-        for closing in re.findall(_TAG, template):
-            name = closing.replace("/", "", 1)
-            if name != closing and closing not in after_reply:
-                if prompt.endswith(name) or _NAMES_TRACE.search(name):
-                    return {name: closing}
-    return {}
 
 
-def is_marker(token: str, own_markers: Mapping[str, str]) -> bool:
-    return traces.is_marker(token) or any(token in marker for pair in own_markers.items() for marker in pair)
+def special_tokens(tokenizer: Any, own_markers: Mapping[str, str]) -> tuple[set[int], set[int]]:
+    """Those that are part of a marker, and so must survive decoding, and the others."""
+    added = getattr(tokenizer, "added_tokens_decoder", {}).items()
+    special = {token: text.content for token, text in added if text.special}
+    own = [marker for pair in own_markers.items() for marker in pair]
+    kept = {
+        token
+        for token, text in special.items()
+        if traces.is_marker(text) or any(text in marker for marker in own)
+    }
+    return kept, special.keys() - kept
 
 
 def with_usual_markers(response: str, prompt: str, own_markers: Mapping[str, str]) -> str:

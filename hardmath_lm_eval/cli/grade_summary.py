@@ -16,15 +16,15 @@ from .terminal import print_table, say
 _LISTED = 50  # disagreements shown; the output file has them all
 _FAULTS_LISTED = 10
 _REMARKS = {
-    "timed out": "Math-Verify timed out on {:,} rows, which are not counted as disagreements.",
-    "empty": "{:,} responses are missing or empty, and count as no answer.",
-    "drafts": "{:,} responses were cut off, and their answers may be drafts, so they are undecided. "
+    "timed out": "Responses on which Math-Verify timed out: {:,}. They are not counted as disagreements.",
+    "empty": "Missing or empty responses: {:,}. They count as no answer.",
+    "drafts": "Responses that were cut off, and whose answers may be drafts: {:,}. They are undecided. "
     "If the model does not think, add --no-trace-opened.",
-    "unopened": "{:,} responses close a trace that they never open. If the prompts opened it, add "
+    "unopened": "Responses that close a trace which they never open: {:,}. If the prompts opened it, add "
     "--trace-opened.",
-    "edited": "{:,} verdicts were edited in the input, and the rules have now graded them again. "
+    "edited": "Verdicts that were edited in the input: {:,}. The rules have now graded them again. "
     "To keep the edits as rulings, run `hardmath review` on the input.",
-    "faulty": "{:,} responses have a missing or faulty gold, and count in no score.",
+    "faulty": "Responses with a missing or faulty gold: {:,}. They count in no score.",
 }
 
 

@@ -469,7 +469,7 @@ def test_missing_responses_and_golds_are_counted():
     nan = float("nan")
     graded = grade([{"gold": 1}, {"gold": 1, "response": nan}, {"gold": nan, "response": boxed(1)}, PLAIN[0]])
     assert column(graded) == ["no_answer", "no_answer", "bad_gold", "right"]
-    assert "2 responses are missing" in graded[0] and "1 responses have a missing or faulty gold" in graded[0]
+    assert "empty responses: 2." in graded[0] and "missing or faulty gold: 1." in graded[0]
 
 
 TWO = chat(boxed(1), "assistant") + chat(boxed(2), "assistant")

@@ -122,7 +122,7 @@ def test_an_edited_verdict_is_marked_and_a_review_keeps_it():
     write_json_lines(graded, [first | {"score": 1.0, "correct": True, "status": "right"}, second])
     assert "1 were edited in the file" in hardmath("report", graded, "--output", "r.md")
     assert (score(graded), score(graded, rules_only=True)) == (1, 0.5)
-    assert "1 verdicts were edited" in hardmath("grade", graded, "--output", "again.jsonl")
+    assert "edited in the input: 1." in hardmath("grade", graded, "--output", "again.jsonl")
     hardmath("review", graded)
     assert score("again.jsonl") == 1 and open_run("again.jsonl").ruled == {"person": 1}
 

@@ -89,9 +89,13 @@ class _Work:
         ]
 
     def endings(self, task: str) -> Counter[str]:
-        return Counter(
-            self.replies.noted[place].ending["finish_reason"] for place in self.slots.of_task[task]
-        )
+        """Of the responses that count in its score. The others stand in where it has nothing else."""
+        scored, others = Counter[str](), Counter[str]()
+        for place in self.slots.of_task[task]:
+            attempt = self.attempts[place] if place in self.attempts else None
+            is_apart = attempt and (attempt.item.is_twin or attempt.verdict.fault)
+            (others if is_apart else scored)[self.replies.noted[place].ending["finish_reason"]] += 1
+        return scored or others
 
     def placed(self) -> Iterator[Placed]:
         for first in range(0, len(self.slots), self.job.samples):

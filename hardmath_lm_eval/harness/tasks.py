@@ -231,13 +231,12 @@ def metrics(row: Row, results: Sequence[str]) -> dict[str, float]:
         )
     if samples[0].verdict.fault:
         return {}  # which leaves the problem out of every mean
-    endings = [attempt.cut_off for attempt in samples]
-    cut_off = {} if None in endings else {"cut_off": endings.count(True) / len(endings)}
     if samples[0].item.is_twin:
-        return {TWIN_ACC: problem_value(samples, TWIN_ACC)} | cut_off
+        return {TWIN_ACC: problem_value(samples, TWIN_ACC)}
     first = samples[0]
     partial_credit = ["score"] if first.item.family or row.get("partial_credit") else []
     extras = [name for name in first.extras if any(has_value(attempt, name) for attempt in samples)]
     decoy = ["decoy"] if first.item.has_decoy else []
     names = ["acc", "no_answer", "undecided", *partial_credit, *extras, *vote_metrics(len(samples)), *decoy]
-    return {name: problem_value(samples, name) for name in names} | cut_off
+    cut_off = ["cut_off"] if all(attempt.finish_reason for attempt in samples) else []
+    return {name: problem_value(samples, name) for name in (*names, *cut_off)}

@@ -55,8 +55,7 @@ class Contest:
     problems: Problems
     standings: dict[Entry, Standing]  # the best first
     values: dict[Entry, dict[str, float]]  # each problem's score
-    shares: dict[Entry, Shares]  # of the attempts that are scored
-    twins: dict[Entry, float]  # the share of them that is right, where the set has any
+    shares: dict[Entry, Shares]
     floor: float | None
 
     @property
@@ -74,6 +73,10 @@ class Contest:
     @property
     def size(self) -> int:
         return len(next(iter(self.values.values())))
+
+    @property
+    def has_twins(self) -> bool:
+        return bool(next(iter(self.shares.values())).count(TWIN_ACC))
 
     @property
     def about(self) -> str:
@@ -136,7 +139,7 @@ def _contest(problems: Problems, entries: Sequence[Entry]) -> Contest:
     values = {entry: dict(sorted(problem_values(own).items())) for entry, own in attempts.items()}
     scores = {entry: list(own.values()) for entry, own in values.items()}
     ranks = _ranks(scores, [problems.name])
-    shares = {entry: Shares(own) for entry, own in attempts.items()}
+    shares = {entry: Shares(entry.bundle.entries[problems.name]) for entry in entries}
     standings = {
         entry: Standing(
             ranks[entry],
@@ -150,9 +153,7 @@ def _contest(problems: Problems, entries: Sequence[Entry]) -> Contest:
     first = attempts[entries[0]]
     usual = {f"fresh_{name}": value for name, value in catalogue.TASKS[str(first[0].task)].settings.items()}
     floor = None if problems.versions else guessing_floor(first, usual)
-    whole = {entry: Shares(entry.bundle.entries[problems.name])[TWIN_ACC] for entry in entries}
-    twins = {entry: share for entry, share in whole.items() if share is not None}
-    return Contest(problems, _best_first(standings), values, shares, twins, floor)
+    return Contest(problems, _best_first(standings), values, shares, floor)
 
 
 def _contests(entries: Sequence[Entry]) -> list[Contest]:

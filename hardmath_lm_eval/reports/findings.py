@@ -85,7 +85,7 @@ def _drops(runs: Sequence[Run]) -> Iterator[str]:
 def _lost_responses(runs: Sequence[Run]) -> Iterator[str]:
     cut_off, unanswered = {}, {}
     for run in runs:
-        shares = scores.Shares(scores.counted(run.attempts))
+        shares = scores.Shares(run.attempts)
         cut, failed, without = (shares[name] or 0 for name in ("cut_off", "failed", "no_answer"))
         if cut > scores.MANY_CUT_OFF:
             cut_off[run.name] = f"{cut:.0%}"

@@ -58,7 +58,7 @@ MEANINGS = {
 
 
 def _row(label: str, run: Run, whole: Selection) -> Row:
-    counted, shares = whole.counted(), scores.Shares(scores.counted(whole.attempts))
+    counted, shares = whole.counted(), scores.Shares(whole.attempts)
     twins = [attempt for attempt in whole.attempts if attempt.item.is_twin]
 
     def share(header: str) -> Linked:
@@ -179,7 +179,7 @@ def caveats(run: Run, with_rises: bool = True) -> list[str]:
     """What no table of the run may be read without. A table may show the rises in its cells instead."""
     sentences = provenance(run)
     if run.has_failures:
-        failed = scores.Shares(run.attempts)["failed"]
+        failed = sum(attempt.failed for attempt in run.attempts) / len(run.attempts)
         sentences.append(f"{failed:.1%} of the requests of {run.name} failed, and count as wrong.")
     if with_rises and (rises := scores.possible_rises(run.sets)):
         listing = ", ".join(f"{rise_text(rise)[1:]} on {name}" for name, rise in rises.items())

@@ -31,7 +31,7 @@ METRICS: dict[str, Callable[[Attempt], float | None]] = {
 }
 _OF_TWINS = "twin_"  # before a metric's name
 TWIN_ACC = _OF_TWINS + "acc"
-ENDINGS = ("cut_off", "failed")  # of every response; no other metric mixes twins with problems
+ENDINGS = ("cut_off", "failed")  # known only where a run records how its responses ended
 
 
 def sample_sizes(samples: int) -> list[int]:
@@ -93,8 +93,6 @@ def counted(attempts: Iterable[Attempt], metric: str = "score") -> list[Attempt]
     """The twins of deep problems have metrics of their own, unless there is nothing else."""
     value = METRICS.get(metric, lambda attempt: attempt.extras.get(metric, 0))
     given, of_twins = [attempt for attempt in attempts if value(attempt) is not None], metric == TWIN_ACC
-    if metric in ENDINGS:
-        return given
     return [attempt for attempt in given if attempt.item.is_twin == of_twins] or given
 
 
@@ -164,9 +162,7 @@ class Shares:
         """The metric's place in the sums, and the problems that count for it, as in `counted`."""
         place, of_twins = list(METRICS).index(metric.removeprefix(_OF_TWINS)), metric.startswith(_OF_TWINS)
         given = [sums for sums in self._problems.values() if sums.counts[place]]
-        if metric not in ENDINGS:
-            given = [sums for sums in given if sums.is_twin == of_twins] or ([] if of_twins else given)
-        return place, given
+        return place, [sums for sums in given if sums.is_twin == of_twins] or ([] if of_twins else given)
 
     def count(self, metric: str) -> int:
         place, problems = self._counted(metric)

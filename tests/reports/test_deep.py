@@ -4,7 +4,16 @@ import json
 
 import pandas as pd
 import pytest
-from helpers import boxed, hardmath, json_lines, model_server, results_of, scripted_run, write_json_lines
+from helpers import (
+    boxed,
+    hardmath,
+    json_lines,
+    model_server,
+    reply,
+    results_of,
+    scripted_run,
+    write_json_lines,
+)
 
 from hardmath_lm_eval import load, open_run
 from hardmath_lm_eval.reports.findings import findings
@@ -15,8 +24,8 @@ TASK = "hardmath_deep_double_laplace"
 
 
 def lured(row):
-    """Right on twins and at depth 1, the decoy at depth 2, and plainly wrong at depth 3."""
-    return {2: boxed(row["decoy"]), 3: boxed("x^{7}")}.get(row["depth"], row["solution"])
+    """Right on twins and at depth 1, the decoy at depth 2, and cut off at depth 3."""
+    return {2: boxed(row["decoy"]), 3: reply("Hm", "length")}.get(row["depth"], row["solution"])
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +46,7 @@ BY_DEPTH = {"depth 1": [1, 1, 0, 0], "depth 2": [1, 0, -1, 1], "depth 3": [1, 0,
 
 def test_the_twins_count_in_their_own_figure_alone(folder):
     scores = results_of(folder)["results"][TASK]
-    expected = {"acc": 9 / 25, "score": 9 / 25, "decoy": 8 / 25, "twin_acc": 1}
+    expected = {"acc": 9 / 25, "score": 9 / 25, "decoy": 8 / 25, "cut_off": 8 / 25, "twin_acc": 1}
     assert {name: scores[f"{name},none"] for name in expected} == pytest.approx(expected)
     hardmath("report", folder, "--output", "out.csv")
     table = pd.read_csv("out.csv").set_index(["task", "metric"])

@@ -1,6 +1,7 @@
 import json
 import shutil
 from itertools import cycle
+from pathlib import Path
 
 import pytest
 from helpers import boxed, hardmath, run, scripted_run, write_json_lines
@@ -9,10 +10,12 @@ from huggingface_hub import ModelCard
 from hardmath_lm_eval import load
 from hardmath_lm_eval.importers.opening import open_run
 from hardmath_lm_eval.importers.responses import read_responses
+from hardmath_lm_eval.leaderboard.bundle_files import CARD, EVAL_RESULTS, MANIFEST, RESPONSES
 from hardmath_lm_eval.reports import comparison, summary
 from hardmath_lm_eval.runs.comparison import warnings
 from hardmath_lm_eval.runs.folder import ATTEMPTS
 from hardmath_lm_eval.runs.scores import problem_values
+from hardmath_lm_eval.util import folders
 from hardmath_lm_eval.util.errors import InputError
 
 
@@ -66,11 +69,12 @@ def test_a_plain_lm_eval_run_is_read_and_leaks_no_key(tmp_path):
     assert "does not record which responses were cut off" in hardmath("report", "plain")
     hardmath("submit", "plain", "--output", "bundle")
     written = [
-        path.read_text()
-        for path in (*(tmp_path / "bundle").rglob("*.*"), tmp_path / "report.html")
-        if path.is_file()
+        Path("report.html"),
+        *(Path("bundle", name) for name in (MANIFEST, RESPONSES, CARD, EVAL_RESULTS)),
     ]
-    assert len(written) >= 5 and not any("sk-0123456789" in text for text in written)
+    assert "org/plain" in Path("bundle", MANIFEST).read_text()
+    assert [path for path in written if "sk-0123456789" in path.read_text()] == []
+    assert {Path("bundle", name) for name in folders.files_in(Path("bundle"))} == set(written[1:])
 
 
 @pytest.mark.slow

@@ -73,7 +73,7 @@ class Addresses:
     def responses(
         self, contest: Contest, entry: Entry, verdict: str = "", of_twins: bool = False
     ) -> str | None:
-        twins = ("only" if of_twins else "none") if contest.twins else ""
+        twins = ("only" if of_twins else "none") if contest.has_twins else ""
         state = address(view="responses", run=entry.label, task=contest.name, verdict=verdict, twins=twins)
         return (page := self.browser(contest)) and page + state
 

@@ -5,25 +5,32 @@ No generator makes them any more. A version is listed only where its problems ar
 
 import json
 from pathlib import Path
+from typing import Any
 
 from ..families import read_question
 from ..grading import Item
-from .benchmark import item_of
+from .benchmark import Row, item_of
 
-_QUESTIONS = Path(__file__).with_name("data") / "retired_questions.json"
-_DEFAULTS = {"seed": 0, "level": "published", "split": "test"}
+_ROWS = Path(__file__).with_name("data") / "retired_rows.jsonl"
+_DEFAULTS = {"seed": 0, "split": "test"}
 
 
-def questions(task: str) -> dict[str, dict[str, str]]:
-    """Return the task's earlier questions, by version and then by id."""
-    return dict(json.loads(_QUESTIONS.read_bytes()).get(task, {}))
+def rows_of(task: str) -> dict[str, dict[str, Row]]:
+    """Return the task's earlier rows, by version and then by id."""
+    versions: dict[str, dict[str, Row]] = {}
+    for row in map(json.loads, _ROWS.read_bytes().splitlines()):
+        if row.pop("task") == task:
+            versions.setdefault(row.pop("version"), {})[row["id"]] = row
+    return versions
 
 
 def items_of(task: str, version: str) -> list[Item]:
-    """The answers are computed from the questions, by today's solvers."""
-    items = []
-    for item_id, question in questions(task)[version].items():
-        problem = read_question(question)
-        row = {"id": item_id, "family": problem.family, "question": question, "answer": problem.answer()}
-        items.append(item_of(row | _DEFAULTS))
-    return items
+    return [item_of(_solved(row) | _DEFAULTS) for row in rows_of(task)[version].values()]
+
+
+def _solved(row: Row) -> dict[str, Any]:
+    """A deep row carries its answer. Any other gets it from today's solvers."""
+    if "answer" in row:
+        return dict(row)
+    problem = read_question(row["question"])
+    return {**row, "family": problem.family, "answer": problem.answer(), "level": "published"}

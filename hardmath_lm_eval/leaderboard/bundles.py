@@ -54,7 +54,7 @@ def _items(task: str, retired_version: str | None) -> dict[str, Item]:
 
 def _retired_version(task: str, samples: Counter[str], stated: str | None) -> str | None:
     """Return None for today's problems. A file of verdicts states no version, so its ids decide."""
-    benchmark, earlier = catalogue.TASKS[task], retired.questions(task)
+    benchmark, earlier = catalogue.TASKS[task], retired.rows_of(task)
     if stated is None:
         return next((version for version, ids in earlier.items() if samples.keys() <= ids.keys()), None)
     if benchmark.settings and stated not in map(str, range(1, benchmark.version + 1)):

@@ -200,3 +200,8 @@ def test_a_site_is_built_again_from_its_bundle_and_replaces_only_its_own_files()
         page_text("site/responses/hardmath_fresh.html")
     )
     assert contents("bundle") == contents(STORED / "bundle")
+
+
+def test_a_bundle_on_the_deep_problems_of_that_release_is_still_ranked():
+    assert "Rejected" not in hardmath("leaderboard", "deep_bundle", "--output", "deep_site")
+    assert "hardmath_deep" in Path("deep_site/scores.csv").read_text()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..answers.exact.gold import gold_text
-from ..grading import COMPUTED, EXACT, LEADING_TERM, Grader, Item, exact_within, hardmath_family
+from ..grading import COMPUTED, LEADING_TERM, Grader, Item, exact_within, hardmath_family
 from ..util.errors import InputError
 from ..util.files import printable
 from ..util.tables.columns import USUAL_NAMES, column_key, flattened
@@ -19,7 +19,6 @@ from .cache import Row
 from .gold_doubts import GOLD_DOUBTS
 from .golds import LOST_BACKSLASH, UNREADABLE, GoldNotation, item_from_cells
 from .problem_table import ProblemColumns, problem_columns, problem_text
-from .problem_table import problem_column as problem_column
 
 _FILE_SUFFIXES = """.csv .tsv .txt .json .jsonl .ndjson .parquet .arrow .xlsx .xlsm .xlsb .xls .ods .yaml .yml
     .gz .zst .zip""".split()
@@ -146,11 +145,6 @@ def checked(item: Item) -> Item:
             if not item.grade(rf"\boxed{{{answer}}}").correct:
                 raise InputError(f"the gold {item.truth[:60]!r} is not accepted as its own answer")
     return item
-
-
-def checked_item(problem: str, gold: Any, item_id: str, tags: Row, exact: Grader = EXACT) -> Item:
-    """The item of a gold that comes from no file. Raises InputError with the fault."""
-    return checked(item_from_cells(problem, gold, item_id, tags, Record("", {}), GoldNotation(), exact))
 
 
 def _ids(records: Sequence[Record], column: str | None) -> list[str]:

@@ -9,7 +9,10 @@ from ..evaluation.parts import Part
 from ..evaluation.plain_command import lm_eval_command
 from ..models.costs import dollars
 from ..util.errors import InputError
+from .run_models import Planned
 from .terminal import print_table, say
+
+_NO_PLAN = "There is no memory plan, since no GPU was found. To plan for one, give --memory-gb."
 
 
 def _print_command(part: Part, output: Path) -> None:
@@ -31,21 +34,19 @@ def _print_command(part: Part, output: Path) -> None:
     print(f"\nThe equivalent command:\n{command}", *notes, sep="\n\n")
 
 
-def print_plans(runs: Sequence[tuple[Path, Sequence[Part]]]) -> None:
+def print_plans(runs: Sequence[Planned]) -> None:
     rows, costs, requests, is_whole = [], [], 0, True
-    for output, parts in runs:
+    for output, parts, shard, _ in runs:
         job, backend = max(parts, key=lambda part: part.backend.options.max_tokens or 0)
         name, price = job.name or backend.name, backend.options.price
         if len(runs) > 1:
             say(f"\n{name}:")
-        print(
-            backend.plan()
-            or "There is no memory plan, since no GPU was found. To plan for one, give --memory-gb."
-        )
+        if backend.loaded_attributes:  # A server's memory is not ours to plan.
+            print(backend.plan() or _NO_PLAN)
         for part in parts:
             _print_command(part, output)
         try:
-            for task, problems, samples, pending, tokens in forecasts(parts, output):
+            for task, problems, samples, pending, tokens in forecasts(parts, output, shard):
                 requests += pending
                 costs += [tokens.cost(price)] if price else []
                 counts = (f"{count:,}" for count in (problems, samples, pending, *tokens))

@@ -74,6 +74,6 @@ def run(
     from .run_models import plan_all, run_all
 
     if dry_run:
-        print_plans([(planned.output, planned.parts) for planned in plan_all(models)])
+        print_plans(plan_all(models))
     else:
         run_all(plan_all(models))

@@ -14,8 +14,9 @@ from ..evaluation.parts import Part
 from ..harness.exported import named_tasks
 from ..harness.requests import Job, require_tasks
 from ..models.backends import backend_for
+from ..models.costs import Price
 from ..models.options import ModelOptions, model_options, parse_arguments
-from ..runs.ledger import spending
+from ..runs.ledger import Spent, meter_for, spending
 from ..runs.shards import Shard
 from ..util.errors import InputError
 from .own import read_own
@@ -30,15 +31,10 @@ class Planned(NamedTuple):
     output: Path
     parts: list[Part]
     shard: Shard | None
-    shares_cap: bool
+    shared_price: Price | None  # Its price, if its cap is that of the whole suite.
 
-    @property
-    def spent(self) -> float:
-        """Against the suite's cap. A shard's share stands for that of all."""
-        options = self.parts[0].backend.options
-        if not (self.shares_cap and options.price and options.max_cost is not None):
-            return 0.0
-        return sum(spending(self.output, options.price, self.shard)) * (self.shard.total if self.shard else 1)
+    def spent(self) -> Spent:
+        return spending(self.output, self.shared_price, self.shard) if self.shared_price else Spent()
 
 
 @contextmanager
@@ -102,7 +98,8 @@ def _plan(model: Model, read: dict[str, list[OwnProblems]]) -> Planned:
         alike[key] = replace(job, tasks=[*earlier.tasks, name], own={**earlier.own, **own}), options
     require_tasks(Job(names, own=problems))
     parts = [Part(job, backend_for(options)) for job, options in alike.values()]
-    return Planned(Path(model.settings["output"] or "run"), parts, shard, model.shares_cap)
+    shared_price = options.price if model.shares_cap and options.max_cost is not None else None
+    return Planned(Path(model.settings["output"] or "run"), parts, shard, shared_price)
 
 
 def plan_all(models: list[Model]) -> list[Planned]:
@@ -110,8 +107,11 @@ def plan_all(models: list[Model]) -> list[Planned]:
     return [_plan(model, read) for model in models]
 
 
-def _run(planned: Planned) -> bool:
+def _run(planned: Planned, others: list[Spent]) -> bool:
     """Whether the run is finished. The model's memory is free afterwards."""
+    if price := planned.shared_price:
+        backend = planned.parts[0].backend
+        backend.meter = meter_for(planned.output, price, backend.options.max_cost, planned.shard, others)
     try:
         results = runner.run(planned.parts, planned.output, planned.shard)
     finally:
@@ -125,24 +125,21 @@ def _run(planned: Planned) -> bool:
 
 def run_all(runs: list[Planned]) -> None:
     """A model that fails does not hold up the others."""
-    spent, folders = [planned.spent for planned in runs], [planned.output for planned in runs]
+    spent, folders = [planned.spent() for planned in runs], [planned.output for planned in runs]
     faults, finished = [], []
     for number in range(len(runs)):
         planned = runs.pop(0)  # So that no tokenizer outlasts its model.
         name = planned.parts[0].job.name
-        for _, backend in planned.parts:
-            if planned.shares_cap and (cap := backend.options.max_cost) is not None:
-                backend.options = replace(backend.options, max_cost=max(0, cap - sum(spent) + spent[number]))
         if folders[1:]:
             say(f"\n{name} ({number + 1} of {len(folders)})")
         try:
-            finished.append(_run(planned))
+            finished.append(_run(planned, spent[:number] + spent[number + 1 :]))
         except InputError as error:
             if not folders[1:]:
                 raise
             faults.append(f"{name}: {error}")
             say(faults[-1])
-        spent[number] = planned.spent
+        spent[number] = planned.spent()
     if faults:
         raise InputError("\n".join([f"{len(faults)} of {len(folders)} runs are unfinished.", *faults]))
     if all(finished):

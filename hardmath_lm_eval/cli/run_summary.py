@@ -13,7 +13,11 @@ def print_results(results: dict[str, Any]) -> None:
             metric, _, pipeline = key.partition(",")
             if pipeline and "_stderr" not in metric:
                 scores.setdefault((name, pipeline), {})[metric] = value
-    metrics = list(dict.fromkeys(metric for figures in scores.values() for metric in figures))
+    metrics = [
+        metric
+        for metric in dict.fromkeys(metric for figures in scores.values() for metric in figures)
+        if "@" not in metric or all(metric in figures for figures in scores.values())
+    ]
     if not any(figures.get("failed") for figures in scores.values()):
         metrics.remove("failed")
     print_table(

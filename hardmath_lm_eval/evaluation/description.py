@@ -24,7 +24,7 @@ Described = Sequence[tuple[dict[str, Any], Loaded]]  # Each part of a run, with 
 _LIBRARIES = "hardmath-lm-eval lm_eval math-verify datasets torch transformers accelerate vllm bitsandbytes"
 
 
-def _versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for name in _LIBRARIES.split():
         with suppress(metadata.PackageNotFoundError):
@@ -56,7 +56,7 @@ def remarks(replies: Replies, samples: int) -> list[str]:
 def describe(job: Job, marker: Marker, loaded: Loaded, replies: Replies, notes: list[str]) -> dict[str, Any]:
     """Under the names that lm-eval's results file has. A setting that the server refused is None."""
     backend, unset = replies.responder.backend, dict.fromkeys(sorted(replies.refused))
-    options, versions = backend.options, _versions()
+    options, versions = backend.options, library_versions()
     settings = {name: unset.get(name, value) for name, value in marker.settings.items()}
     generation: dict[str, Any] = backend.generation_options() | unset
     generation.pop("seed", None)

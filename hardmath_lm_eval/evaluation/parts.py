@@ -1,13 +1,14 @@
 """A run's tasks that have the same settings, and their prompts."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from ..benchmarks.cache import Row
 from ..harness.requests import Job, Loaded, is_graded_by_us
 from ..models.backends.base import Backend
+from ..runs.shards import Shard
 from .responder import Ask
 
 
@@ -49,6 +50,9 @@ class Slots:
 
     def of_problem(self, task: str, problem: int) -> Sequence[int]:
         return self.of_task[task][problem * self.samples :][: self.samples]
+
+    def of_shard(self, shard: Shard | None) -> Callable[[int], bool]:
+        return lambda place: not shard or shard.holds(*self[place][:3])
 
     def asks(self) -> Iterator[Ask]:
         for name, instances, _ in self._tasks:

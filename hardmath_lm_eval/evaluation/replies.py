@@ -36,14 +36,14 @@ class Replies:
         self.highest_limit = 0
         self.lowered_limits: set[int] = set()  # Where a server had no room for the default limit.
         self._cut: set[int] = set()
-        self._firsts: dict[Request, int] = {}
+        self.firsts: dict[Request, int] = {}  # Each distinct request, with its first place.
         self._repeats: dict[Request, list[int]] = {}  # The further places of a request.
         for place, request in enumerate(self.requests):
-            if self._firsts.setdefault(request, place) != place:
+            if self.firsts.setdefault(request, place) != place:
                 self._repeats.setdefault(request, []).append(place)
-        for request in [request for request, place in self._firsts.items() if not is_ours(place)]:
-            del self._firsts[request]
-        self.wanted = sum(len(self._places(request)) for request in self._firsts)
+        for request in [request for request, place in self.firsts.items() if not is_ours(place)]:
+            del self.firsts[request]
+        self.wanted = sum(len(self._places(request)) for request in self.firsts)
         self._failures: Counter[str] = Counter()
         self._extensions: dict[Request, list[Request]] = {}
         self._usual_opening = ""
@@ -62,7 +62,7 @@ class Replies:
         return self.responder.journal.text_at(self.noted[place].text_place)
 
     def _places(self, request: Request) -> list[int]:
-        return [self._firsts[request], *self._repeats.get(request, ())]
+        return [self.firsts[request], *self._repeats.get(request, ())]
 
     def _parts(self, request: Request) -> list[Request]:
         """Those since the last time that it was asked from the start."""
@@ -98,7 +98,7 @@ class Replies:
         )
 
     def are_pending(self) -> bool:
-        return not all(map(self.responder.has, self._firsts))
+        return not all(map(self.responder.has, self.firsts))
 
     def _extended(
         self, longer: Mapping[Request, Request | None], progress: Progress
@@ -116,14 +116,14 @@ class Replies:
                 yield request, latest
 
     def _cut_off(self) -> Iterator[tuple[Request, Completion]]:
-        for request, place in self._firsts.items():
+        for request, place in self.firsts.items():
             if place in self._cut:
                 yield request, self._joined(request, None)
 
     def _rounds(self, progress: Progress) -> Iterator[tuple[Request, Completion]]:
         """Each request with its latest part. One that was cut off comes again when it has been extended."""
         responder = self.responder
-        yield from responder.complete(list(self._firsts), progress)
+        yield from responder.complete(list(self.firsts), progress)
         short = [request for request, cut in self._cut_off() if not cut.max_tokens]
         if probes := responder.backend.probes(short):
             deque(responder.complete(probes, progress), maxlen=0)

@@ -1,8 +1,11 @@
 """`hardmath run`: prompts to responses, responses to attempts, and last of all lm-eval's files."""
 
+import hashlib
+import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -19,7 +22,7 @@ from ..runs.scores import time_outs, with_votes
 from ..runs.shards import Shard
 from ..util.errors import InputError
 from ..util.log import logger
-from .description import describe, heading, merged, remarks
+from .description import describe, heading, library_versions, merged, remarks
 from .live_grading import LiveGrading
 from .parts import Part, Slots
 from .progress import Progress
@@ -50,6 +53,13 @@ def _settings(part: Part, responder: Responder) -> dict[str, Any]:
     return responder.identity | asked | {"system": options.system, "max_tokens": options.max_tokens}
 
 
+def _digest(values: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(json.dumps(value, sort_keys=True, default=str).encode())
+    return digest.hexdigest()[:16]
+
+
 class _Work:
     """One part of a run, from its prompts to its attempts."""
 
@@ -57,15 +67,21 @@ class _Work:
         self.job, self.backend = part
         self.loaded = load_with_prompts(*part)
         self.slots = slots = Slots(self.loaded, self.job.samples)
-        self.replies = Replies(
-            responder, list(slots.asks()), lambda place: not shard or shard.holds(*slots[place][:3])
-        )
+        self.replies = Replies(responder, list(slots.asks()), slots.of_shard(shard))
 
     def has_generated_problems(self) -> bool:
         """Worked examples of HARDMath are generated too."""
         tasks = filter(is_graded_by_us, self.loaded.tasks.values())
         items = (item_of(instance.doc) for task in tasks for instance in task.instances)
         return any(item.id.startswith(FRESH.id_start) or (self.job.shots and item.family) for item in items)
+
+    def inputs(self) -> Iterator[Any]:
+        """All that its results depend on, besides the marker."""
+        # The marker has those of the arguments that matter, without any secret.
+        options = replace(self.backend.options, arguments={}, base_url=None, max_cost=None)
+        yield options, self.job.math_verify, len(self.replies.responder.journal.places)
+        yield [problems.faults for problems in self.job.own.values()]
+        yield from (instance.doc for task in self.loaded.tasks.values() for instance in task.instances)
 
     def answer(self, progress: Progress, interim: TextIO | None) -> None:
         """Returns when every response has arrived and been graded."""
@@ -105,7 +121,7 @@ class _Work:
 
 
 def _prepare(parts: Sequence[Part], folder: RunFolder) -> tuple[list[_Work], Marker]:
-    """All that can be refused is refused here, before the model is asked."""
+    """The prompts, and the marker that the folder is to have. The model is not asked yet."""
     stored = folder.stored
     responders = responders_for(parts, folder.path, stored, folder.shard)
     marker = folder.marker_for(*map(_settings, parts, responders))
@@ -114,6 +130,8 @@ def _prepare(parts: Sequence[Part], folder: RunFolder) -> tuple[list[_Work], Mar
     for own, responder in zip(marker.parts, responders, strict=True):
         own.pinned, own.continued = responder.backend.pinned(), responder.continued
     marker.responses = sum(len(work.slots) for work in works)
+    prompts = (request.prompt for work in works for request in work.replies.requests)
+    marker.work = _digest(chain(((own.settings, own.continued) for own in marker.parts), prompts))
     marker.shards = folder.shard and folder.shard.total
     price = parts[0].backend.options.price
     marker.price = list(price) if price else stored.price if stored else None
@@ -123,8 +141,20 @@ def _prepare(parts: Sequence[Part], folder: RunFolder) -> tuple[list[_Work], Mar
             f"{missing} Copy each one's folder into {folder.path}, or repeat the command with that --shard. "
             "To do all that is left here, add --shard 1/1."
         )
-    folder.claim(marker, any(work.has_generated_problems() for work in works))
     return works, marker
+
+
+def _inputs(works: Sequence[_Work], marker: Marker) -> str:
+    run = marker.model_dump(exclude={"shards"}), library_versions()
+    return _digest(chain(run, *(work.inputs() for work in works)))
+
+
+def _finished(works: Sequence[_Work], folder: RunFolder, marker: Marker) -> dict[str, Any] | None:
+    """The stored results, if grading again would only repeat them. A task's own YAML may run any code."""
+    has_yaml = any(task.endswith(".yaml") for work in works for task in work.job.tasks)
+    if has_yaml or folder.backend.world > 1 or not (results := folder.results_from(_inputs(works, marker))):
+        return None
+    return None if any(scores.get("failed,none") for scores in results["results"].values()) else results
 
 
 def _answer(works: Sequence[_Work], folder: RunFolder) -> None:
@@ -157,10 +187,9 @@ def _write(works: Sequence[_Work], folder: RunFolder, marker: Marker, tracker: A
             logger.warning("Note: %s", note)
         declare_metrics(work.loaded, work.job)
         described.append((describe(work.job, own, work.loaded, work.replies, notes), work.loaded))
-    description, owners = (
-        merged(described, marker),
-        {task: work for work in works for task in work.loaded.tasks},
-    )
+    description = merged(described, marker)
+    description["hardmath"]["inputs"] = _inputs(works, marker)
+    owners = {task: work for work in works for task in work.loaded.tasks}
     loaded = Loaded(
         {task: work.loaded.tasks[task] for task, work in owners.items()},
         {name: group for work in works for name, group in work.loaded.groups.items()},
@@ -189,6 +218,10 @@ def run(
         for part in parts[1:]:
             part.backend.check()
         works, marker = _prepare(parts, folder)
+        if results := _finished(works, folder, marker):
+            logger.warning("%s is already finished, and nothing has changed.", path)
+            return results
+        folder.claim(marker, any(work.has_generated_problems() for work in works))
         tracker = experiment(marker.name or "", backend)
         _answer(works, folder)
         if backend.rank:

@@ -13,7 +13,8 @@ from ..answers.reading.errors import NoAnswer
 from ..answers.reading.extract import final_answer
 from ..benchmarks.cache import Row
 from ..benchmarks.golds import GoldNotation, gold_column, item_from_cells
-from ..benchmarks.own import checked, own_rows, problem_column
+from ..benchmarks.own import checked, own_rows
+from ..benchmarks.problem_table import problem_column
 from ..grading import EXACT, SYMPY, Item, exact_within
 from ..runs.logged import logged_verdict
 from ..util.errors import InputError

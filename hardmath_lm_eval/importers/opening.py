@@ -33,6 +33,7 @@ from ..runs.rulings import by_rules_alone, with_rulings
 from ..runs.run import Run, keyed
 from ..runs.scores import time_outs
 from ..util.errors import InputError
+from ..util.log import logger
 from ..util.tables.shards import shards_of, source_name
 from .choices import AS_NAMED, Choices
 from .flips import Flips
@@ -94,17 +95,31 @@ def _files_in(folder: Path) -> list[Path]:
         return files
     if not (marker := read_marker(folder)) or marker.command == "judge":
         return []
-    if not (folder / INTERIM).exists():
-        raise InputError(f"The run {folder} is unfinished. Repeat its command to finish it.")
     return [folder / INTERIM]
 
 
+def _has_verdicts(file: Path) -> bool:
+    return file.name != INTERIM or (file.exists() and any(interim_lines(file.parent)))
+
+
 def run_files(path: Path) -> list[Path]:
-    """The file that stands for each run in a folder and below it."""
+    """The file that stands for each run in a folder and below it. An empty run holds up no other."""
     folders = {file.parent for pattern in ("results_*.json", SEARCH, MARKER) for file in path.rglob(pattern)}
-    return sorted(
+    files = sorted(
         file for folder in folders if not folder.name.startswith(SCRATCH) for file in _files_in(folder)
     )
+    empty = [file for file in files if not _has_verdicts(file)]
+    if empty and empty == files:
+        raise InputError(_no_verdict(empty[0].parent))
+    for file in empty:
+        logger.warning("%s It is left out.", _no_verdict(file.parent))
+    return [file for file in files if file not in empty]
+
+
+def _no_verdict(folder: Path) -> str:
+    missing = (marker := read_marker(folder)) and missing_shards(folder, marker)
+    advice = missing or "Repeat its command to finish it."
+    return f"The run {folder} is unfinished, and has no verdict yet. {advice}"
 
 
 def _interim_of_format_1(path: Path, name: str) -> Run:
@@ -121,10 +136,7 @@ def _interim_of_format_1(path: Path, name: str) -> Run:
 def _unfinished(path: Path, marker: Marker) -> Run:
     missing = missing_shards(path.parent, marker)
     if not (first := next(interim_lines(path.parent), None)):
-        raise InputError(
-            f"The run {path.parent} is unfinished, and has no verdict yet. "
-            + (missing or "A task with filters of its own has none until the run ends.")
-        )
+        raise InputError(_no_verdict(path.parent))
     is_first_format = json.loads(first)["format_version"] == 1
     run = _interim_of_format_1(path, marker.name or "") if is_first_format else unfinished_run(path, marker)
     note = (

@@ -56,7 +56,7 @@ def read_marker(folder: Path) -> Marker | None:
 def _exports(folder: Path, model: str) -> Iterator[tuple[dict[str, Any], list[Path]]]:
     """Each results file that shows it is this run's, with its files."""
     for path in folder.glob(_EXPORT[0]):
-        with suppress(ValueError, KeyError, TypeError):
+        with suppress(ValueError, KeyError, TypeError, FileNotFoundError):
             results, stamp = json.loads(path.read_bytes()), path.stem.removeprefix("results_")
             if results["hardmath"]["settings"]["model"] == model:
                 yield (
@@ -112,19 +112,24 @@ class RunFolder:
 
     def _read(self) -> None:
         """`stored` is the marker of a command that has something to lose. One that stopped early has none."""
-        self._marker, self._has_responses = read_marker(self.path), journal.has_responses(self.path)
-        has_results = self._has(_EXPORT[0], ATTEMPTS, SEARCH, OPINIONS)
-        self.stored = self._marker if self._has_responses or has_results else None
+        self._has_responses = journal.has_responses(self.path)
+        has_results, stranger = self._has(_EXPORT[0], ATTEMPTS, SEARCH, OPINIONS), self._unmarked_content()
+        marker = read_marker(self.path)  # It is read last, since another shard writes it first.
+        self.stored = marker if self._has_responses or has_results else None
         if self.stored and self.stored.command != self.command:
             raise self._taken(f"the results of `hardmath {self.stored.command}`")
-        if self._marker:
-            return
+        if stranger and not marker:
+            raise self._taken(stranger)
+
+    def _unmarked_content(self) -> str | None:
+        """What would be at risk here, if no marker vouched for it."""
         if self._has(_EXPORT[0], f"*/{_EXPORT[0]}"):
-            raise self._taken("the results of another run")
+            return "the results of another run"
         if self._has(ATTEMPTS, SEARCH) and self._has_responses:
-            raise self._taken(f"results without their {MARKER}")
+            return f"results without their {MARKER}"
         if not self._has_responses and self._has(journal.PATTERN, INTERIM):
-            raise self._taken(f"a {INTERIM} or {journal.PATTERN} that is not ours")
+            return f"a {INTERIM} or {journal.PATTERN} that is not ours"
+        return None
 
     def _taken(self, content: str) -> InputError:
         return InputError(f"{self.path} holds {content}. Choose another --output.")
@@ -218,6 +223,17 @@ class RunFolder:
             files |= dict.fromkeys(export, "run")
         for path, job in files.items():
             outputs.adopt(path, job)
+
+    def results_from(self, inputs: str) -> dict[str, Any] | None:
+        """The stored results, if they were made from these inputs and all their files are as written."""
+        if (self.path / INTERIM).exists():
+            return None
+        for results, files in _exports(self.path, self.backend.options.model):
+            if results["hardmath"].get("inputs") == inputs and all(
+                outputs.is_ours(file, "run") for file in (self.path / ATTEMPTS, *files)
+            ):
+                return results
+        return None
 
     def open_interim(self) -> TextIO:
         (self.path / INTERIM).touch()  # It stands for those of all shards.

@@ -30,6 +30,7 @@ class Marker(BaseModel):
     generator_version: int = 2  # Of the generated HARDMath problems that it began on.
     price: list[float] | None = None  # The latest that was given.
     shards: int | None = None  # How many jobs share the run.
+    work: str = ""  # A digest of all that is asked, by which a shard shows what it has finished.
     others: list["Marker"] = []  # For the tasks that have other settings.
 
     @property
@@ -38,12 +39,6 @@ class Marker(BaseModel):
 
     def parts_with(self, tasks: Iterable[str]) -> list["Marker"]:
         return [part for part in self.parts if not set(tasks).isdisjoint(part.settings.get("tasks", ()))]
-
-    @property
-    def work(self) -> str:
-        """A digest of what is asked, by which a shard shows what it has finished."""
-        asked = [(part.settings, part.continued) for part in self.parts]
-        return hashlib.sha256(json.dumps([asked, self.responses], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def saved(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,8 @@ from openpyxl import Workbook
 from typer.testing import CliRunner
 
 from hardmath_lm_eval import generate, grade, load, open_run
-from hardmath_lm_eval.benchmarks.own import Origin, checked_item, read_problems
+from hardmath_lm_eval.benchmarks.benchmark import item_of
+from hardmath_lm_eval.benchmarks.own import Origin, checked, read_problems
 from hardmath_lm_eval.cli import app
 from hardmath_lm_eval.util.errors import InputError
 
@@ -314,7 +315,7 @@ def test_every_gold_of_a_companion_equals_itself(sources_folder, name, size):
     rows = load(f"{name}_boxed")
     assert len(set(rows["id"])) == size
     for row in rows:
-        item = checked_item(row["problem"], row["answer"], row["id"], {})
+        item = checked(item_of(row))
         assert item.grade(boxed(rf"\displaystyle {row['answer']}")).correct, row["id"]
         assert not item.grade(boxed("987654321")).correct
 

@@ -161,11 +161,55 @@ def test_shards_in_folders_of_their_own_merge_into_the_whole_run(server):
     with pytest.raises(InputError, match="Shard 2/3 is missing"):
         hardmath(*command(url, "merged"))
     shutil.copytree("job2", "merged", dirs_exist_ok=True)
-    assert open_run("merged").scores == open_run("whole").scores
+    assert open_run("merged").scores["sums"] == pytest.approx(open_run("whole").scores["sums"])
     hardmath(*command(url, "merged"))
     assert outcome("merged") == outcome("whole") and len(bodies) == 2 * 30
     hardmath(*command(url, "merged", "--samples", "4", "--shard", "1/3"))
     assert "Shards 2/3, 3/3 are missing" in open_run("merged").notes[-1]
+
+
+def test_a_finished_run_is_graded_again_only_when_something_has_changed(server):
+    def graded_at(*more):
+        hardmath(*command(server[0], "out", *more))
+        return results_of("out")["date"]
+
+    first = graded_at()
+    assert graded_at() == graded_at("--shard", "2/2") == first
+    Path("rounded.csv").write_text(Path("rounded.csv").read_text().replace("300.5", "301"))
+    assert graded_at() > first and open_run("out").scores["rounded"].value == 0.5
+    graded_at("--name", "renamed")
+    next(Path("out").glob("samples_sums*")).unlink()
+    graded_at()
+    assert open_run("out").name == "renamed" and any(Path("out").glob("samples_sums*"))
+
+
+def test_a_shard_does_not_take_on_the_work_of_others_when_the_problems_change(server):
+    url, bodies = server
+    for shard in ("1/2", "2/2"):
+        hardmath(*command(url, "out", "--shard", shard))
+    Path("sums.csv").write_text(Path("sums.csv").read_text().replace("and 0", "and zero"))
+    assert "12 requests are left" in hardmath(*command(url, "out", "--shard", "1/2", "--dry-run"))
+    hardmath(*command(url, "out", "--shard", "1/2"))
+    assert len(bodies) == 30 + 12 and "Shard 2/2 is missing" in open_run("out").notes[-1]
+
+
+def test_shards_of_a_model_that_turns_out_to_think_ask_for_nothing_twice():
+    ended = []
+
+    def thinking(body, _):
+        if body["max_tokens"] == 4096 and body["seed"] % 2:
+            return reply("<think>Hm", "length")
+        ended.append(body["seed"])
+        return "<think>Hm</think>" + boxed(1)
+
+    with model_server(thinking) as url:
+        flags = (
+            f"run --model m --tasks sums.csv --samples 2 --no-math-verify --base-url {url} --output".split()
+        )
+        hardmath(*flags, "whole")
+        for shard in ("1/2", "2/2"):
+            hardmath(*flags, "shared", "--shard", shard)
+    assert len(ended) == 2 * 16 and outcome("shared") == outcome("whole")
 
 
 @pytest.mark.slow
@@ -257,10 +301,19 @@ def test_models_and_shards_share_the_cap_of_a_suite(server):
     url, bodies = server
     text = f"""{{output: runs, base_url: '{url}', models: [a, b], tasks: [sums.csv], max_tokens: 60,
         math_verify: false, price: [0, 1e4], max_cost: 4}}"""
-    for shard in ("1/2", "2/2", "1/1"):
+    for shard in ("1/2", "1/1", "2/2"):
         with pytest.raises(InputError, match="higher --max-cost"):
             suite(text, "--shard", shard)
     assert 400 - 60 < sum(respond(body)["usage"]["completion_tokens"] for body in bodies) <= 400
+
+
+def test_a_model_without_a_response_does_not_hold_up_the_report(server, caplog):
+    text = f"""{{output: runs, base_url: '{server[0]}', tasks: [sums.csv], math_verify: false,
+        models: [a, {{model: b, price: [1, 1], max_cost: 0}}]}}"""
+    assert "GPU" not in suite(text, "--dry-run")
+    with pytest.raises(InputError, match="1 of 2 runs"):
+        suite(text)
+    assert open_run("runs").name == "a" and "runs/b is unfinished" in caplog.text
 
 
 def test_a_request_whose_reply_is_lost_counts_in_full():

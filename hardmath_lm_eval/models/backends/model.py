@@ -98,3 +98,5 @@ class Model:
                 f"In run.json, default_tokens is {tokens!r:.40}. Set it to a whole number above 0."
             )
         self._first_limit, self._learns_limit = tokens, bool(stored.get("learns_limit"))
+        # The journal knows a response by the limit that it was first asked with, before anything was learnt.
+        self.evidence = Evidence(self.options.thinking)

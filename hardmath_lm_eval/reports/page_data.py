@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ..importers.flips import flip
-from ..runs import robustness, scores
+from ..runs import lineup, robustness, scores
 from ..runs.attempts import Attempt, by_problem, grouped, part_of
 from ..runs.run import Run
 from ..util import folders
@@ -33,7 +33,7 @@ _CHUNK = 4000  # responses, or fewer where they come to 4 MB; each file that a s
 # These are shown elsewhere, or of no use.
 _NO_TAGS = ("model", "task", "finish_reason", "parameters", "format_version", "published_key", "decoy")
 _LONGEST_TAG = 80  # a longer cell, such as a worked solution, is no tag
-_Scores = dict[str, dict[int, float]]  # a run's, by set and by the problem's number
+_Scores = dict[str, dict[int, float]]  # a run's, by set or task and by the problem's number
 Writer = Callable[[Path], AbstractContextManager[Path]]  # gives a scratch file that becomes the path
 
 
@@ -126,18 +126,17 @@ def _pairings(run: Run, places: dict[int, int]) -> Iterator[dict[str, Any]]:
             yield {"versions": samples, "subsets": [label for label, keys in subsets.items() if key in keys]}
 
 
-def _changes(before: _Scores, after: _Scores) -> list[dict[str, Any]]:
-    """On each set's shared problems, by the test of `hardmath compare`."""
+def _changes(before: _Scores, after: _Scores, columns: dict[str, int]) -> Iterator[dict[str, Any]]:
+    """By the test that marks a column's leaders in the overview, so that the two views agree."""
     anywhere = {number: score for own in reversed(before.values()) for number, score in own.items()}
-    rows: list[dict[str, Any]] = []
-    for name, ours in after.items():
-        theirs = before.get(name, anywhere)
+    for task in filter(after.__contains__, columns):
+        ours, theirs = after[task], before.get(task, anywhere)
         if shared := [number for number in ours if number in theirs]:
             old, new = ([own[number] for number in shared] for own in (theirs, ours))
-            change = stats.paired_difference(old, new)
-            rows.append({"task": name, "change": change, "p": stats.paired_p_value(old, new)})
-    adjusted = stats.holm([row["p"] for row in rows])
-    return [row | {"p": p, "isReal": p < stats.SIGNIFICANCE} for row, p in zip(rows, adjusted, strict=True)]
+            p_value = stats.paired_p_value(old, new)
+            adjusted = stats.for_all_pairs(p_value, columns[task])
+            tests = {"p": p_value, "adjusted": adjusted, "isReal": adjusted < stats.SIGNIFICANCE}
+            yield {"task": task, "change": stats.paired_difference(old, new), **tests}
 
 
 def _filtering_tags(tag_sets: Iterable[tuple[str, ...]], names: Iterable[str]) -> list[str]:
@@ -175,7 +174,7 @@ class _Index:
                 self._problem(samples): scores.problem_value(samples)
                 for samples in by_problem(scores.counted(attempts)).values()
             }
-            for name, attempts in run.sets.items()
+            for name, attempts in (run.sets | run.tasks).items()
         }
 
     def of(self, run: Run) -> dict[str, Any]:
@@ -217,10 +216,15 @@ class _Index:
 def index(runs: Sequence[Run], tags: Sequence[str], texts: Texts, compared: Sequence[Run]) -> str:
     """Packed. `tags` are those that the list can be filtered by."""
     shared = _Index(tags, {scores.fewest_samples(entry) for run in runs for entry in run.tasks.values()})
+    columns = {task: sum(task in run.tasks for run in compared) for task in lineup.headline_tasks(compared)}
     data = {
         "runs": [shared.of(run) | {"chunks": texts.add(run)} for run in runs],
         "changes": [
-            {"against": printable(first), "run": printable(second), "tasks": _changes(before, after)}
+            {
+                "against": printable(first),
+                "run": printable(second),
+                "tasks": [*_changes(before, after, columns)],
+            }
             for (first, before), (second, after) in permutations(
                 [(run.name, shared.scores_of(run)) for run in compared], 2
             )

@@ -86,10 +86,10 @@ def _scripts(has_responses: bool) -> list[str]:
         return [script(f"report/{name}.js") for name in names]
 
     if not has_responses:
-        return own("common", "address", "tables", "views")
+        return [script("sorting.js"), *own("common", "address", "tables", "views")]
     before = own("common", "address", "store", "formula")  # MathJax reads its settings as it starts.
     after = own("prose", "search", "selection", "figures", "list", "problem", "compare", "tables", "views")
-    return [*before, _mathjax(), *after]
+    return [script("sorting.js"), *before, _mathjax(), *after]
 
 
 def _parts(tables: Sequence[Table], drawn: Sequence[Chart]) -> list[tuple[Table | None, Chart | None]]:

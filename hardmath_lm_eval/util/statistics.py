@@ -114,9 +114,14 @@ def _of_random_signs(gaps: Sequence[int]) -> float:
     return min(1.0, 2 * float(chances[: lesser + 1].sum()))
 
 
+def for_all_pairs(p_value: float, entries: int) -> float:
+    """Bonferroni's correction for the pairs that so many entries make."""
+    return min(1.0, p_value * max(1, math.comb(entries, 2)))
+
+
 def is_behind(own: Sequence[float], other: Sequence[float], entries: int) -> bool:
-    """On the same problems, corrected for all the pairs that so many entries make."""
-    return sum(own) < sum(other) and paired_p_value(own, other) < SIGNIFICANCE / math.comb(entries, 2)
+    """On the same problems, as two of so many entries."""
+    return sum(own) < sum(other) and for_all_pairs(paired_p_value(own, other), entries) < SIGNIFICANCE
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from html import unescape
 from http.server import SimpleHTTPRequestHandler
+from itertools import product
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -270,6 +271,26 @@ def test_any_two_runs_are_compared_as_the_command_does(page, folder):
     page.open("view=run&run=gone")
     page.sees("#no-run", "no run named gone")
     assert not page.all("#runs table")
+
+
+@pytest.mark.parametrize("browser", [pytest.param("chromium", marks=pytest.mark.slow)], indirect=True)
+@pytest.mark.parametrize(("tasks", "runs", "is_real"), [(3, 2, True), (1, 3, False)])
+def test_a_close_call_goes_one_way_in_the_overview_and_in_compare(page, tasks, runs, is_real):
+    """Six problems of a task are gained, for a p-value of 0.031."""
+    close = [
+        {"model": f"m{run}", "task": f"t{task}", "problem": f"Echo {task}, {n}.", "gold": n}
+        | {"response": boxed(n if run == 0 or n >= 6 else -1)}
+        for run, task, n in product(range(runs), range(tasks), range(20))
+    ]
+    hardmath("report", write_json_lines(Path("close.jsonl"), close))
+    page.path = Path("report.html").resolve()
+    page.open()
+    assert len(page.all("#part-1 td.leading")) == tasks * (1 if is_real else runs)
+    page.open("view=compare&against=m1&run=m0")
+    page.first("#compared td")
+    assert [tag.text for tag in page.all("#compared .tag")] == [
+        "real gain" if is_real else "may be chance"
+    ] * tasks
 
 
 def test_a_tables_order_and_place_are_in_the_address(page):

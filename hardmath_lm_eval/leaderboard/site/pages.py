@@ -13,7 +13,7 @@ from ...reports import formats, pages
 from ...reports.cards import file_name
 from ...reports.page_links import address
 from ...reports.summary import MEANINGS
-from ...reports.tables import Dollars, percent
+from ...reports.tables import Dollars, percent, rise_text
 from ...version import __version__
 from ..board import Board, Contest
 from ..bundles import grader_versions, run_on
@@ -132,6 +132,7 @@ def write_site(board: Board, folder: Path, options: SiteOptions) -> None:
         "words": words,
         "plots": plots,
         "percent": percent,
+        "rise_text": rise_text,
         "dollars": Dollars,
         "has_costs": any("price" in entry.bundle.run.settings for entry in entries),
         "meanings": MEANINGS,
@@ -141,7 +142,7 @@ def write_site(board: Board, folder: Path, options: SiteOptions) -> None:
     at_top, below = Addresses(board, options), Addresses(board, options, "../")
 
     def write(path: str, template: str, **values: Any) -> None:
-        scripts = [pages.script("leaderboard/board.js")]
+        scripts = [pages.script("sorting.js"), pages.script("leaderboard/board.js")]
         to = below if "/" in path else at_top
         pages.write_page(folder / path, f"leaderboard/{template}.html", scripts, to=to, **shared, **values)
 

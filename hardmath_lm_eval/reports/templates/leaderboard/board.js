@@ -1,30 +1,15 @@
 "use strict";
 // Sorting, finding a model, and the grid of problems. Every page reads as well without this.
 
-/** Cells without a figure come last in either order. */
-function compareCells(first, second, direction) {
-  if ("text" in first.dataset) return direction * first.dataset.text.localeCompare(second.dataset.text, "en", { numeric: true });
-  const [a, b] = [first, second].map((cell) => Number(cell.dataset.value));
-  return Number.isNaN(a) - Number.isNaN(b) || direction * (a - b) || 0;
-}
-
 // The address holds each table's order and the words to find, as ?ranking=3-descending&find=qwen.
 let state = new URLSearchParams(location.search);
 const find = document.getElementById("find");
-const tables = new Map([...document.querySelectorAll("table.board")].map((table) => [table, [...table.tBodies[0].rows]]));
 
 function draw() {
-  for (const [table, asBuilt] of tables) {
-    const [, column, order] = /^(\d+)-(ascending|descending)$/.exec(state.get(table.id)) ?? [];
-    const headers = [...table.tHead.rows[0].cells];
-    const chosen = headers[column];
-    for (const header of headers) header.ariaSort = header === chosen ? order : null;
-    const compare = (a, b) => (chosen ? compareCells(a.cells[column], b.cells[column], order === "ascending" ? 1 : -1) : 0);
-    table.tBodies[0].append(...[...asBuilt].sort(compare));
-  }
+  for (const table of sortable.keys()) sortTable(table, state.get(table.id));
   if (!find) return;
   if (find.value !== (state.get("find") ?? "")) find.value = state.get("find") ?? "";
-  const rows = tables.get(document.getElementById("ranking"));
+  const rows = sortable.get(document.getElementById("ranking"));
   const words = find.value.toLowerCase().split(/\s+/);
   for (const row of rows) row.hidden = !words.every((word) => row.querySelector(".model").textContent.toLowerCase().includes(word));
   const shown = rows.filter((row) => !row.hidden).length;
@@ -41,14 +26,7 @@ function change(name, value, table) {
   }
 }
 
-for (const button of document.querySelectorAll("th button")) {
-  const header = button.parentElement;
-  const table = header.closest("table");
-  button.addEventListener("click", () => {
-    const order = { ascending: "descending", descending: "ascending" }[header.ariaSort] ?? button.dataset.first;
-    change(table.id, `${header.cellIndex}-${order}`, table);
-  });
-}
+listenToHeaders((table, order) => change(table.id, order, table));
 if (find) {
   find.hidden = false;
   find.addEventListener("input", () => change("find", find.value, document.getElementById("ranking")));

@@ -2,7 +2,7 @@
 // The state is what the address says, and every control is drawn from it, so Back cannot part the two.
 //
 //   view               overview, run, compare, responses or problem
-//   at, order          the table in view; the sorted tables, as part-2.3.down
+//   at, order          the table in view; the sorted tables, as part-2.3-descending
 //   run, task, part    a run; a set or one of its tasks; a family or a subject
 //   tag, twins         one of the user's tags, as "level: 3"; none or only
 //   verdict, ending    one of the marks of page_data.py; cut_off, failed or other

@@ -1,6 +1,6 @@
 "use strict";
 // Two runs on the problems that they share. The tests are page_data.py's, and the rest is counted from the lists.
-function comparedRow(pair, { task, change: [value, low, high], p, isReal }) {
+function comparedRow(pair, { task, change: [value, low, high], p, adjusted, isReal }) {
   const state = { view: "responses", ...pair, task };
   // As in a score, twins count only where a set has nothing else.
   if (select(state).scope.some(({ entry }) => !entry.problem.isTwin)) state.twins = "none";
@@ -19,7 +19,7 @@ function comparedRow(pair, { task, change: [value, low, high], p, isReal }) {
     percent(mean(scope.map(({ base }) => base.score))),
     percent(mean(scope.map(scoreIn))),
     inFigures(scope.length),
-    p < 0.001 ? "< 0.001" : p.toPrecision(2),
+    ...[p, adjusted].map((chance) => (chance < 0.001 ? "< 0.001" : chance.toPrecision(2))),
   ];
   return element("tr", element("td.text", task.split(/(?<=_)/).flatMap((piece) => [piece, element("wbr")])), cells.map((cell) => element("td", cell)));
 }

@@ -63,9 +63,7 @@ class Responder:
         self.journal: Journal = beside.journal if beside else Journal(folder, backend.rank, shard)
         if beside:
             backend.meter = beside.backend.meter
-        elif (
-            price := self.options.price
-        ) and not backend.meter:  # It may bring its share of a cap.
+        elif (price := self.options.price) and not backend.meter:  # It may bring its share of a cap.
             backend.meter = meter_for(folder, price, self.options.max_cost, shard)
         if self.options.max_cost is not None and backend.world > 1:
             raise InputError("--max-cost does not work under accelerate launch. Use --shard instead.")

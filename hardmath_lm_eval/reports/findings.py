@@ -32,27 +32,19 @@ def _best_overall(runs: Sequence[Run]) -> Iterator[str]:
         )
 
 
-def _who_leads(standing: Mapping[str, Estimate]) -> str:
-    ranked = sorted(standing, key=lambda name: -standing[name].value)
-    leaders = [name for name in standing if isinstance(standing[name], Leading)]
-    if len(leaders) > 1:
-        behind = " The others are behind." if len(leaders) < len(ranked) else ""
-        names = listed([f'"{name}"' if " " in name else name for name in leaders])
-        return f"there is no clear winner: chance could explain the gap between {names}.{behind}"
-    if leaders == ranked[:1]:
-        return f"{leaders[0]} is best, and its lead is real."
-    if leaders:
-        return f"{leaders[0]} is best on the problems that the runs share."
-    return "the runs share too few problems to say which is best."
-
-
 def _leaders(by_task: _Standings) -> Iterator[str]:
+    """It is one finding, however many tasks there are."""
     tasks = defaultdict(list)
     for task, standing in by_task.items():
         if len(standing) > 1:
-            tasks[_who_leads(standing)].append(task)
-    for sentence in sorted(tasks, key=lambda sentence: -len(tasks[sentence])):
-        yield f"On the task{'s' if tasks[sentence][1:] else ''} {listed(tasks[sentence])}, {sentence}"
+            tasks[next((name for name in standing if isinstance(standing[name], Leading)), None)].append(task)
+    sentences = [
+        f"On the task{'s' if tasks[leader][1:] else ''} {listed(tasks[leader])}, "
+        + (f"{leader} is best, and its lead is real." if leader else "there is no clear winner.")
+        for leader in sorted(tasks, key=lambda leader: (not leader, -len(tasks[leader])))
+    ]
+    if sentences:
+        yield " ".join(sentences)
 
 
 def _guessing(runs: Sequence[Run], by_task: _Standings) -> Iterator[str]:
@@ -68,18 +60,16 @@ def _guessing(runs: Sequence[Run], by_task: _Standings) -> Iterator[str]:
 
 
 def _drops(runs: Sequence[Run]) -> Iterator[str]:
-    changes: dict[str, dict[tuple[str, bool], list[str]]] = defaultdict(lambda: defaultdict(list))
+    """Only those that are real. Each run's tables have the others."""
+    sizes = defaultdict(list)
     for run in runs:
         for drop in robustness.drops(run):
-            verb = "rises" if drop.change.value > 0 else "drops"
-            size = f"{percent(abs(drop.change.value))} points for {run.name}"
-            changes[f"From {drop.before} to {drop.after}"][verb, drop.is_real].append(size)
-    for versions, kinds in changes.items():
-        clauses = [
-            f"{verb} by {listed(sizes)}, which chance {'cannot' if is_real else 'could'} explain"
-            for (verb, is_real), sizes in kinds.items()
-        ]
-        yield f"{versions}, the score {'. It '.join(clauses)}."
+            if drop.is_real:
+                verb = "rises" if drop.change.value > 0 else "drops"
+                opening = f"From {drop.before} to {drop.after}, the score {verb} by"
+                sizes[opening].append(f"{percent(abs(drop.change.value))} points for {run.name}")
+    if sizes:
+        yield " ".join(f"{start} {listed(own)}, which chance cannot explain." for start, own in sizes.items())
 
 
 def _lost_responses(runs: Sequence[Run]) -> Iterator[str]:

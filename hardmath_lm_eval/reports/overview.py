@@ -7,6 +7,7 @@ from ..importers.formula_runs import FormulaRun
 from ..runs import lengths, lineup, scores
 from ..runs.attempts import Attempt
 from ..runs.comparison import standings
+from ..runs.figures import AVERAGE, figures_by_task
 from ..runs.run import PARTIAL, Run
 from ..util.statistics import Estimate
 from . import formulas
@@ -27,14 +28,13 @@ from .tables import (
     with_links,
 )
 
-_FEWEST_MARKED = 20  # problems
 _NONE = Selection([], {})
 FLOOR_ROW = "guessing floor"
 Columns = dict[str, list[list[Attempt]]]  # under each heading, every run's attempts
 
 _INTERVALS = "In percent, with 95% intervals."
 _LEADING = (
-    "Marked: first in its column, alone or with others that a paired test does not put lower "
+    "Marked: a score that a paired test puts above every other in its column "
     "(at 5%, corrected for the number of pairs)."
 )
 
@@ -54,8 +54,9 @@ def _selections(runs: Sequence[Run]) -> dict[str, list[Selection]]:
 
 def _greatest_rises(runs: Sequence[Run]) -> Iterator[str]:
     greatest = []
+    tasks = lineup.headline_tasks(runs)
     for run in runs:
-        if rises := scores.possible_rises(run.sets):
+        if rises := scores.possible_rises({task: run.tasks[task] for task in tasks if task in run.tasks}):
             task = max(rises, key=rises.__getitem__)
             greatest.append(f"{rise_text(rises[task])[1:]} for {run.name} (on {task})")
     if greatest:
@@ -92,36 +93,36 @@ def _meaning(heading: str, size: int | str) -> str:
     return f"{cell_text(size)} problems" + (f" of {known.title or known.repository.title}." if known else ".")
 
 
-def _marked_if_many(score: Estimate | None) -> Estimate | None:
-    """On a few problems nobody can be shown to be behind, and a marked 0 would mislead."""
-    return Estimate(*score) if score and score.problems < _FEWEST_MARKED else score
-
-
 def _grid(
     title: str,
     note: str,
     runs: Sequence[Run],
     columns: dict[str, list[Selection]],
     metric: str = "score",
-    keeps_all: bool = False,
+    averages: Sequence[Estimate | None] = (),
 ) -> Table:
+    """With `averages`, which are one for each run, a run without a figure keeps its row."""
     ranked = {
         heading: standings([selection.attempts for selection in column], metric)
         for heading, column in columns.items()
     }
+    if any(averages):
+        ranked[AVERAGE] = list(averages)
     sizes = {heading: _size(column) for heading, column in ranked.items()}
 
     def cell(heading: str, place: int) -> Linked:
+        if heading not in columns:
+            return Linked(ranked[heading][place], "")
         link = columns[heading][place].counted().link(metric="" if metric == "score" else metric)
-        return Linked(_marked_if_many(ranked[heading][place]), link)
+        return Linked(ranked[heading][place], link)
 
     rows: list[Row] = [
-        [run_name(run), *(cell(heading, place) for heading in columns)]
+        [run_name(run), *(cell(heading, place) for heading in ranked)]
         for place, run in enumerate(runs)
-        if keeps_all or any(column[place] for column in ranked.values())
+        if averages or any(column[place] for column in ranked.values())
     ]
     notes = [note, _INTERVALS]
-    if any(isinstance(_marked_if_many(score), Leading) for column in ranked.values() for score in column):
+    if any(isinstance(score, Leading) for column in ranked.values() for score in column):
         notes.append(_LEADING)
     if any(isinstance(size, str) for size in sizes.values()):
         notes.append(
@@ -141,8 +142,13 @@ def main_table(runs: Sequence[Run]) -> Table:
     note = "The mean score of a response"
     if has_partial_credit(runs):
         note += ", with partial credit on HARDMath"
-    table = _grid("Models by tasks", f"{note}.", runs, _selections(runs), keeps_all=True)
-    floors = [floor_of(runs, entries) for entries in columns.values()]
+    averages = [
+        figure and (Leading(*figure.score) if figure.is_best else figure.score)
+        for figure in figures_by_task(columns).get(AVERAGE) or [None for _ in runs]
+    ]
+    note += ". The average weighs the tasks alike." if any(averages) else "."
+    table = _grid("Models by tasks", note, runs, _selections(runs), averages=averages)
+    floors = [floor_of(runs, columns[task]) if task in columns else None for task in table.headers[1:]]
     if any(floor is not None for floor in floors):
         note = f"{table.note} The guessing floor is the most that we could earn without solving."
         return table._replace(

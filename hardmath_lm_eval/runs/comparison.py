@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, combinations, pairwise
+from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
@@ -132,24 +132,6 @@ def differences(baseline: Run, others: Sequence[Run]) -> list[Difference]:
     return changes
 
 
-def _leaders(values: Mapping[int, Mapping[str, float]]) -> list[int]:
-    """On the same problems, those that a leaderboard would rank first; else those that none beats."""
-    if len(values) < 2 or any(
-        first.keys().isdisjoint(other) for first, other in combinations(values.values(), 2)
-    ):
-        return []
-    means = {place: round(fmean(own.values()), 12) for place, own in values.items()}
-    is_alike = all(first.keys() == other.keys() for first, other in pairwise(values.values()))
-    leaders: list[int] = []
-    for place in sorted(values, key=lambda place: -means[place]):
-        rivals = (values[other] for other in values if other != place)
-        if not any(stats.is_behind(*_paired(values[place], rival), len(values)) for rival in rivals):
-            leaders.append(place)
-        elif is_alike:
-            return [leader for leader in leaders if means[leader] > means[place]]
-    return leaders
-
-
 def clear_leader(values: Sequence[Mapping[str, float]]) -> int | None:
     """The place of the entry that scores most, and is shown to be ahead of every other on what they share."""
     given = {place: own for place, own in enumerate(values) if own}
@@ -162,11 +144,11 @@ def clear_leader(values: Sequence[Mapping[str, float]]) -> int | None:
 
 
 def standings(entries: Sequence[Sequence[Attempt]], metric: str = "score") -> list[Estimate | None]:
-    """Each entry's figure, Leading if it shares first place. None leads where two share no problem."""
-    values = {place: problem_values(entry, metric) for place, entry in enumerate(entries) if entry}
-    estimates = {place: stats.mean_interval(list(own.values())) for place, own in values.items()}
-    estimates |= {place: Leading(*estimates[place]) for place in _leaders(values)}
-    return [estimates.get(place) for place in range(len(entries))]
+    """Each entry's figure, which is Leading for the clear leader."""
+    values = [problem_values(entry, metric) for entry in entries]
+    estimates = [stats.mean_interval(list(own.values())) if own else None for own in values]
+    best = clear_leader(values)
+    return [Leading(*score) if score and place == best else score for place, score in enumerate(estimates)]
 
 
 def warnings(first: Run, second: Run) -> Iterator[str]:

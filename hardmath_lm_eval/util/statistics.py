@@ -33,7 +33,7 @@ class Change(Estimate):
 
 
 class Leading(Estimate):
-    """The best score of several, or one that is not shown to be lower."""
+    """A score that is shown to be above every other in its column."""
 
     __slots__ = ()
 

@@ -12,9 +12,9 @@ import pytest
 from helpers import boxed, hardmath, model_server, reply, results_of, write_json_lines
 
 from hardmath_lm_eval import open_run
-from hardmath_lm_eval.reports import charts, formats, overview
+from hardmath_lm_eval.reports import charts, formats, overview, paper
 from hardmath_lm_eval.reports.findings import findings
-from hardmath_lm_eval.reports.tables import Leading, Table, cell_text
+from hardmath_lm_eval.reports.tables import Leading, Table, cell_text, is_marked
 from hardmath_lm_eval.runs import comparison, lineup
 from hardmath_lm_eval.util.errors import InputError
 from hardmath_lm_eval.util.statistics import Change, ranks
@@ -41,22 +41,19 @@ def titled(runs, title):
     return next(table for table in overview.tables(runs) if table.title == title)
 
 
-def test_the_overview_marks_what_is_not_shown_to_be_behind():
+def test_the_overview_marks_no_lead_that_could_be_chance():
     runs = [open_run(stored(f"m{top}", lambda n, top=top: n < top)) for top in (20, 50, 48)]
     table = overview.tables(runs)[0]
-    assert [isinstance(row[1], Leading) for row in table.rows] == [False, True, True, False]
+    assert [isinstance(row[1], Leading) for row in table.rows] == [False] * 4
     assert table.rows[-1] == ["problems", 60]
-    assert findings(runs) == [
-        "On the task responses, there is no clear winner: chance could explain the gap between m50 and m48. "
-        "The others are behind."
-    ]
+    assert findings(runs) == ["On the task responses, there is no clear winner."]
     assert "its lead is real" in findings(runs[:2])[0]
     assert titled(runs, "responses by topic").headers == ["model", "a", "b"]
 
 
 def test_a_part_of_a_benchmark_does_not_stand_under_its_name(good_run):
     table = overview.tables([open_run(good_run)])[0]
-    assert table.headers == ["model", "hardmath_fresh_nondim_numeric", "hardmath_fresh_roots"]
+    assert table.headers == ["model", "hardmath_fresh_nondim_numeric", "hardmath_fresh_roots", "Average"]
     assert table.rows[1][0] == "guessing floor" and set(table.headers[1:]) == table.meanings.keys()
 
 
@@ -168,16 +165,17 @@ def test_zero_has_no_sign():
 
 
 @pytest.mark.parametrize("tops", [(20, 14, 3), (30, 14, 14), (9, 9, 9), (25, 24, 10)])
-def test_the_report_marks_those_that_a_leaderboard_ranks_first(tops):
+def test_the_report_marks_the_run_that_a_leaderboard_ranks_first_alone(tops):
     runs = [open_run(stored(f"m{k}", lambda n, top=top: n < top, problems=30)) for k, top in enumerate(tops)]
     marked = [isinstance(score, Leading) for score in comparison.standings([run.attempts for run in runs])]
-    assert marked == [rank == 1 for rank in ranks([[float(n < top) for n in range(30)] for top in tops])]
+    ranked = ranks([[float(n < top) for n in range(30)] for top in tops])
+    assert marked == [rank == 1 and ranked.count(1) == 1 for rank in ranked]
 
 
 def test_no_lead_is_real_over_a_run_that_shares_no_problem():
     runs = [open_run(stored(name, lambda n, top=top: n < top)) for name, top in (("a", 60), ("b", 9))]
     other = write_json_lines(Path("c.jsonl"), [{"problem": "Another.", "gold": 1, "response": boxed(1)}])
-    assert "too few problems" in findings([*runs, open_run(other)])[0]
+    assert "no clear winner" in findings([*runs, open_run(other)])[0]
 
 
 def test_two_trainings_of_one_model_stay_apart():
@@ -222,7 +220,14 @@ def test_the_findings_name_the_best_overall_and_say_each_thing_once():
         ]
         return open_run(write_json_lines(Path(f"{name}.jsonl"), rows))
 
-    assert findings([run("weak", 3), run("strong", 27)]) == [
+    runs = [run("weak", 3), run("strong", 27)]
+    for page, printed in zip(
+        overview.main_table(runs).rows[:2], paper.paper_table(runs).rows[:2], strict=True
+    ):
+        assert [(cell_text(cell), is_marked(cell)) for cell in page] == [
+            (cell_text(cell), is_marked(cell)) for cell in printed
+        ]
+    assert findings(runs) == [
         "strong scores most overall, with 90.0% on average against 10.0% for weak, and its lead is real.",
         "On the tasks a, b and c, strong is best, and its lead is real.",
     ]

@@ -285,7 +285,7 @@ def test_a_close_call_goes_one_way_in_the_overview_and_in_compare(page, tasks, r
     hardmath("report", write_json_lines(Path("close.jsonl"), close))
     page.path = Path("report.html").resolve()
     page.open()
-    assert len(page.all("#part-1 td.leading")) == tasks * (1 if is_real else runs)
+    assert len(page.all("#part-1 td.leading")) == (tasks + 1 if is_real else 0)  # with the average
     page.open("view=compare&against=m1&run=m0")
     page.first("#compared td")
     assert [tag.text for tag in page.all("#compared .tag")] == [

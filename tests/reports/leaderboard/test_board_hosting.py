@@ -147,7 +147,7 @@ def test_restricted_problems_never_reach_a_space(sources_folder, tmp_path):
 def test_the_submit_pages_commands_make_an_entry_from_a_clean_install(tmp_path):
     """The package is installed anew by the page's command. Only its dependencies are this environment's."""
     package = f"git+{repository(tmp_path / 'hardmath-lm-eval')}"
-    hardmath(*SET_UP, "--package", package, "--average", NUMERIC)
+    hardmath(*SET_UP, "--package", package, "--average", NUMERIC, "--no-responses")
     blocks = re.findall(
         r'<pre id="(\w+)".*?<code>(.*?)</code>', Path("leaderboard/submit.html").read_text(), re.S
     )
@@ -160,13 +160,14 @@ def test_the_submit_pages_commands_make_an_entry_from_a_clean_install(tmp_path):
         f'source env/bin/activate; pip() {{ {BIN}/uv pip "$@" --no-deps; }}',
         f"git init -q --bare fork.git; git clone -q fork.git clone; cd clone; {git}",
         *(commands[name] for name in ("server", "bundle", "send")),
-        "cd ..; git clone -q fork.git merged; hardmath leaderboard merged/submissions --output site",
-        "python -c 'import hardmath_lm_eval; print(hardmath_lm_eval.__file__)'",
+        "cd ..; git clone -q fork.git merged; command -v hardmath",
     ]
     with model_server(lambda *_: "No.") as address:
         text = "\n".join(script).replace("http://localhost:8000/v1", address)
         printed = run(Path(shutil.which("bash")), "-ec", text, env={"PYTHONPATH": None}).stdout
-    assert "Accepted: my-model" in printed and str(packages) in printed
+    assert "Accepted: my-model" in printed and str(tmp_path / "env/bin/hardmath") in printed
+    assert (packages / "hardmath_lm_eval/__init__.py").is_file()
+    hardmath("leaderboard", "merged/submissions", "--output", "site", "--no-responses")
     assert "org/model scores 0.0%" in Path("site/index.html").read_text()
     assert commands["local"] == commands["server"].replace("[api]", "[vllm]").replace(
         "--base-url http://localhost:8000/v1 ", ""
@@ -175,7 +176,7 @@ def test_the_submit_pages_commands_make_an_entry_from_a_clean_install(tmp_path):
 
 @pytest.mark.slow
 def test_the_workflow_checks_a_submission_and_publishes_the_space(tmp_path):
-    hardmath(*SET_UP, "--package", PACKAGE, "--title", TITLE)
+    hardmath(*SET_UP, "--package", PACKAGE, "--title", TITLE, "--no-responses")
     steps = yaml.safe_load(WORKFLOW.read_text())["jobs"]["leaderboard"]["steps"]
     install, check, publish = (step for step in steps if "run" in step)
     assert shlex.split(install["run"]) == ["pip", "install", f"hardmath-lm-eval @ {PACKAGE}"]

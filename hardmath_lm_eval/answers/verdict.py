@@ -33,7 +33,7 @@ class Cause(StrEnum):
     PAST_LIMIT = "past_limit"
     UNPROVEN = "unproven"  # the arithmetic shows neither that it is equal nor that it differs
     ROUNDS_TO_GOLD = "rounds_to_gold"  # the gold is a short decimal, which may have been rounded
-    UNSETTLED = "unsettled"  # the reply goes on to state another value
+    UNSETTLED = "unsettled"  # the reply also states another value
     MAYBE_DRAFT = "maybe_draft"  # it was cut off, and nothing shows whether a trace was open
     # There is no answer.
     NO_FINAL_ANSWER = "no_final_answer"

@@ -56,6 +56,20 @@ def test_every_grader_treats_a_closing_alike(kind):
     assert not misjudged
 
 
+@pytest.mark.parametrize("kind", EXACT)
+@pytest.mark.parametrize(
+    "template",
+    [
+        "I'd put 50% on «<R>» and 50% on $<W>$.",
+        "My guesses are $<W>$ and «<R>».",
+        "Candidates: $<W>$, «<R>».",
+    ],
+)
+def test_a_value_that_is_weighed_against_another_earns_nothing(template, kind):
+    item, right, wrong = case(kind)
+    assert not item.grade(written(template, right, wrong)).correct
+
+
 def test_no_response_is_accepted_for_two_golds_that_differ():
     rng = random.Random(22)
     values = ["2", "7", "-3", r"\frac{1}{2}", "x=2", "y=7", "x=7", "2x=14", r"\text{It is } 7", "2, 7"]

@@ -69,6 +69,8 @@ class Comparison:
             is_ordered = is_ordered and not any(map(as_array, gold.args))
             if is_ordered or (answer.value == "[]" and len(answer.args) > 2):
                 answer = Node("list", answer.args, ",")
+        if answer.op == "relation" and gold.op == "list" and answer.args == gold.args:
+            return Mismatch("it is the gold's list as a chain of inequalities", Cause.UNPROVEN)
         offered, wanted = members(answer), members(gold)
         if len(offered) > 1 or len(wanted) > 1:
             offered, wanted = one_name_each(offered), one_name_each(wanted)
@@ -179,6 +181,8 @@ class Comparison:
         if answer == gold:
             return None
         flaw = self.named_value(answer, gold)
+        if flaw and flaw.cause is Cause.UNASKED_UNIT and is_chain(answer) and answer.args[-2].op == "unit":
+            return self.quantity(answer.args[-2], gold)  # 3000 m = 3 km
         if not is_chain(answer) or answer.value[-1] != r"\approx":
             return flaw
         exact, printed = (measures.measure(side, "") for side in answer.args[-2:])

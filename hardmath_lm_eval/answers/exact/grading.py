@@ -58,7 +58,7 @@ def grade(
             given.unit, answer, expected, problem
         )
         if _is_unsettled(given, not flaw, expected, problem, slack):
-            reason = f"it goes on to state {given.last_word[:40]}, and may not stand by its answer"
+            reason = f"it also states {given.last_word[:40]}, and may not stand by its answer"
             flaw = Mismatch(reason, Cause.UNSETTLED)
     except BadGold as error:
         return Verdict.faulty_gold(f"the gold cannot be read ({error}); correct the gold", answer)

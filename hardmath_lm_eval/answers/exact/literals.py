@@ -44,6 +44,7 @@ _WORDS = re.compile(r"[^\W\d_]+(?:[ ,;'-]+[^\W\d_]+)*")
 _YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
 _FILLER = frozenset(["a", "an", "the", "it", "is"])
 _ENDING = re.compile(r"(?<=verg)(?:es?|ent|ence)$|(?<=creas)(?:es|ing)$")
+_VARIANTS = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)(?=[()])|(?<=\\[lg]eq)slant|(?<=\\text)(?:rm|normal)")
 _QUOTED = re.compile(r"(?:\\text\{)?['‘«「]([^'‘’]+)['’»」]\}?")
 _RATE = re.compile(r"(?<=[\d ,;])\\[dt]?frac\{\\text\{ ?([a-z]{4,})\}\}\{\\text\{ ?([a-z]{3,})\}\}\Z")
 _ROUGHLY = re.compile(r"(?:\A\\text\{|,?\s?\\text\{,? ?or )(?:approximately|about) ?\}")
@@ -95,7 +96,8 @@ def plain_text(text: str) -> str:
 
 
 def unwrapped(text: str) -> str:
-    """The text without quotes round it, and with usual signs for "about", a rate and circled numbers."""
+    """The text without quotes or sizes, and with usual signs for "about", a rate and circled numbers."""
+    text = _VARIANTS.sub("", text).replace("−", "-").replace(",...", r",\dots ").rstrip()
     if quoted := _QUOTED.fullmatch(text):
         text = quoted[1]
     if "pprox" in text or "about" in text:

@@ -80,6 +80,7 @@ def conflict(ours: Measure, gold: Measure, problem: str) -> Mismatch | None:
     elif ours.unit and (
         units.is_other_kind(ours.unit, problem)
         or (" per " in ours.unit and units.is_asked_in_another(ours.unit, problem))
+        or (ours.unit == "hertz" and units.is_asked_in_another("cycle per second", problem))
         or (ours.unit not in _SIGNS and units.contradicts(ours.unit, problem))
     ):
         return Mismatch(f"its unit ({ours.unit}) is not the problem's", Cause.UNASKED_UNIT)

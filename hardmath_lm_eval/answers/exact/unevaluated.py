@@ -172,14 +172,15 @@ def _is_dressing(node: Node) -> bool:
 
 
 def undone_arithmetic(answer: Node, gold: Node, problem: str) -> Mismatch | None:
-    """A story, which has numbers but no formula, is not answered by a sum or a product such as 5 * 13."""
+    """A story, which has no formula, is not answered by a sum or a product such as 5 * 13."""
     while answer.op in ("unit", "neg"):
         answer = answer.args[0]
     if not answer.args or not is_plain_number(gold) or any(map(_IS_FORMULA.search, math_spans(problem))):
         return None
     parts = list(tree.walk(answer))
     given = {str(NUMBER_WORDS.get(word, word)) for word in re.findall(r"\d+|[a-z]+", problem.lower())}
-    if not any(map(str.isdigit, given)) or not all(p.op in _ARITHMETIC or _is_dressing(p) for p in parts):
+    is_story = any(map(str.isdigit, given)) or "how" in given
+    if not is_story or not all(p.op in _ARITHMETIC or _is_dressing(p) for p in parts):
         return None
     numbers = [part.value for part in parts if not part.args]
     if any(map(_is_dressing, parts)):  # a lone root is a way to write a number

@@ -173,7 +173,7 @@ class _Parser(Constructs):
         if token[:1].isdigit():
             # "2 3" is not 6, but x^2 3 is a product.
             previous = self.tokens[self.at - 1]
-            return not previous[:1].isdigit() or self.tokens[self.at - 2] in ("^", "_", r"\frac")
+            return not previous[:1].isdigit() or self.tokens[self.at - 2] in ("^", "_", r"\frac", r"\sqrt")
         following = self.tokens[self.at + 1]
         if token == "|":
             return not self.in_bars

@@ -19,7 +19,15 @@ _OPENING = re.compile(
     r"(?:boxed|fbox)\s{0,20}\{|(?<=\\)boxed\s{1,20}+((?:(?!\\[)\]]|[.,](?:\s|$)| [a-z]{2})[^$\n]){1,200}+)"
 )
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
-_BLANK = re.compile(r"(?:\s|\\[,;:! ]|\\q?quad|\\text|\\phantom\{\w*\}|[{}~])*")
+_SPACE = r"(?:[\s~]|\\(?:[,;:! ]|q?quad|displaystyle)(?:\.\s*\Z)?)"
+_BLANK = re.compile(rf"(?:{_SPACE}|\\text|\\phantom\{{\w*\}}|[{{}}])*+")
+_STARTS, _ENDS = (r"\,", r"\;", r"\:", r"\!", "\\ ", r"\q", r"\dis", "~"), (*",;:!.~\\", "quad")
+_PADDED = re.compile(rf"{_SPACE}*+((?:{_SPACE}*+(?:\\.|\w++|[^\\]))*)", re.DOTALL)
+
+
+def _unpadded(content: str) -> str:
+    may_be_padded = (bare := content.strip()).startswith(_STARTS) or bare.endswith(_ENDS)
+    return inner[1] if may_be_padded and (inner := _PADDED.match(content)) else bare
 
 
 def _box_at(text: str, opening: re.Match[str]) -> Box | None:
@@ -31,7 +39,7 @@ def _box_at(text: str, opening: re.Match[str]) -> Box | None:
         return None
     content = text[opening.end() : close]
     if "{" not in content and not content.endswith("\\"):
-        return Box(opening.start(), close + 1, content.strip())
+        return Box(opening.start(), close + 1, _unpadded(content))
     depth = 1
     for brace in _BRACE.finditer(text, opening.end(), opening.end() + MAX_LENGTH + 1):
         if brace[0] == "{":
@@ -39,7 +47,7 @@ def _box_at(text: str, opening: re.Match[str]) -> Box | None:
         elif brace[0] == "}":
             depth -= 1
             if not depth:
-                return Box(opening.start(), brace.end(), text[opening.end() : brace.start()].strip())
+                return Box(opening.start(), brace.end(), _unpadded(text[opening.end() : brace.start()]))
     return None
 
 

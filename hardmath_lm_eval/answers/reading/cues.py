@@ -95,6 +95,10 @@ UNSETTLED = _cue(rf"""
     not been able to (?:resolve|decide|reconcile)|(?:attempts|methods|derivations|results) disagree
     (?:answer|it) is (?:one of|either)\b(?! the)|无法确定
 """)
+WEIGHING = _cue(r"""
+    (?:guess(?:es)?|candidates?|possible answers|is possible|plausible|defensible|(?:seems|as) likely|toss-up
+        |fifty-fifty|i (?:lean|can argue)|\d ?% on|some sources|(?:one|first) (?:reading|convention))\b
+""")
 CONDITION = _cue(
     r"(?:if|unless|otherwise|provided|assuming|under (?:\w+ ){1,2}(?:reading|interpretation|convention))\b"
 )
@@ -129,7 +133,7 @@ WITHDRAWAL = _cue(rf"""
     (?:(?:my|the boxed|the above|(?P<vague>this|that|the))(?: boxed| final)? {_RESULT}|the box
         |the {_RESULT} (?:above|i boxed))(?: above)? {_WRONG}
     i (?:\w+ )?(?:withdraw|retract|reject (?:it|this)\b(?! \w)|take (?:\w+ ){{1,2}}back|no longer (?:stand
-        |trust|believe))|(?:scratch|strike|forget) that(?= ?[.,;:!—–])
+        |trust|believe|think))|(?:(?:scratch|strike|forget) that|never mind|i have no answer)(?= ?[.,;:!—–])
     (?:ignore|disregard) (?:that|this|the|my) ?(?:above|box|answer|previous|[.,;:])
 """)
 ADMISSION = _cue(r"""
@@ -150,8 +154,9 @@ DRAFT = _cue(r"""
         |instinct))\b
     (?:tentativ\w+|provisional\w*|for the moment|for now|suppose|(?:test|check|see) (?:whether|if)
         |might (?:expect|guess|think))\b
-    (?:try|would get|for example)\b
+    (?:try|would get|for example|i thought|guess was)\b
 """)
+FAILURE = _cue(r"(?:it|this|that)(?: guess)? (?:fails|does(?: not|n['’]t) (?:work|satisfy))|i was wrong")
 CONTRAST = _cue(r"(?:but|however|instead|in fact|after (?:re)?checking)\b")
 SUPPOSITION = _cue(r"(?:if|in case|whether|unless|sure|suppose|not think|\w+n['’]t think)\b[^,.:;]*")
 
@@ -168,7 +173,7 @@ REMARK = _cue(r"""
         |note|remark|aside|incidentally|by the way|for (?:example|instance|comparison|reference|completeness)
         |in particular|(?:special|simplest|limiting) case|confidence|explanation|why|reason\w*|derivation
         |because|since|where|here|equivalent\w*|numerically|decimal|approximately|about|roughly|round\w*)\b
-    验证|检验|代入|其中|注[意：]|例如|约
+    (?:step count|steps|difficulty)(?: [a-z]+)?:|验证|检验|代入|其中|注[意：]|例如|约
 """)
 UNREAL = _cue(r"""
     (?:if|unless|when|without|had|would|could|might|earlier|previous\w*|at first|common|tempt\w+|naive\w*

@@ -13,7 +13,7 @@ from ..latex.limits import MAX_BOXES, MAX_LENGTH, LimitExceeded
 from . import cues, segments, sentences, stance, surroundings, traces
 from .boxed import Box, boxes
 from .errors import NoAnswer, TraceOpen
-from .last_word import last_word
+from .last_word import last_word, weighed_against
 from .stance import NEAR, Link
 from .stated import json_answer, last_statement
 from .wanted import Entry, Wanted
@@ -42,7 +42,7 @@ class Answer(NamedTuple):
     entries: Sequence[Entry]
     alternatives: Sequence[str] = ()  # other values that it leaves standing, which may only restate it
     working: str = ""  # what stands before the first entry's own prose, and may define its symbols
-    last_word: str = ""  # a later value, which may have taken the answer's place
+    last_word: str = ""  # another value, which may have taken the answer's place
 
     @property
     def text(self) -> str:
@@ -85,7 +85,7 @@ def select(response: str, wanted: Wanted, *, is_gold: bool = False) -> Answer:
         step = min((later.start for later in values if later.start >= box.end), default=end)
         entries.append(entry._replace(after=entry.after + text[step : min(end, box.end + _CONTEXT)]))
     working = text[max(0, span.start - _CONTEXT) : earlier[0].end] if earlier else ""
-    later_value = printable(last_word(text, span, wanted.problem))
+    later_value = printable(last_word(text, span, wanted.problem) or weighed_against(text, span))
     return Answer(entries, [printable(other) for other in dict.fromkeys(others)][:8], working, later_value)
 
 

@@ -1,17 +1,19 @@
-"""A value that a reply states after its answer, and that may take the answer's place."""
+"""A value that a reply states after or beside its answer, and that may take the answer's place."""
 
 import re
 
 from . import cues
 from .boxed import Box
 from .segments import lead, tail, unboxed_values, variables, words
-from .stance import afterword, is_dismissed, is_like
+from .stance import NEAR, afterword, is_dismissed, is_like
 from .statement import request
 
 _MOST_VALUES = 12  # that are looked at, from the end
 # What may follow the value that ends a statement, such as a counting word in another script.
 _AFTER_STATEMENT = re.compile(r"(?:instead|after all|[^\x00-\x7f]{0,6})(?:,? ?not .*)?[.!]?")
 _AFTER_COUNT = re.compile(r"(?:[^\W\d]+ ?){0,3}(?:, not .*)?[.!]?")
+_COMMITS = re.compile(r"(?:\b(?:is|be|so|thus|hence|only|leav\w+|gives?|get)|[=:])$")
+_STANDS_ALONE = re.compile(r"$|[,;.]|(?:and|is|seems|on|with|while)\b")
 _NAME_BEFORE = re.compile(r"(?<!\S)[A-Za-z] ?=\Z")
 _NO_VALUE = re.compile(r"\A\\?[A-Za-z]+\Z|\\to\b|[<>]|\\[lgn]eq?\b")  # a letter or a condition
 
@@ -55,8 +57,22 @@ def last_word(text: str, answer: Box, problem: str) -> str:
     return ""
 
 
+def weighed_against(text: str, answer: Box) -> str:
+    """Another value of the answer's own sentence, where that weighs values and does not conclude."""
+    said, rest = lead(text, answer.start), tail(text, answer.end)
+    if _COMMITS.search(said) or not cues.WEIGHING.search(f"{said} {rest}"):
+        return ""
+    for value in unboxed_values(text, answer, NEAR, NEAR):
+        left, right = sorted((value, answer))
+        is_beside = len(words(text[left.end : right.start])) < len(said if value is left else rest)
+        is_open = _STANDS_ALONE.match(tail(text, value.end)) and not is_dismissed(text, value)
+        if is_beside and is_open and is_like(value, answer) and value.content != answer.content:
+            return value.content
+    return ""
+
+
 def _name(equation: str) -> str:
-    return equation.partition("=")[0].replace(" ", "")
+    return words(equation.partition("=")[0]).replace(" ", "")
 
 
 def _last_end(cue: re.Pattern[str], passage: str) -> int:

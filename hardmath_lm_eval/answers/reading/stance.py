@@ -149,10 +149,10 @@ def _is_draft(text: str, value: Box) -> bool:
 
 
 def is_withdrawn(text: str, value: Box) -> bool:
-    """Whether a later sentence gives the value up, or the reply breaks off while it tries the value."""
+    """Whether a later sentence gives the value up, or a try of the value fails or breaks off."""
     if not (passage := words(afterword(text, value))):
         return False
-    if _BREAKS_OFF.search(passage[-60:]) and _is_draft(text, value):
+    if (_BREAKS_OFF.search(passage[-60:]) or cues.FAILURE.search(passage[:60])) and _is_draft(text, value):
         return not cues.CONFIRMATION.search(passage)
     passage = cues.SUPPOSITION.sub("", passage)
     withdrawal = cues.WITHDRAWAL.search(passage)

@@ -79,6 +79,7 @@ _SEVERAL = re.compile(
     r"(?:\w+ )?(?:the (?:values of )?)?(?:(?:(?!all|of|between|both|if|for|such|with|when)[\w-]+"
     r"|\$[^$=<>]+\$),? ){1,5}and "
 )
+_USUAL_MEANINGS = {"m": "m|slope", "b": "b|intercept", "T": "t|period", "mu": "mean", "lambda": "wavelength"}
 _ALIKE = ("max|largest|greatest|highest|larger", "min|smallest|least|lowest|smaller")
 _MATH = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|(?<!\\)\$(.+?)\$", re.DOTALL)
 
@@ -149,8 +150,9 @@ def _place_abbreviated(name: str, problem: str) -> int | None:
     """The one word of the requests that the name abbreviates, as w does width, and Re real."""
     if not (stem := re.match(r"[A-Za-z]+\b", name)) or not (first := _ASKING.search(problem)):
         return None
-    word = re.compile(rf"(?i)(?<= )(?!(?:the|and|for|its|are|with|that|find|what)\b)(?=[a-z]{{3}}){stem[0]}")
-    places = [match.start() for match in word.finditer(problem, first.end())]
+    start = _USUAL_MEANINGS.get(name, stem[0])
+    word = rf"(?i)(?<=[ -])(?!(?:the|and|for|its|are|with|that|find|what)\b)(?=[a-z]{{3}})(?:{start})"
+    places = [match.start() for match in re.compile(word).finditer(problem, first.end())]
     return places[0] - (len(problem) - len(request(problem))) if len(places) == 1 else None
 
 

@@ -46,14 +46,11 @@ class _Formulas(Wanted):
         return False
 
     def is_whole(self, entries: Sequence[Entry]) -> bool:
-        if (
-            self.spec.as_lists
-            and entries
-            and labels.kind_of_roots(entries[0].before)
-            and not self.label(entries[0])
-        ):
-            return False  # the heading of its regime is further up
-        values = self._values(_joined(entries, self.spec))
+        joined = _joined(entries, self.spec)
+        if self.spec.as_lists and entries and labels.kind_of_roots(entries[0].before):
+            if not self.label(entries[0]) or (len(entries) > 1 and joined[0] == entries[0]):
+                return False  # its regime's heading, or its other roots, are further up
+        values = self._values(joined)
         if self.spec.as_lists:
             return len({value.label or value.group for value in values}) >= self.parts
         return len(values) >= self.parts or len({value.group for value in values}) < len(values)
@@ -128,7 +125,10 @@ def _without_steps(
 def _is_same_list(earlier: Entry, later: Entry, spec: AnswerSpec) -> bool:
     """Under one regime, "regular roots" and "singular roots" in boxes of their own are one list."""
     kinds = {labels.kind_of_roots(entry.before) for entry in (earlier, later)} if spec.as_lists else set()
-    return len(kinds - {None}) == 2 and len(later.before) < 240 and not labels.names_any(later.before, spec)
+    if len(kinds - {None}) < 2 or len(later.before) >= 240:
+        return False
+    regime, later_regime = (labels.around(entry.before, "", spec) for entry in (earlier, later))
+    return bool(regime and regime == later_regime) or not labels.names_any(later.before, spec)
 
 
 def _joined(entries: Sequence[Entry], spec: AnswerSpec) -> list[Entry]:

@@ -150,7 +150,8 @@ class _Reader:
             if not body:
                 self.remark(head, path, hedges=False)
                 continue
-            latest = len(self.candidates)
+            if not (self.spec.as_lists and self.paths[-1:] == [path] and not self.candidates[-1].label):
+                latest = len(self.candidates)  # else a label after a row of roots holds for the whole row
             own = labels.named_by(tail, self.spec) or labels.named_by(note, self.spec) or label
             self.entry(head, body, own, path, explaining)
             if tail[:2] == ["(", OR] and tail[-1] == ")":

@@ -50,10 +50,10 @@ def last_word(text: str, answer: Box, problem: str) -> str:
             continue
         if objection:
             return value.content if "=" in answer.content else value.content.rpartition("=")[2].strip()
-        # A number beside a formula is its value somewhere.
+        # A number beside a formula is its value somewhere, unless it is called the result.
         kinds = {bool(variables(side.content.rpartition("=")[2])) for side in (value, answer)}
-        is_rival = len(kinds) == 1 and is_like(value, answer) and not _is_of_another(said, problem)
-        return value.content if is_rival else ""
+        is_rival = (len(kinds) == 1 or said.endswith("the result is")) and is_like(value, answer)
+        return value.content if is_rival and not _is_of_another(said, problem) else ""
     return ""
 
 

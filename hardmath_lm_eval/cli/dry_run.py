@@ -39,11 +39,9 @@ def print_plans(runs: Sequence[Planned]) -> None:
     for output, parts, shard, _ in runs:
         job, backend = max(parts, key=lambda part: part.backend.options.max_tokens or 0)
         name, price = job.name or backend.name, backend.options.price
-        if len(runs) > 1:
-            say(f"\n{name}:")
         if backend.loaded_attributes:  # A server's memory is not ours to plan.
-            print(backend.plan() or _NO_PLAN)
-        for part in parts:
+            print(f"{name}: " if runs[1:] else "", backend.plan() or _NO_PLAN, sep="")
+        for part in parts if len(runs) == 1 else ():  # For a suite they would bury the table.
             _print_command(part, output)
         try:
             for task, problems, samples, pending, tokens in forecasts(parts, output, shard):

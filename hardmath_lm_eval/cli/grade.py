@@ -88,6 +88,7 @@ def grade(
     from ..importers.opening import read_files
     from ..importers.responses import Reading
     from ..runs.regrade import COLUMNS, as_row, regrade
+    from ..runs.ruling_files import homes_above
     from ..util.outputs import give_receipt, require_writable
     from ..util.parallel import usable_cores
     from ..util.tables.writing import write_rows
@@ -145,4 +146,6 @@ def grade(
     if choices.golds:
         say(choices.golds.summary())
     summary.show(math_verify)
+    for home in sorted(homes_above(files)):
+        say(f"These scores are by the rules alone. `hardmath report` also counts the rulings in {home}.")
     print(f"Verdicts are in {output}")

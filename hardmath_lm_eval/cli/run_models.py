@@ -52,9 +52,10 @@ def _own_problems(model: Model, sources: list[str], read: dict[str, list[OwnProb
         reading = {key: task.settings[key] for key in _READING}
         if name in sources:
             alike.setdefault(repr(reading), []).append(name)
-        elif not (model.place or sources) or set(task.own_keys) & set(_READING):
-            with _at(task.place):
-                read_own([], **reading)  # It refuses those that are set.
+        elif idle := [key for key in task.own_keys if key in _READING]:
+            raise InputError(f"{task.place}: {idle[0]} is for your own problems, not for {name}. Drop it.")
+        elif not (model.place or sources):
+            read_own([], **reading)  # It refuses the flags that are set.
     problems: dict[str, OwnProblems] = {}
     for names in alike.values():
         reading = {key: model.tasks[names[0]].settings[key] for key in _READING}
@@ -81,7 +82,7 @@ def _asked(settings: Mapping[str, Any]) -> tuple[Job, ModelOptions]:
     return job, model_options(**flags).for_samples(job.samples)
 
 
-def _plan(model: Model, read: dict[str, list[OwnProblems]]) -> Planned:
+def _plan(model: Model, position: int, read: dict[str, list[OwnProblems]]) -> Planned:
     """All that can be checked without the model is checked, before any model of the suite runs."""
     with _at(model.place):
         _asked(model.settings | {"samples": 1})
@@ -97,14 +98,14 @@ def _plan(model: Model, read: dict[str, list[OwnProblems]]) -> Planned:
         earlier, _ = alike.get(key := repr((job, options)), (job, options))
         alike[key] = replace(job, tasks=[*earlier.tasks, name], own={**earlier.own, **own}), options
     require_tasks(Job(names, own=problems))
-    parts = [Part(job, backend_for(options)) for job, options in alike.values()]
+    parts = [Part(replace(job, position=position), backend_for(options)) for job, options in alike.values()]
     shared_price = options.price if model.shares_cap and options.max_cost is not None else None
     return Planned(Path(model.settings["output"] or "run"), parts, shard, shared_price)
 
 
 def plan_all(models: list[Model]) -> list[Planned]:
     read: dict[str, list[OwnProblems]] = {}
-    return [_plan(model, read) for model in models]
+    return [_plan(model, number if models[1:] else 0, read) for number, model in enumerate(models, 1)]
 
 
 def _run(planned: Planned, others: list[Spent]) -> bool:

@@ -36,9 +36,12 @@ def select(
     path = Path(problems).expanduser()
     require_output(output, [path])
     passes = defaultdict(list)  # by problem and gold, so that a gold that was edited since finds none
-    for attempt in open_run(run).attempts:
-        if not attempt.failed:
-            passes[attempt.item.text, attempt.item.truth].append(attempt.verdict.correct)
+    outdated = set()  # the golds that a review has corrected
+    for attempt in (attempt for attempt in open_run(run).attempts if not attempt.failed):
+        now, stored = ((item.text, item.truth) for item in (attempt.item, (attempt.by_rules or attempt).item))
+        outdated |= {stored} - {now}
+        for key in {now, stored}:
+            passes[key].append(attempt.verdict.correct)
     (read,) = own.read_own(
         [problems],
         decimal_comma,
@@ -69,4 +72,7 @@ def select(
     say(f"{len(kept):,} of {len(rates):,} rows have a pass rate from {min_pass:g} to {max_pass:g}.")
     if missing := len(read.items) - len(rates):
         say(f"{missing:,} more are left out, since the run has no response to them.")
+    written = (item for row, item in zip(read.row_numbers, read.items, strict=True) if (path, row) in kept)
+    if ids := [item.id for item in written if (item.text, item.truth) in outdated]:
+        say(f"These rows still have a gold that a review has corrected, so mend it: {', '.join(ids)}.")
     say(f"They are in {output}")

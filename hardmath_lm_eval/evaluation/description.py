@@ -136,13 +136,15 @@ def heading(description: dict[str, Any], described: Described, marker: Marker) -
         for own, loaded in described
         for task in loaded.tasks.values()
     ]
-    is_partial = any(len(task.instances) < len(task.eval_docs) for task in tasks.values())
+    sizes = {name: len(task.eval_docs) for name, task in tasks.items()}
+    whole_sizes = {name: size for name, size in sizes.items() if len(tasks[name].instances) < size}
     return Heading(
         name=marker.name or "",
         responses=marker.responses or 0,
         settings=run_settings(description, list(description["configs"].values()), prompts),
         task_versions={name: str(task.VERSION) for name, task in tasks.items()},
-        notes=[*([PARTIAL] if is_partial else []), *description["hardmath"]["notes"]],
+        notes=[*([PARTIAL] if whole_sizes else []), *description["hardmath"]["notes"]],
         left_out=description["hardmath"]["left_out"],
+        whole_sizes=whole_sizes,
         date=datetime.fromtimestamp(description["date"], UTC).date(),
     )

@@ -132,6 +132,7 @@ def _prepare(parts: Sequence[Part], folder: RunFolder) -> tuple[list[_Work], Mar
     marker.responses = sum(len(work.slots) for work in works)
     prompts = (request.prompt for work in works for request in work.replies.requests)
     marker.work = _digest(chain(((own.settings, own.continued) for own in marker.parts), prompts))
+    marker.position = parts[0].job.position or (stored.position if stored else 0)
     marker.shards = folder.shard and folder.shard.total
     price = parts[0].backend.options.price
     marker.price = list(price) if price else stored.price if stored else None
@@ -145,7 +146,7 @@ def _prepare(parts: Sequence[Part], folder: RunFolder) -> tuple[list[_Work], Mar
 
 
 def _inputs(works: Sequence[_Work], marker: Marker) -> str:
-    run = marker.model_dump(exclude={"shards"}), library_versions()
+    run = marker.model_dump(exclude={"shards", "position"}), library_versions()
     return _digest(chain(run, *(work.inputs() for work in works)))
 
 
@@ -219,9 +220,11 @@ def run(
             part.backend.check()
         works, marker = _prepare(parts, folder)
         if results := _finished(works, folder, marker):
+            marker.shards = None
+        folder.claim(marker, any(work.has_generated_problems() for work in works))
+        if results:
             logger.warning("%s is already finished, and nothing has changed.", path)
             return results
-        folder.claim(marker, any(work.has_generated_problems() for work in works))
         tracker = experiment(marker.name or "", backend)
         _answer(works, folder)
         if backend.rank:

@@ -39,6 +39,7 @@ class Job:
     allow_failures: bool = False
     math_verify: bool = True
     own: Mapping[str, OwnProblems] = field(default_factory=dict)  # By the name that each has in `tasks`.
+    position: int = 0  # Among the models of a suite, from 1.
     workers: int | None = None  # Processes that grade; by default, one a core.
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from ..answers import Verdict
 from ..benchmarks import catalogue
 from ..grading import EXACT, Item
+from ..models.costs import Price
 from ..runs.attempts import Attempt, Response, grouped
 from ..runs.folder import (
     ATTEMPTS,
@@ -102,12 +103,16 @@ def _has_verdicts(file: Path) -> bool:
     return file.name != INTERIM or (file.exists() and any(interim_lines(file.parent)))
 
 
+def _in_suite(file: Path) -> tuple[Path, int, Path]:
+    marker = read_marker(file.parent) if file.name in (ATTEMPTS, INTERIM) else None
+    return (file.parent.parent, marker.position, file) if marker and marker.position else (file, 0, file)
+
+
 def run_files(path: Path) -> list[Path]:
     """The file that stands for each run in a folder and below it. An empty run holds up no other."""
     folders = {file.parent for pattern in ("results_*.json", SEARCH, MARKER) for file in path.rglob(pattern)}
-    files = sorted(
-        file for folder in folders if not folder.name.startswith(SCRATCH) for file in _files_in(folder)
-    )
+    whole = (folder for folder in folders if not folder.name.startswith(SCRATCH))
+    files = sorted((file for folder in whole for file in _files_in(folder)), key=_in_suite)
     empty = [file for file in files if not _has_verdicts(file)]
     if empty and empty == files:
         raise InputError(_no_verdict(empty[0].parent))
@@ -248,8 +253,9 @@ def stored_runs(path: Path) -> list[Run]:
 
 
 def _with_costs(run: Run) -> Run:
-    price = run.settings.get("price")
-    return replace(run, attempts=[priced(attempt, price) for attempt in run.attempts]) if price else run
+    if not (price := run.settings.get("price")):
+        return run
+    return replace(run, attempts=[priced(attempt, Price(*price)) for attempt in run.attempts])
 
 
 def settled(runs: Sequence[Run], rules_only: bool = False) -> list[Run]:

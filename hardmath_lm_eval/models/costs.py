@@ -28,7 +28,7 @@ def most_tokens(prompt: str, limit: int) -> Tokens:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}"
+    return f"${amount:,.{2 if amount >= 1 else 6 if 0 < amount < 0.001 else 4}f}"
 
 
 class Meter:
@@ -46,13 +46,8 @@ class Meter:
         record: Callable[[Tokens, Tokens], None],
     ) -> None:
         """`record` stores each change of the counted and the uncounted tokens."""
-        self.price, self.cap, self.counted, self.uncounted, self._record = (
-            price,
-            cap,
-            counted,
-            uncounted,
-            record,
-        )
+        self.price, self.cap, self._record = price, cap, record
+        self.counted, self.uncounted = counted, uncounted
         self.is_stopped = False
         self._under_way = 0
         self._overrun = 0.0  # The most that a server has billed beyond a request's limit.

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from ..models.costs import dollars
 from ..runs import robustness, scores
 from ..runs.comparison import standings
 from ..runs.figures import AVERAGE, figures_by_task
 from ..runs.run import Run
 from ..util.statistics import Estimate, Leading
 from . import overview
-from .tables import Dollars, cell_text, listed, percent
+from .tables import listed, percent
 
 _MANY_UNANSWERED = 0.2
 _Standings = Mapping[str, Mapping[str, Estimate]]  # by task, and then by run
@@ -101,6 +102,6 @@ def findings(runs: Sequence[Run]) -> list[str]:
     if caveats := overview.caveats(runs):
         said.append(" ".join(caveats))
     said += [*_drops(runs), *_guessing(runs, by_task)]
-    if costs := {run.name: cell_text(Dollars(run.cost)) for run in runs if run.cost is not None}:
+    if costs := {run.name: dollars(run.cost) for run in runs if run.cost is not None}:
         said.append(f"The responses cost {listed([f'{cost} for {name}' for name, cost in costs.items()])}.")
     return said

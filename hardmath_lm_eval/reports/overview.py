@@ -28,6 +28,7 @@ from .tables import (
     with_links,
 )
 
+_MOST_NAMED = 8  # tasks in a sentence
 _NONE = Selection([], {})
 FLOOR_ROW = "guessing floor"
 Columns = dict[str, list[list[Attempt]]]  # under each heading, every run's attempts
@@ -72,7 +73,10 @@ def caveats(runs: Sequence[Run], in_brief: bool = False) -> list[str]:
         said += _greatest_rises(runs)
         said += dict.fromkeys(omission for run in runs for omission in run.omissions)
     if partial:
-        said.append(f"Only some problems of the tasks were run{whose}.")
+        sizes = {task: size for run in runs for task, size in run.whole_sizes.items()}
+        tasks = [f"{catalogue.display_name(task)} ({size:,} in all)" for task, size in sizes.items()]
+        which = listed(tasks) if 0 < len(tasks) <= _MOST_NAMED else "the tasks"
+        said.append(f"Only some problems of {which} were run{whose}.")
     return said
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from ..benchmarks import catalogue
 from ..importers.formula_runs import FormulaRun
-from ..runs.attempts import by_problem
+from ..runs.attempts import Attempt, by_problem
 from ..runs.figures import AVERAGE, figures_by_task
 from ..runs.run import Run
 from . import formats, overview
@@ -19,6 +19,10 @@ _NOTABLE_FLOOR = 0.1
 
 def _span(counts: set[int]) -> int | str:
     return min(counts) if len(counts) == 1 else f"{min(counts):,}–{max(counts):,}"
+
+
+def _sample_counts(attempts: Sequence[Attempt]) -> set[int]:
+    return set(map(len, by_problem(attempts).values()))
 
 
 def _set_name(task: str) -> str:
@@ -57,9 +61,13 @@ def paper_table(runs: Sequence[Run]) -> Table:
     figures = figures_by_task(columns)
     samples: dict[str, Cell] = {}
     sizes: dict[str, Cell] = {}
+    unequal = []
     for task, entries in columns.items():
-        counts = {len(problem) for entry in entries for problem in by_problem(entry).values()}
-        samples[task] = f"avg@{_span(counts)}"
+        counts = {run.name: _sample_counts(entry) for run, entry in zip(runs, entries, strict=True) if entry}
+        samples[task] = f"avg@{_span(set().union(*counts.values()))}"
+        if len(set(map(_span, counts.values()))) > 1:
+            each = listed([f"{_span(own)} for {name}" for name, own in counts.items()])
+            unequal.append(f"Samples of {catalogue.display_name(task)}: {each}.")
         sizes[task] = _span({figure.score.problems for figure in figures[task] if figure})
     rows: list[list[Cell]] = [
         [run.name, *(column[place] for column in figures.values())] for place, run in enumerate(runs)
@@ -70,9 +78,9 @@ def paper_table(runs: Sequence[Run]) -> Table:
     ]
     names = Counter(map(catalogue.display_name, figures))
     headers = [name if names[name := catalogue.display_name(task)] == 1 else task for task in figures]
-    note = _note(runs, columns, figures)
     if any(isinstance(size, str) for size in sizes.values()):
-        note += " The models did not all get the same problems."
+        unequal.append("The models did not all get the same problems.")
+    note = " ".join([_note(runs, columns, figures), *unequal])
     return without_empty_columns(Table("Mathematics benchmarks", ["Model", *headers], rows, note))
 
 

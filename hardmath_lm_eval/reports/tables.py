@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from ..models.costs import dollars
 from ..runs.figures import Figure as Figure
 from ..util.statistics import Change, Estimate
 from ..util.statistics import Leading as Leading
@@ -68,7 +69,7 @@ def cell_text(cell: Cell) -> str:
     if isinstance(cell, Figure):
         return f"{cell_text(cell.score)} {rise_text(cell.rise)}".strip()
     if isinstance(cell, Dollars):
-        return f"${cell:,.2f}" if cell >= 0.1 else f"${cell:.6f}".rstrip("0").ljust(5, "0")
+        return dollars(cell)
     if isinstance(cell, Estimate):
         value, low, high = (percent(share, isinstance(cell, Change)) for share in cell[:3])
         return f"{value} [{low}, {high}]"

@@ -5,6 +5,7 @@ from dataclasses import replace
 from statistics import fmean, median_low
 from typing import NamedTuple
 
+from ..models.costs import Price, Tokens
 from ..util.statistics import Estimate, mean_interval
 from .attempts import Attempt, by_problem
 from .scores import counted
@@ -40,12 +41,10 @@ def lengths(attempts: Sequence[Attempt]) -> Lengths:
     return Lengths(sum(counts), round(fmean(counts)), median_low(counts), max(counts), right, others)
 
 
-def priced(attempt: Attempt, price: Sequence[float]) -> Attempt:
-    """`price` is in dollars for a million tokens, of the prompt and of the response."""
+def priced(attempt: Attempt, price: Price) -> Attempt:
     if attempt.prompt_tokens is None or attempt.completion_tokens is None:
         return attempt
-    cost = (attempt.prompt_tokens * price[0] + attempt.completion_tokens * price[1]) / 1e6
-    return replace(attempt, cost=cost)
+    return replace(attempt, cost=Tokens(attempt.prompt_tokens, attempt.completion_tokens).cost(price))
 
 
 def cost_of(attempts: Sequence[Attempt]) -> float | None:

@@ -142,6 +142,7 @@ def _as_one(runs: Sequence[Run]) -> Run:
         task_versions={task: version for run in runs for task, version in run.task_versions.items()},
         notes=[*dict.fromkeys(note for run in runs for note in run.notes), note],
         left_out={task: rows for run in runs for task, rows in run.left_out.items()},
+        whole_sizes={task: size for run in runs for task, size in run.whole_sizes.items()},
         finished=all(run.finished for run in runs),
         secrets=[secret for run in runs for secret in run.secrets],
     )

@@ -25,6 +25,7 @@ class Marker(BaseModel):
     pinned: dict[str, Any] = {}  # The back end's defaults, which must not drift.
     server: Server | None = None
     name: str | None = None
+    position: int = 0  # Among the models of its suite, which a report keeps in their order.
     responses: int | None = None  # How many the run has when it is finished.
     continued: list[int] = []  # The values of --continue so far, rising.
     generator_version: int = 2  # Of the generated HARDMath problems that it began on.

@@ -36,6 +36,7 @@ class Heading(BaseModel):
     task_versions: dict[str, str]
     notes: list[str]
     left_out: dict[str, list[str]] = {}
+    whole_sizes: dict[str, int] = {}
     date: datetime.date
 
 

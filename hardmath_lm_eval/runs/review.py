@@ -63,6 +63,7 @@ def _suspect_key(samples: Sequence[Attempt]) -> Ruling | None:
         count for answer, count in Counter(answers).items() if rival.grade(rf"\boxed{{{answer}}}").correct
     )
     reason = f"{agreeing} of {len(samples)} samples of the stronger runs give this answer"
+    reason += ", within the problem's tolerance" if item.grader.tolerance else ""
     return _question(wrong[winner], "key", agreeing, reason) if agreeing >= enough else None
 
 

@@ -114,7 +114,10 @@ def load(folder: Path) -> dict[str, Ruling]:
 
 def _homes(run: Run) -> set[Path]:
     """The folders with rulings above a run, or above the file that it was regraded from."""
-    sources = {str(run.source)} | {attempt.source for attempt in run.attempts if attempt.source}
+    return homes_above({str(run.source)} | {attempt.source for attempt in run.attempts if attempt.source})
+
+
+def homes_above(sources: Iterable[str | Path]) -> set[Path]:
     folders = {folder for source in sources for folder in Path(source).resolve().parents}
     return {folder for folder in folders if os.path.isfile(folder / RULINGS)}
 

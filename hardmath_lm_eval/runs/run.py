@@ -57,6 +57,7 @@ class Run:
     secrets: list[str] = field(default_factory=list, repr=False)  # found in its settings
     date: datetime.date | None = None  # when it was made
     left_out: dict[str, list[str]] = field(default_factory=dict)  # by task, each row's place and fault
+    whole_sizes: dict[str, int] = field(default_factory=dict)  # of the tasks that were run only in part
 
     @property
     def omissions(self) -> list[str]:

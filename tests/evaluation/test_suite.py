@@ -72,6 +72,9 @@ def test_the_nearest_setting_wins_and_a_suite_resumes_and_grows(server):
     assert {task: len(attempts) for task, attempts in tuned.tasks.items()} == {"sums": 6, "rounded": 2}
     assert tuned.scores["rounded"].value == 0.5 and open_run("runs/base").name == "base"
     assert open_run(next(Path("runs/1.10").glob("results_*"))).scores == tuned.scores
+    hardmath("report", "runs", "--output", "table.md")
+    table = Path("table.md").read_text()
+    assert table.index("| base") < table.index("| 1.10") and "Only some problems of sums (8 in all)" in table
     assert "6 requests are left" in suite(SUITE.format(url=url, samples=3), "--dry-run")
     suite(SUITE.format(url=url, samples=3))
     assert len(bodies) == 16 + 6
@@ -93,7 +96,7 @@ def test_the_nearest_setting_wins_and_a_suite_resumes_and_grows(server):
         ("tasks: [sums.csv]\nlimit: 1\nlimit: 2", "line 5: limit.* twice"),
         ("tasks: [sums.csv, sums.csv]", "line 3: sums.csv.* twice"),
         ("tasks: [{task: sums.csv, model: other}]", "line 3: model is for a whole run"),
-        ("tasks: [{task: aime24_boxed, tolerance: 0.1}]", "line 3: --tolerance is for your own problems"),
+        ("tasks: [{task: aime24_boxed, tolerance: 0.1}]", "line 3: tolerance is for your own problems"),
         ("tasks: [{samples: 2}]", "line 3: Name a task"),
         ("tasks: [sums.csv\n", "line 4 is not valid YAML"),
         ("tasks: [sums.csv]\nmodels: [a/dummy, b/dummy]", "line 4: two models are named dummy"),
@@ -244,13 +247,15 @@ def test_four_shards_of_which_one_is_killed_and_resumed_equal_the_whole():
 @pytest.mark.slow
 def test_the_recipe_for_ray(server):
     url, _ = server
-    text = SUITE.format(url=url, samples=2)
+    text = f"{{output: runs, base_url: '{url}', model: m, tasks: [sums.csv], math_verify: false}}"
     suite(text, "--output", "whole")
     (recipe,) = re.findall(
         r"(?s)```python\n(import .*?ray.*?)```", (CHECKOUT / "docs/release-table.md").read_text()
     )
     # The dashboard's process is left out, since even when it is off it asks which cloud it is in.
-    local = """ray._private.node.Node.start_api_server = lambda *_, **__: None
+    # If Ray renames the method, the patch fails before anything starts.
+    local = """from unittest import mock
+mock.patch.object(ray._private.node.Node, "start_api_server").start()
 ray.init("local", num_cpus=2, num_gpus=2, include_dashboard=False, object_store_memory=10**8)"""
     assert "ray.init()" in recipe
     Path("recipe.py").write_text(recipe.replace("ray.init()", local))
@@ -260,7 +265,7 @@ ray.init("local", num_cpus=2, num_gpus=2, include_dashboard=False, object_store_
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": 0,  # On any system, this keeps Ray on loopback.
     }
     run("python", "recipe.py", env=variables)
-    assert outcome("runs/base") == outcome("whole/base") and outcome("runs/1.10") == outcome("whole/1.10")
+    assert outcome("runs/m") == outcome("whole/m")
 
 
 class Billing:

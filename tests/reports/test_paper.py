@@ -46,6 +46,11 @@ def test_only_a_real_lead_is_bold():
     assert (metric, problems) == ("| Metric | avg@8 | avg@1 |  |", "| Problems | 40 | 40 |  |")
 
 
+def test_the_note_says_who_had_how_many_samples():
+    table = paper.paper_table([run_of("a", {"x": (2, 30)}), run_of("b", {"x": (4, 30)})])
+    assert table.rows[-2][1] == "avg@2–4" and "Samples of x: 2 for a and 4 for b." in table.note
+
+
 def test_a_model_that_lacks_a_task_has_no_average():
     runs = [run_of("a", {"x": (1, 30), "y": (1, 10)}), run_of("b", {"x": (1, 39)})]
     first, second, *_ = paper.paper_table(runs).rows

@@ -61,6 +61,15 @@ def test_marks_hold_for_every_model_and_after_regrading(encoding, delimiter):
     assert (score("later.graded.jsonl"), score("later.graded.jsonl", rules_only=True)) == (7 / 8, 3 / 8)
 
 
+def test_select_counts_a_corrected_key_and_grade_says_that_it_does_not():
+    hardmath("review", stored("a"))
+    mark({"p4": "right"})
+    Path("mine.csv").write_text("id,problem,answer\n" + "".join(f"p{n},Problem {n}.,{n}\n" for n in (3, 4)))
+    printed = hardmath("select", "mine.csv", "--run", "runs/a.jsonl", "--min-pass", 1, "--output", "kept.csv")
+    assert Path("kept.csv").read_text().splitlines()[1:] == ["p4,Problem 4.,4"] and "mend it: p4" in printed
+    assert "by the rules alone" in hardmath("grade", "runs/a.jsonl")
+
+
 def test_every_table_counts_the_rulings():
     hardmath("review", stored("a"))
     mark({"p2": "right", "p4": "right"})

@@ -241,7 +241,8 @@ def test_four_shards_of_which_one_is_killed_and_resumed_equal_the_whole():
         assert [bool(job.wait()) for job in jobs.values()] == [False, False, True, False]
         assert "Shard 3/4 is missing" in open_run("shared").notes[0]
         hardmath(*command(url, "shared", "--shard=3/4"))
-    assert outcome("shared") == outcome("whole") and len(asked) == 2 * 30 + 1
+    assert outcome("shared") == outcome("whole")
+    assert sum(len(file.read_bytes().splitlines()) for file in Path("shared").glob("journal-*")) == 30
 
 
 @pytest.mark.slow

@@ -43,8 +43,12 @@ class Problems(NamedTuple):
     @property
     def caveat(self) -> str:
         parts = [f"without {', '.join(self.lacking)}"] if self.lacking else []
-        for task, version in self.versions:
-            parts.append(f"version {version}" if task == self.name else f"with version {version} of {task}")
+        for version in sorted({version for _, version in self.versions}):
+            tasks = [task.removeprefix(f"{self.name}_") for task, its in self.versions if its == version]
+            is_whole = tasks == [self.name]
+            parts.append(
+                f"version {version}" if is_whole else f"with version {version} of {', '.join(tasks)}"
+            )
         return ", ".join(parts)
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from ..families import read_question
 from ..grading import Item
-from .benchmark import Row, item_of
+from .benchmark import item_of
+from .cache import Row
 
 _ROWS = Path(__file__).with_name("data") / "retired_rows.jsonl"
 _DEFAULTS = {"seed": 0, "split": "test"}

@@ -1,5 +1,6 @@
 """lm-eval loads the tasks and builds their prompts, so that they are those of plain `lm_eval`."""
 
+import glob
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -67,7 +68,9 @@ def require_tasks(job: Job) -> None:
         if name.endswith(".yaml") and not Path(name).is_file():
             raise InputError(f"{name} does not exist. Check the path.")
         if name not in (*manager.all_tasks, *job.own) and not name.endswith(".yaml"):
-            raise unknown("task", name, manager.all_tasks)
+            raise unknown(
+                "task or file", name, [*manager.all_tasks, *glob.glob(f"{glob.escape(Path(name).stem)}.*")]
+            )
         if name in ("formula_nmf", "formula_mfr"):
             raise _generates_no_text(name)
     for name in manager.all_groups:

@@ -12,7 +12,7 @@ from ..models.backends.base import Backend
 from ..models.completion import Server
 from ..util import outputs
 from ..util.errors import InputError
-from ..util.files import remove_scratch_files, replacing
+from ..util.files import replacing
 from ..util.log import logger
 from . import journal
 from .marker import FORMAT_VERSION, Command, Marker, conflict, saved, unsaved_digest
@@ -212,7 +212,7 @@ class RunFolder:
             self._adopt_results()
         for name, job in _RESULTS[self.command].items():
             outputs.require_writable(self.path / name, job)
-        remove_scratch_files(self.path)
+        outputs.remove_scratch_files(self.path)
         with replacing(self.path / MARKER) as scratch:
             scratch.write_text(marker.model_dump_json(indent=1), encoding="utf-8")
 

@@ -17,12 +17,6 @@ def visible(text: str) -> str:
     return " ".join("".join(sign for sign in text if sign.isprintable() or sign.isspace()).split())
 
 
-def remove_scratch_files(folder: Path, pattern: str = "*") -> None:
-    """Those that a kill left behind, of the files whose names fit the pattern."""
-    for path in folder.glob(f".{pattern}.{'[0-9a-f]' * 32}.part"):
-        path.unlink(missing_ok=True)
-
-
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
     """The error of a write to a full disk names no file, so it is given this one."""
@@ -38,7 +32,7 @@ def naming(path: Path) -> Iterator[None]:
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch file that becomes `path` on success. Safe for several processes at once."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.{uuid.uuid4().hex}.part")
     try:
         with naming(path):
             yield scratch

@@ -12,10 +12,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from .errors import InputError
-from .files import remove_scratch_files, replacing
+from .files import replacing
 
 RECEIPTS = ".hardmath-receipts"
 LOCK = ".lock"
@@ -67,6 +68,14 @@ def cannot_write(path: Path | str, error: OSError) -> InputError:
         "Free some space and repeat the command" if error.errno in NO_SPACE else "Choose another --output"
     )
     return InputError(f"Cannot write {path}: {error.strerror or error}. {advice}.")
+
+
+def remove_scratch_files(folder: Path, pattern: str = "*") -> None:
+    """Those that a killed command left behind, of the files whose names fit the pattern."""
+    for path in folder.glob(f".{pattern}.*.{'[0-9a-f]' * 32}.part"):
+        writer = path.name.split(".")[-3]
+        if writer.isdecimal() and not psutil.pid_exists(int(writer)):
+            path.unlink(missing_ok=True)
 
 
 @contextmanager

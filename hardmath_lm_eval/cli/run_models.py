@@ -14,7 +14,7 @@ from ..evaluation.parts import Part
 from ..harness.exported import named_tasks
 from ..harness.requests import Job, require_tasks
 from ..models.backends import backend_for
-from ..models.costs import Price
+from ..models.costs import Price, dollars
 from ..models.options import ModelOptions, model_options, parse_arguments
 from ..runs.ledger import Spent, meter_for, spending
 from ..runs.shards import Shard
@@ -142,7 +142,10 @@ def run_all(runs: list[Planned]) -> None:
             say(faults[-1])
         spent[number] = planned.spent()
     if faults:
-        raise InputError("\n".join([f"{len(faults)} of {len(folders)} runs are unfinished.", *faults]))
+        cost = sum(run.by_all_jobs for run in spent)
+        so_far = f" Together all have used {dollars(cost)} of the cap." if cost else ""
+        summary = f"{len(faults)} of {len(folders)} runs are unfinished.{so_far}"
+        raise InputError("\n".join([summary, *faults]))
     if all(finished):
         shown = list(dict.fromkeys(str(folder.parent if folders[1:] else folder) for folder in folders))
         say(f"Results are in {', '.join(shown)}. Next: hardmath report {shlex.join(shown)}")

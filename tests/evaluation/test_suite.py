@@ -308,7 +308,7 @@ def test_models_and_shards_share_the_cap_of_a_suite(server):
     text = f"""{{output: runs, base_url: '{url}', models: [a, b], tasks: [sums.csv], max_tokens: 60,
         math_verify: false, price: [0, 1e4], max_cost: 4}}"""
     for shard in ("1/2", "1/1", "2/2"):
-        with pytest.raises(InputError, match="higher --max-cost"):
+        with pytest.raises(InputError, match=r"(?s)used \$\d.* of the cap.*higher --max-cost"):
             suite(text, "--shard", shard)
     assert 400 - 60 < sum(respond(body)["usage"]["completion_tokens"] for body in bodies) <= 400
 

@@ -84,14 +84,13 @@ class Scripted:
         self.bodies.append(body)
         tokens = self.tokens(prompt, body["max_tokens"])
         text = self.tokenizer.decode([token for token in tokens if token != tiny_models.END])
-        message = {"role": "assistant", "content": text}
+        shown = text.replace("</think>", "") if body.get("skip_special_tokens", True) else text
+        message = {"role": "assistant", "content": shown}
         if parses and prompt.endswith("<think>"):
             trace, _, content = text.partition("</think>")
             message |= {"reasoning": trace, "content": content or None}
-        if "prompt" in body and body.get("skip_special_tokens", True):
-            text = text.replace("</think>", "")
         ending = "stop" if tokens[-1] == tiny_models.END else "length"
-        return {"choices": [{"index": 0, "text": text, "message": message, "finish_reason": ending}]}
+        return {"choices": [{"index": 0, "text": shown, "message": message, "finish_reason": ending}]}
 
     @contextmanager
     def served(self, parses=False):

@@ -13,6 +13,7 @@ from typing import Any
 from ..benchmarks import catalogue
 from ..benchmarks.benchmark import item_of
 from ..harness.requests import EXAMPLES_SEED, Job, Loaded
+from ..models.backends.evidence import server_remarks
 from ..runs.marker import Marker
 from ..runs.records import Heading
 from ..runs.run import PARTIAL
@@ -39,11 +40,7 @@ def _data_digest(task: Any) -> str:
 
 def remarks(replies: Replies, samples: int) -> list[str]:
     """Where the responses did not come as they were asked for."""
-    notes = []
-    if replies.refused:
-        notes.append(f"The server refused {', '.join(sorted(replies.refused))}, and so used its own.")
-    if limits := replies.lowered_limits:
-        notes.append(f"The server had no room for the token limit, and allowed as few as {min(limits):,}.")
+    notes = server_remarks(replies.refused, replies.lowered_limits)
     problems = (range(first, first + samples) for first in range(0, len(replies), samples))
     if samples > 1 and all(len(set(map(replies.text, places))) == 1 for places in problems):
         notes.append(

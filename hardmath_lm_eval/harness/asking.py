@@ -6,9 +6,13 @@ from typing import Any
 from unittest.mock import patch
 
 from ..answers.reading import traces
+from ..models.backends.evidence import server_remarks
 from ..models.completion import Completion
 from ..models.options import LEAST_ROOM, ModelOptions
+from ..runs.settings import AS_ASKED
 from ..util.errors import InputError
+from ..util.log import logger
+from .clients import client_class
 from .clients.base import Client, Reply, prompt_of, request_of
 from .evaluator import ending_lm_eval
 
@@ -20,6 +24,9 @@ _LM_EVAL_TOKENS = 256  # This is what a model class takes when `max_gen_toks` is
 def settled(task: Any, lm: Any, chat: bool) -> ModelOptions:
     """A task's settings as those of `hardmath run`. Its metadata holds the model's arguments too."""
     fields, metadata = dict(task.config.generation_kwargs), task.config.metadata or {}
+    for name, value in client_class(lm).dropped_arguments().items():
+        if fields.setdefault(name, value) != value:
+            raise InputError(f"--model_args has another {name} than --gen_kwargs or the task. Drop one.")
     own = getattr(lm, "_max_gen_toks", _LM_EVAL_TOKENS)
     limits = [metadata.get("max_gen_toks") or (None if own == _LM_EVAL_TOKENS else own)]
     limits += [fields.pop(name) for name in _LIMITS if name in fields]
@@ -31,6 +38,8 @@ def settled(task: Any, lm: Any, chat: bool) -> ModelOptions:
     )
     if temperature is None:
         return options.for_samples(task.config.repeats if samples is None else 1 + bool(samples))
+    if not isinstance(temperature, int | float):
+        raise InputError("The temperature must be a number of at least 0.")
     return replace(options, temperature=0.0 if samples is False else float(temperature))
 
 
@@ -94,6 +103,20 @@ def with_traces(client: Client, answered: Sequence[tuple[str, Completion]]) -> l
     return replies
 
 
+def _record(task: Any, client: Client, answered: Sequence[tuple[Any, Completion]]) -> list[str]:
+    """lm-eval's results take the task's config. What a server refused is None there, and has a note."""
+    limit, refused = client.limit(None), dict.fromkeys(name for _, end in answered for name in end.refused)
+    lowered = [end.max_tokens for _, end in answered if end.max_tokens and end.max_tokens < limit]
+    if lowered:
+        limit = max(end.max_tokens or request_of(instance).max_tokens for instance, end in answered)
+    task.config.generation_kwargs = client.generation(limit) | refused
+    notes = server_remarks(refused, lowered)
+    if settings := {name: refused.get(name, value) for name, value in client.recorded().items()}:
+        record = {AS_ASKED: {"settings": settings, "notes": notes}}
+        task.config.metadata = (task.config.metadata or {}) | record
+    return notes
+
+
 class Gate:
     """It takes the place of a model's `generate_until`, which lm-eval calls once for all tasks."""
 
@@ -114,7 +137,7 @@ class Gate:
             instance.arguments = _limited(client, instance)
         self.tasks[task.task_name] = task, client
 
-    def __call__(self, instances: Sequence[Any], **options: Any) -> list[str]:
+    def __call__(self, instances: Sequence[Any], **options: Any) -> Sequence[str]:
         self.standing_in.stop()
         clients = {name: client for name, (_, client) in self.tasks.items()}
         replies = {}
@@ -123,6 +146,12 @@ class Gate:
             with ending_lm_eval():
                 texts = _replies(self.lm, client, own) if client else self.lm.generate_until(own, **options)
             replies[client] = iter(texts)
-        for task, client in self.tasks.values():  # The results record these.
-            task.config.generation_kwargs = client.generation(client.limit(None))
-        return [next(replies[clients.get(instance.task_name)]) for instance in instances]
+        texts, notes = [next(replies[clients.get(instance.task_name)]) for instance in instances], []
+        for name, (task, client) in self.tasks.items():
+            pairs = zip(instances, texts, strict=True)
+            notes += _record(
+                task, client, [(at, text.completion) for at, text in pairs if at.task_name == name]
+            )
+        for note in dict.fromkeys(notes):
+            logger.warning(note)
+        return texts

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from lm_eval.utils import simple_parse_args_string
+
 from ..util.errors import InputError
 
 
@@ -34,3 +36,9 @@ def variables_of(function: str) -> Mapping[str, Any]:
             return frame.f_locals
         frame = frame.f_back
     return {}
+
+
+def model_arguments() -> dict[str, Any]:
+    """--model_args alone. In a task's metadata they are mixed with --metadata."""
+    given = variables_of("simple_evaluate").get("model_args") or {}
+    return dict(simple_parse_args_string(given) if isinstance(given, str) else given)

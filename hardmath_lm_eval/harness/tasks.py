@@ -12,7 +12,6 @@ from lm_eval.api.filter import Filter
 from lm_eval.api.metrics import mean
 from lm_eval.api.samplers import ContextSampler
 from lm_eval.api.task import ConfigurableTask
-from lm_eval.utils import simple_parse_args_string
 
 from ..benchmarks import catalogue, hardmath, math_level5, prompts
 from ..benchmarks.benchmark import item_of
@@ -31,7 +30,7 @@ from ..util.log import logger
 from .asking import Gate, settled, with_traces
 from .clients import client_for
 from .clients.base import Reply, prompt_of
-from .evaluator import TaskUnavailable, ending_lm_eval, variables_of
+from .evaluator import TaskUnavailable, ending_lm_eval, model_arguments, variables_of
 
 __all__ = ["Examples", "Grade", "MathTask", "dataset", "metrics", "prompt", "worked_solution"]
 
@@ -47,8 +46,7 @@ def _own(origin: dict[str, Any], described: bool) -> list[Row]:
 
 def _require_own_seed(metadata: dict[str, Any]) -> None:
     """lm-eval merges the model's arguments into the metadata, over the task's own seed."""
-    arguments = variables_of("simple_evaluate").get("model_args") or {}
-    arguments = simple_parse_args_string(arguments) if isinstance(arguments, str) else arguments
+    arguments = model_arguments()
     if "fresh_seed" not in metadata and "seed" in arguments and arguments["seed"] == metadata.get("seed"):
         raise InputError(
             "The `seed` in --model_args would also choose the generated problems. Give the problems their "

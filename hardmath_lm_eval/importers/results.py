@@ -14,7 +14,7 @@ from ..runs.attempts import Attempt, by_problem
 from ..runs.regrade import with_verdicts
 from ..runs.run import PARTIAL, Run, keyed
 from ..runs.scores import TWIN_ACC, measure
-from ..runs.settings import generator_version, model_arguments, prompt_name, run_settings
+from ..runs.settings import as_asked, generator_version, model_arguments, prompt_name, run_settings
 from ..util.errors import InputError
 from ..util.redaction import secrets_in
 from ..util.tables.reading import read_rows
@@ -95,6 +95,7 @@ def _notes(results: dict[str, Any], logs: list[_Log], problems: list[int]) -> It
         if not _accuracies(results, log):
             yield f"{log.name} has metrics of its own. The scores here are by our rules, and may differ."
     yield from results.get("hardmath", {}).get("notes", ())
+    yield from dict.fromkeys(note for log in logs for note in as_asked(results["configs"][log.task])["notes"])
 
 
 def _version(results: dict[str, Any], task: str) -> str:

@@ -27,7 +27,7 @@ _BACKEND_ALIASES = {"transformers": "hf", "openai": "api"}
 _ARGUMENT = re.compile(r"\s*([\w.-]+)\s*=(.*?)(?:,(?=\s*[\w.-]+\s*=)|,?\s*$)", re.DOTALL)
 _COUNTS = ("tensor_parallel_size", "data_parallel_size", "pipeline_parallel_size")
 _TEXTS = ("revision", "tokenizer_revision")  # a commit such as 12e4567 reads as a number
-_FOR_PLANS = ("config", "card_gb")  # In a preset, these are no options.
+_FOR_PLANS = ("config", "card_gb", "thinks")  # In a preset, these are no options.
 _OBJECTS = ("chat_template_args", "chat_template_kwargs")
 
 # Journals know a response by these even at their defaults, and by any later option only where it is set.
@@ -132,6 +132,8 @@ class ModelOptions:
             raise InputError("--repetition-penalty must be a number above 0. At 1 there is no penalty.")
         if self.thinking is not None and self.chat is False:
             raise InputError("--thinking and --no-thinking work through the chat template. Drop --no-chat.")
+        if self.thinking is not None and self.arguments.get("enable_thinking") not in (None, self.thinking):
+            raise InputError("enable_thinking contradicts --thinking or --no-thinking. Drop one of them.")
         if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
             raise InputError("--max-cost must be a number of dollars, from 0 up.")
         if self.max_cost is not None and not self.price:

@@ -16,6 +16,7 @@ from ..grading import Item
 _MODEL_ARGUMENTS = """dtype quantization load_in_4bit load_in_8bit kv_cache_dtype max_model_len max_length
     enable_thinking reasoning_effort""".split()
 _GENERATION = ("max_gen_toks", "temperature", "top_p", "top_k")
+AS_ASKED = "hardmath_as_asked"  # In a task's metadata: what held under plain `lm_eval`, and notes.
 _SPECIAL_TOKEN = re.compile(r"<[^<>\s]{1,40}>")
 # What a chat template adds that its own text need not hold: roles and today's date.
 _FILLED_IN = " ".join(
@@ -92,6 +93,10 @@ def _reasoning(arguments: Mapping[str, Any], configs: list[dict[str, Any]]) -> d
     return {name: told[name] for name in ("enable_thinking", "reasoning_effort") if name in told}
 
 
+def as_asked(config: Mapping[str, Any]) -> dict[str, Any]:
+    return {"settings": {}, "notes": [], **(config.get("metadata") or {}).get(AS_ASKED, {})}
+
+
 def run_settings(
     results: Mapping[str, Any], configs: list[dict[str, Any]], prompts: list[str]
 ) -> dict[str, Any]:
@@ -130,4 +135,6 @@ def run_settings(
         "fresh_version": _across_tasks(map(generator_version, configs)),
         "lm_eval_version": results.get("lm_eval_version"),
     }
+    asked = [as_asked(config)["settings"] for config in configs]
+    settings |= {name: _across_tasks(task.get(name) for task in asked) for name in asked[0]}
     return {name: value for name, value in settings.items() if value is not None}

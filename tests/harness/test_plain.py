@@ -95,15 +95,17 @@ class VLLM(LM):
 
 
 def test_vllm_keeps_a_switch_among_the_variables_and_scores_no_aborted_response(model):
-    def evaluated(ending):
+    def evaluated(ending, **options):
         given = {"chat_template_args": {"enable_thinking": False, "reasoning_effort": "low"}}
         lm = VLLM.create_from_arg_obj({"tokenizer": model.tokenizer, "ending": ending} | given)
-        return model.plain("hf", arguments=given, model=lm, limit=1)
+        return model.plain("hf", arguments=given, model=lm, limit=1, **options)
 
     ((prompt, generation),) = evaluated("stop")["samples"][TASK][0]["arguments"]
     assert "<think>" not in prompt and prompt.endswith("low") and generation["max_gen_toks"] == 4096
     with pytest.raises(SystemExit, match="abort"):
         evaluated("abort")
+    with pytest.raises(SystemExit, match="Add seed=7"):
+        evaluated("stop", random_seed=7, gen_kwargs="temperature=0.7")
 
 
 @pytest.mark.parametrize("kind", SERVERS)
@@ -119,6 +121,35 @@ def test_a_limit_in_the_models_arguments_holds(model, url, kind):
     model.rambles = True
     model.plain(kind, url, {"max_gen_toks": 9000}, limit=2)
     assert [body["max_tokens"] for body in model.bodies] == [9000, 9000]
+
+
+@pytest.mark.parametrize("kind", SERVERS)
+def test_settings_in_the_models_arguments_and_the_seed_hold(model, url, kind):
+    sampling = {"temperature": 0.6, "top_p": 0.95}
+    others = {"enable_thinking": False, "reasoning_effort": "low", "api_key": "mine"}
+    for seed in (0, 7):
+        model.plain(kind, url, sampling | others, limit=1, random_seed=seed)
+    usual, body = model.bodies
+    assert body.items() >= sampling.items() and body["seed"] != usual["seed"] and "api_key" not in body
+    assert "<think>" not in model.prompt_of(body)
+    assert body.get("reasoning_effort", model.prompt_of(body)[-3:]) == "low"
+
+
+def test_a_given_context_holds_on_a_server(model, url):
+    model.plain(COMPLETIONS, url, {"max_length": 2048}, limit=1)
+    assert model.bodies[0]["max_tokens"] == 1664
+
+
+def test_only_what_held_is_recorded(model, tmp_path):
+    def respond(body, _):
+        return (400, b'{"error": "temperature is deprecated"}') if "temperature" in body else "2"
+
+    with model_server(respond) as address:
+        options = {"metadata": {"fresh_seed": 0}, "output": tmp_path / "run", "limit": 1}
+        model.plain(CHAT, address, {"seed": 7}, **options)
+    run = open_run(tmp_path / "run")
+    assert "The server refused temperature, and so used its own." in run.notes
+    assert "temperature" not in run.settings and run.settings["seed"] == 7 and run.settings["chat_template"]
 
 
 @pytest.mark.parametrize("generation", [None, {"max_gen_toks": 2000}])
@@ -138,6 +169,9 @@ def test_a_prompt_reaches_a_server_whole(model, url, generation):
         ),
         (COMPLETIONS, {"tokenizer_backend": None}, {}, "tokenizer_backend=huggingface"),
         (CHAT, {}, {"apply_chat_template": False}, "Add --apply_chat_template"),
+        (CHAT, {"top_p": 0.9}, {"gen_kwargs": "top_p=0.8"}, "another top_p"),
+        (COMPLETIONS, {"enable_thinking": False}, {"apply_chat_template": False}, "Add --apply_chat"),
+        (COMPLETIONS, {"chat_template_args": {"effort_level": 1}}, {}, "ignores effort_level"),
         (CHAT, {"seed": 2}, {}, "fresh_seed"),
         (CHAT, {"seed": 2}, {"metadata": {"seed": 2}}, "fresh_seed"),
     ],

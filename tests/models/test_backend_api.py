@@ -16,7 +16,7 @@ from helpers import boxed, model_server, reply, serving
 from hardmath_lm_eval.answers.reading.traces import split
 from hardmath_lm_eval.models.backends import backend_for
 from hardmath_lm_eval.models.backends.api import NOT_SENT
-from hardmath_lm_eval.models.backends.providers import key_variable
+from hardmath_lm_eval.models.backends.providers import is_strict, key_variable
 from hardmath_lm_eval.models.completion import Request
 from hardmath_lm_eval.models.options import ModelOptions, model_options
 from hardmath_lm_eval.util.errors import InputError
@@ -106,6 +106,15 @@ def test_what_fails(answer, cause, tries):
         (error(400, "Unknown parameter: 'chat_template_kwargs'."), {"thinking": True}, "Drop --thinking"),
         (error(403, "Invalid API key"), {}, "OPENAI_API_KEY"),
         (reply("2", reasoning="Hm"), {"thinking": False}, "ignores --no-thinking"),
+        *(
+            (reply("<think>Hm</think>2"), {"arguments": switch}, "ignores --no-thinking")
+            for switch in (
+                {"enable_thinking": False},
+                {"chat_template_args": {"thinking": False}},
+                {"reasoning_effort": "none"},
+            )
+        ),
+        (reply("2"), {"thinking": True, "arguments": {"enable_thinking": False}}, "contradicts"),
     ],
 )
 def test_what_stops_the_run(answer, options, fix):
@@ -138,6 +147,8 @@ def extra_forbidden(*names):
         ({"temperature": "`temperature` is deprecated for this model."}, ("temperature",), "seed"),
         ({"top_p": "`temperature` and `top_p` cannot both be specified."}, ("top_p",), "temperature"),
         ({"stream": "Your organization must be verified to stream this model."}, (), "seed"),
+        ({"stream": "Streaming is not supported"}, (), "seed"),
+        (extra_forbidden("skip_special_tokens"), (), "seed"),
     ],
 )
 def test_a_strict_server_is_asked_in_its_own_words(complaints, refused, substitute):
@@ -322,6 +333,16 @@ def test_the_flags_reach_the_request():
     assert not api().sampling_options() and "stop" not in body
 
 
+def test_a_switch_among_the_arguments_reaches_the_template():
+    _, (body,) = asked(lambda _: "2", arguments={"enable_thinking": False, "chat_template_args": {"a": 1}})
+    assert body["chat_template_kwargs"] == {"a": 1, "enable_thinking": False, "thinking": False}
+
+
+def test_special_tokens_are_asked_for_unless_the_provider_refuses_that():
+    assert asked(lambda _: "2")[1][0]["skip_special_tokens"] is False
+    assert is_strict("https://api.mistral.ai/v1") and not is_strict("https://notopenai.com/v1")
+
+
 def test_a_proxy_is_used_and_netrc_does_not_replace_the_key(monkeypatch, tmp_path):
     (tmp_path / "netrc").write_text("default login someone password other\n")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
@@ -425,7 +446,7 @@ list(backend_for(ModelOptions("m", base_url=sys.argv[1])).complete([base.Request
 
 
 def test_a_secret_that_the_server_quotes_is_not_kept():
-    (found,), _ = asked(lambda body: error(500, json.dumps(body)), arguments={"x-api-key": "SECRET-B222"})
+    (found,), _ = asked(lambda body: error(500, body["x-api-key"]), arguments={"x-api-key": "SECRET-B222"})
     assert "[key]" in found.text and "SECRET" not in found.text
 
 

@@ -70,6 +70,13 @@ def test_the_reasoning_preset_holds_a_whole_trace(plan):
     assert found.weights / memory.GIB == pytest.approx(5.7, abs=0.05)
 
 
+@pytest.mark.parametrize(("arguments", "sequence"), [("", 36864), ("enable_thinking=false", 8192)])
+def test_a_preset_knows_that_its_model_thinks_without_the_hub(monkeypatch, arguments, sequence):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    backend = backend_for(model_options(PRESET, arguments, memory_gb=16))
+    assert backend.plan().sequence == sequence and "thinking" not in backend.options.identity()
+
+
 def test_the_nf4_reasoning_preset_holds_whole_traces(tmp_path):
     preset = "qwen3.5-9b-nf4-16gb"
     AutoConfig.for_model(**presets()[preset]["config"]).save_pretrained(tmp_path)

@@ -10,13 +10,19 @@ from .base import Client
 from .local import Transformers, Vllm
 
 
-def client_for(lm: Any, options: ModelOptions, metadata: Mapping[str, Any] | None) -> Client:
+def _bare(lm: Any) -> Any:
+    return lm.lm if isinstance(lm, CachingLM) else lm
+
+
+def client_class(lm: Any) -> type[Client]:
     """By the names of its classes, since importing those would need torch or vLLM."""
-    lm = lm.lm if isinstance(lm, CachingLM) else lm
-    names = {kind.__name__ for kind in type(lm).__mro__}
-    client: type[Client] = Transformers if "HFLM" in names else Vllm if "VLLM" in names else Client
-    if "LocalCompletionsAPI" in names and str(lm.base_url).rstrip("/").endswith("/completions"):
+    names = {kind.__name__ for kind in type(_bare(lm)).__mro__}
+    if "LocalCompletionsAPI" in names and str(_bare(lm).base_url).rstrip("/").endswith("/completions"):
         from .servers import ChatServer, CompletionServer  # The `openai` client is slow to import.
 
-        client = ChatServer if "LocalChatCompletion" in names else CompletionServer
-    return client(options, lm, metadata or {})
+        return ChatServer if "LocalChatCompletion" in names else CompletionServer
+    return Transformers if "HFLM" in names else Vllm if "VLLM" in names else Client
+
+
+def client_for(lm: Any, options: ModelOptions, metadata: Mapping[str, Any] | None) -> Client:
+    return client_class(lm)(options, _bare(lm), metadata or {})

@@ -63,15 +63,25 @@ class Client(Model):
         if self.end_of_trace and not hasattr(self.lm, "think_end_token"):
             raise InputError("Drop think_end_token from --model_args. This task finds a trace's end itself.")
 
+    @staticmethod
+    def dropped_arguments() -> dict[str, Any]:
+        """The settings of a request that stand in --model_args, and that the model class ignores."""
+        return {}
+
+    def recorded(self) -> dict[str, Any]:
+        """A run's settings, where lm-eval's results would misstate them."""
+        return {}
+
     def renderer(self, own: Callable[..., str]) -> Callable[..., str]:
-        """lm-eval's own would drop a system prompt that is refused, and record it all the same."""
+        """lm-eval's own would drop a system prompt that is refused, and on some classes the variables."""
 
-        def checked(messages: Any, **options: Any) -> str:
-            if self.chat_format:
-                self.chat_format.render(messages, **options)
-            return own(messages, **options)
+        def rendered(messages: Any, add_generation_prompt: bool = True) -> str:
+            assert self.chat_format
+            return self.chat_format.render(
+                messages, add_generation_prompt, continue_final_message=not add_generation_prompt
+            )
 
-        return checked
+        return rendered if self.chat_format else own
 
     def see(self, prompts: Iterable[str]) -> None:
         self._opens_trace |= any(map(traces.opened_by, prompts))

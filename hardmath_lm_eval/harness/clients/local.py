@@ -9,6 +9,7 @@ from unittest.mock import patch
 from ...models.backends import decoding, thinking
 from ...models.completion import Completion
 from ...util.errors import InputError
+from ..evaluator import model_arguments, variables_of
 from .base import Client, Reply, chat_format_of
 
 
@@ -93,17 +94,12 @@ class Vllm(_Local):
             raise InputError(
                 "lm-eval ignores enable_thinking in chat_template_args. Give it in --model_args itself."
             )
+        seed = variables_of("simple_evaluate").get("random_seed")
+        if seed and self.options.temperature and not self.recorded():
+            raise InputError(f"--seed does not reach vLLM's sampling. Add seed={seed} to --model_args.")
 
-    def renderer(self, own: Callable[..., str]) -> Callable[..., str]:
-        """lm-eval would pass enable_thinking=None, which some templates take for off."""
-
-        def rendered(messages: Any, add_generation_prompt: bool = True) -> str:
-            assert self.chat_format
-            return self.chat_format.render(
-                messages, add_generation_prompt, continue_final_message=not add_generation_prompt
-            )
-
-        return rendered
+    def recorded(self) -> dict[str, Any]:
+        return {name: value for name, value in model_arguments().items() if name == "seed"}
 
     def watching(self, endings: dict[str, str]) -> Any:
         generate = self.lm._model_generate

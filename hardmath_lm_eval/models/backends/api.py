@@ -4,6 +4,7 @@ import json
 import random
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ...answers.reading.traces import END_THINK, THINK, closed_unopened, split
@@ -51,6 +52,8 @@ class Api(Backend):
     is_billed = True
 
     def __init__(self, options: ModelOptions, connection: Connection | None = None) -> None:
+        if isinstance(switch := options.arguments.get("enable_thinking"), bool):
+            options = replace(options, thinking=switch)
         super().__init__(options)
         self.base_url = (options.base_url or providers.OPENAI).rstrip("/")
         for path in ("/completions", "/chat", "/responses"):
@@ -61,6 +64,10 @@ class Api(Backend):
         self._connection = connection or Connection(self.base_url, options.api_key_env)
         self._client = Client(self._connection, options.model, self._chosen(), secrets_in(self._extra))
         self.hides_template = self.chat
+        if options.thinking is None:  # The replies must also agree with a switch that is no flag.
+            has_no_effort = self._extra.get("reasoning_effort") == "none"
+            told = thinking.by_variables(thinking.request_variables(self._extra))
+            self.evidence.thinking = False if has_no_effort else told
 
     @property
     def lm_eval_name(self) -> str:  # type: ignore[override]
@@ -99,11 +106,12 @@ class Api(Backend):
         return super().generation_options() | given
 
     def further_fields(self) -> dict[str, Any]:
-        fields = dict(self._extra)
+        """A switch also stays where it was given, since some providers read it there."""
+        fields = {name: value for name, value in self._extra.items() if name != "chat_template_args"}
+        variables = thinking.request_variables(self._extra)
         if self.options.thinking is not None:  # the template is out of sight, and ignores names it lacks
-            switches = dict.fromkeys(("enable_thinking", "thinking"), self.options.thinking)
-            fields["chat_template_kwargs"] = (fields.get("chat_template_kwargs") or {}) | switches
-        return fields
+            variables |= dict.fromkeys(("enable_thinking", "thinking"), self.options.thinking)
+        return fields | ({"chat_template_kwargs": variables} if variables else {})
 
     def _chosen(self) -> set[str]:
         """The fields that the user asked for. A server that takes no temperature samples at 1."""
@@ -113,7 +121,8 @@ class Api(Backend):
             "top_p": options.top_p < 1,
             "top_k": options.top_k,
             "repetition_penalty": options.repetition_penalty not in (None, 1),
-            "chat_template_kwargs": options.thinking is not None,
+            "chat_template_kwargs": "chat_template_args" in self._extra
+            or (options.thinking is not None and "enable_thinking" not in self._extra),
         }
         return {name for name, is_set in flags.items() if is_set} | self._extra.keys()
 
@@ -128,6 +137,7 @@ class Api(Backend):
             **flags,
             "seed": self.seed_for(request),
             "stop": list(self.stop_text(request)) or None,
+            "skip_special_tokens": False if self.chat and not providers.is_strict(self.base_url) else None,
             "stream": True,
             "stream_options": {"include_usage": True},
             **self.further_fields(),
@@ -139,7 +149,7 @@ class Api(Backend):
         """Once the model has shown that it thinks, no further request pays for a reply that is too short."""
         is_default = not self.options.max_tokens and "max_tokens" not in self._extra
         may_rise = is_default and request.max_tokens == DEFAULT_MAX_TOKENS
-        limit = self.default_tokens if may_rise else request.max_tokens
+        limit = self.limit(self.room(request.prompt)) if may_rise else request.max_tokens
         usual = CLIENT_DEFAULTS["timeout"] * max(1, limit / DEFAULT_MAX_TOKENS)
         timeout = self.options.arguments.get("timeout", usual)
         completion = self._completion(
@@ -147,7 +157,7 @@ class Api(Backend):
         )
         # A lone closing marker may be a slip, so the other replies decide about that.
         if (
-            self.options.thinking is False
+            self.evidence.thinking is False
             and has_thought(completion)
             and not closed_unopened(completion.text)
         ):
@@ -216,7 +226,7 @@ class Api(Backend):
         finally:
             breaker.is_open.set()
         if held and (
-            len(held) > 1 or self.options.thinking is not None
+            len(held) > 1 or self.evidence.thinking is not None
         ):  # One alone may be the model's slip.
             raise InputError(f"{self.base_url} {self.evidence.doubt(held[0][1])}")
         if held:

@@ -86,7 +86,7 @@ class Client:
             except IsOllama:
                 self._endpoint = endpoint = self._ollama
             except Refusal as refusal:
-                if refusal.status not in (400, 404, 422):
+                if refusal.status not in (400, 404, 405, 422, 501):
                     raise
                 is_missing = refusal.status == 404 or providers.is_not_for_chat(refusal.complaint)
                 if is_missing and endpoint is self._completions and "messages" in fields:

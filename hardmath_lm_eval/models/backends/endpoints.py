@@ -63,7 +63,7 @@ class Ollama:
         body: Fields = {
             name: options.pop(name) for name in ("model", "messages", "prompt") if name in options
         }
-        for name in ("stream", "stream_options", "repetition_penalty"):
+        for name in ("stream", "stream_options", "repetition_penalty", "skip_special_tokens"):
             options.pop(name, None)
         if effort := options.pop("reasoning_effort", None):
             body["think"] = effort != "none" and effort

@@ -1,6 +1,7 @@
 """What the responses have shown about a model, and about the set-up of its server."""
 
 import threading
+from collections.abc import Collection
 
 from ...answers.reading import traces
 from ..completion import Completion
@@ -10,12 +11,12 @@ _WRONG_PARSER = (
     "this model: change or drop the server's --reasoning-parser, and repeat the command."
 )
 _NO_TRACE = (
-    "ignores --thinking: no reply has a reasoning trace. Drop the flag, or use the server's own switch, "
-    "such as --model-args reasoning_effort=high."
+    "ignores --thinking, or the setting given in its place: no reply has a reasoning trace. Drop it, or try "
+    "another switch, such as reasoning_effort=high among the model's arguments."
 )
 IGNORES_NO_THINKING = (
-    "ignores --no-thinking: its reply has a reasoning trace. Drop the flag, or use the server's own switch, "
-    "such as --model-args reasoning_effort=none."
+    "ignores --no-thinking, or the setting given in its place: its reply has a reasoning trace. Drop it, or "
+    "try another switch, such as reasoning_effort=none among the model's arguments."
 )
 
 
@@ -27,11 +28,21 @@ def has_thought(completion: Completion) -> bool:
     return completion.reasoned or bool(trace.strip())
 
 
+def server_remarks(refused: Collection[str], lowered_limits: Collection[int]) -> list[str]:
+    notes = []
+    if refused:
+        notes.append(f"The server refused {', '.join(sorted(refused))}, and so used its own.")
+    if lowered_limits:
+        least = min(lowered_limits)
+        notes.append(f"The server had no room for the token limit, and allowed as few as {least:,}.")
+    return notes
+
+
 class Evidence:
     """It only grows, so the order in which replies arrive does not matter."""
 
     def __init__(self, thinking: bool | None) -> None:
-        self.thinking = thinking  # as the flags say
+        self.thinking = thinking  # as the settings say
         self.thought = False
         self.ended = False  # A reply came to its end, and did so outside any trace.
         self.ended_without_thought = False

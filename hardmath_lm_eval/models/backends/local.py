@@ -84,16 +84,21 @@ class LocalBackend(Backend):
     def trusts_code(self) -> bool:
         return bool(self.options.arguments.get("trust_remote_code"))
 
+    @property
+    def _stored_facts(self) -> dict[str, Any]:
+        """What the preset knows of its own model, for use without the Hub."""
+        preset = presets().get(self.options.preset or "", {})
+        return preset if preset.get("model") == self.parts.weights.name else {}
+
     def _load_config(self) -> Any:
         try:
             return self._pretrained("AutoConfig", self.parts.weights)
         except InputError:
-            preset = presets().get(self.options.preset or "", {})
-            if preset.get("model") != self.parts.weights.name or "config" not in preset:
+            if "config" not in self._stored_facts:
                 raise
             from transformers import AutoConfig
 
-            return AutoConfig.for_model(**preset["config"])
+            return AutoConfig.for_model(**self._stored_facts["config"])
 
     @cached_property
     def config(self) -> Any:
@@ -248,7 +253,8 @@ class LocalBackend(Backend):
         try:
             return self.chat and self._format.thinks()
         except InputError:  # a dry run needs no tokenizer, and a real one reports this later
-            return super().thinks()
+            told = thinking.by_variables(thinking.given_variables(self.options.arguments))
+            return bool(self._stored_facts.get("thinks")) if told is None else told
 
     @property
     def _format(self) -> thinking.ChatFormat:

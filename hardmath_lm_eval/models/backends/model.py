@@ -66,7 +66,7 @@ class Model:
     @property
     def may_hide_opening(self) -> bool:
         """Whether its template may open a trace. A response that ends with none shows that it does not."""
-        is_told = self.options.trace_opened is not None or self.options.thinking is False
+        is_told = self.options.trace_opened is not None or self.evidence.thinking is False
         return self.hides_template and not is_told and (self.evidence.thought or not self.evidence.ended)
 
     def may_be_draft(self, completion: Completion) -> bool:

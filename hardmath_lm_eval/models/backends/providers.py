@@ -16,6 +16,7 @@ class Quirk(NamedTuple):
 
     instead: str | None = None  # Its name on the servers that refuse this one.
     fix: str | None = None  # For a sampling setting: what to do if the user chose it.
+    words: str | None = None  # A pattern for what a complaint calls it, if not by its name.
 
 
 QUIRKS = {
@@ -31,9 +32,12 @@ QUIRKS = {
     "chat_template_kwargs": Quirk(
         fix="Drop --thinking or --no-thinking, and try --model-args reasoning_effort=low."
     ),
-    "stream": Quirk(),  # OpenAI, until an organization is verified
+    "skip_special_tokens": Quirk(),  # Unless it is false, vLLM and SGLang drop some models' trace markers.
+    "stream": Quirk(words="(?i:stream(ing|ed)?)"),  # OpenAI, until an organization is verified
     "stream_options": Quirk(),
 }
+# These refuse `skip_special_tokens`, and have no need of it.
+_STRICT_HOSTS = ("openai.com", "openai.azure.com", "googleapis.com", "mistral.ai", "groq.com", "cerebras.ai")
 ENDED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "completed")
 CUT_OFF = ("length", "model_length", "max_tokens", "max_output_tokens")
 OUT_OF_CREDIT = ("insufficient_quota", "402")  # An error's code or type, or the HTTP status.
@@ -63,6 +67,10 @@ def key_variable(url: str, named: str | None, openai_base_url: str | None) -> st
     return named or (OPENAI_KEY if is_trusted else None)
 
 
+def is_strict(url: str) -> bool:
+    return f".{urlsplit(url).hostname}".endswith(tuple(f".{host}" for host in _STRICT_HOSTS))
+
+
 def without(fields: Mapping[str, Any], refused: Collection[str]) -> dict[str, Any]:
     renamed = {QUIRKS[name].instead if name in refused else name: value for name, value in fields.items()}
     return {name: value for name, value in renamed.items() if name and name not in refused}
@@ -75,10 +83,11 @@ def lost_settings(refused: Collection[str]) -> tuple[str, ...]:
 
 def refused_field(complaint: str, sent: Collection[str], chosen: Collection[str]) -> str | None:
     """Of the fields that a complaint names, the first of those that matter least."""
+    words = {name: QUIRKS.get(name, Quirk()).words or re.escape(name) for name in sent}
     places = {
         name: match.start()
         for name in sent
-        if (name in QUIRKS or name in chosen) and (match := re.search(rf"\b{re.escape(name)}\b", complaint))
+        if (name in QUIRKS or name in chosen) and (match := re.search(rf"\b{words[name]}\b", complaint))
     }
     if not _UNSUPPORTED.search(complaint):
         if is_too_long(complaint):

@@ -36,7 +36,17 @@ def by_request(fields: Mapping[str, Any]) -> bool | None:
     """What the fields of a request to a server say, if anything."""
     if effort := fields.get("reasoning_effort"):
         return bool(effort != "none")
-    return by_variables(fields.get("chat_template_kwargs") or {})
+    return by_variables(request_variables(fields))
+
+
+def request_variables(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """What a request has for the server's template. A switch that is an object is a provider's own field."""
+    switches = {name: fields[name] for name in SWITCHES if isinstance(fields.get(name), int | str)}
+    return {
+        **(fields.get("chat_template_args") or {}),
+        **(fields.get("chat_template_kwargs") or {}),
+        **switches,
+    }
 
 
 def given_variables(arguments: Mapping[str, Any]) -> dict[str, Any]:

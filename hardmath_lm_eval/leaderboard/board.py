@@ -1,5 +1,6 @@
 """A leaderboard's figures. Only entries on the same problems are ranked together."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,8 +21,11 @@ from .entries import Admission, Entry
 class Rank(NamedTuple):
     number: int  # 1 plus the entries that are better by more than chance
     is_shared: bool
+    last: int | None = None  # where more entries stand above it than its number suggests
 
     def __str__(self) -> str:
+        if self.last:
+            return f"{self.number}–{self.last}"
         return f"{self.number}=" if self.is_shared else str(self.number)
 
 
@@ -125,7 +129,13 @@ def _ranks(values: Mapping[Entry, Sequence[float]], contests: Sequence[str]) -> 
     rivals = {marks[entry]: own for entry, own in values.items()}
     numbers = dict(zip(rivals, stats.ranks(list(rivals.values())), strict=True))
     counts = Counter(numbers[mark] for mark in marks.values())
-    return {entry: Rank(numbers[mark], counts[numbers[mark]] > 1) for entry, mark in marks.items()}
+    ordered = sorted(numbers.values())
+
+    def rank(number: int) -> Rank:
+        is_misread = ordered.index(number) + 1 > number
+        return Rank(number, counts[number] > 1, bisect_right(ordered, number) if is_misread else None)
+
+    return {entry: rank(numbers[mark]) for entry, mark in marks.items()}
 
 
 def _best_first(standings: dict[Entry, Standing]) -> dict[Entry, Standing]:

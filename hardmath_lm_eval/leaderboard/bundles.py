@@ -18,13 +18,13 @@ from ..runs.attempts import Attempt, by_task
 from ..runs.lengths import priced
 from ..runs.run import Run, keyed
 from ..runs.scores import Figures, figures_of
+from ..util.errors import InputError
 from ..util.files import visible
 from ..version import __version__
 from .bundle_files import (
     CARD,
     EVAL_RESULTS,
     MANIFEST,
-    RESPONSES,
     Line,
     Manifest,
     Mismatch,
@@ -185,8 +185,12 @@ def read_bundle(folder: Path) -> Bundle:
     """Grade it again. This raises Mismatch unless its files agree, and by the same rules its figures too."""
     manifest = read_manifest(folder)
     claimed = manifest.figures
-    with reading(RESPONSES):
+    try:
         bundle = regraded(_stated_run(folder, manifest), partial(read_lines, folder), _groups(manifest))
+    except InputError:
+        raise
+    except Exception as error:  # Its files were checked as they were read, and no other bundle may suffer.
+        raise Mismatch(f"a fault of ours ({type(error).__name__}) stopped its grading") from error
     today = grader_versions(bundle.run), problem_digests(bundle.run)
     with reading(MANIFEST):
         bundle = replace(

@@ -9,17 +9,17 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from itertools import count, permutations
+from itertools import count
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from ..importers.flips import flip
-from ..runs import lineup, robustness, scores
+from ..runs import robustness, scores
 from ..runs.attempts import Attempt, by_problem, grouped, part_of
+from ..runs.pairwise import Scores, changes
 from ..runs.run import Run
 from ..util import folders
-from ..util import statistics as stats
 from ..util.files import printable
 from ..util.parallel import batches, usable_cores
 from .page_links import ending, tag_label
@@ -33,7 +33,6 @@ _CHUNK = 4000  # responses, or fewer where they come to 4 MB; each file that a s
 # These are shown elsewhere, or of no use.
 _NO_TAGS = ("model", "task", "finish_reason", "parameters", "format_version", "published_key", "decoy")
 _LONGEST_TAG = 80  # a longer cell, such as a worked solution, is no tag
-_Scores = dict[str, dict[int, float]]  # a run's, by set or task and by the problem's number
 Writer = Callable[[Path], AbstractContextManager[Path]]  # gives a scratch file that becomes the path
 
 
@@ -126,19 +125,6 @@ def _pairings(run: Run, places: dict[int, int]) -> Iterator[dict[str, Any]]:
             yield {"versions": samples, "subsets": [label for label, keys in subsets.items() if key in keys]}
 
 
-def _changes(before: _Scores, after: _Scores, columns: dict[str, int]) -> Iterator[dict[str, Any]]:
-    """By the test that marks a column's leaders in the overview, so that the two views agree."""
-    anywhere = {number: score for own in reversed(before.values()) for number, score in own.items()}
-    for task in filter(after.__contains__, columns):
-        ours, theirs = after[task], before.get(task, anywhere)
-        if shared := [number for number in ours if number in theirs]:
-            old, new = ([own[number] for number in shared] for own in (theirs, ours))
-            p_value = stats.paired_p_value(old, new)
-            adjusted = stats.for_all_pairs(p_value, columns[task])
-            tests = {"p": p_value, "adjusted": adjusted, "isReal": adjusted < stats.SIGNIFICANCE}
-            yield {"task": task, "change": stats.paired_difference(old, new), **tests}
-
-
 def _filtering_tags(tag_sets: Iterable[tuple[str, ...]], names: Iterable[str]) -> list[str]:
     starts = tuple(tag_label(name, "") for name in names)
     chosen = {tag for labels in tag_sets for tag in labels if tag.startswith(starts)}
@@ -168,7 +154,7 @@ class _Index:
             problem["otherIds"] = sorted(others.union(problem.get("otherIds", ())))
         return number
 
-    def scores_of(self, run: Run) -> _Scores:
+    def scores_of(self, run: Run) -> Scores:
         return {
             name: {
                 self._problem(samples): scores.problem_value(samples)
@@ -216,18 +202,11 @@ class _Index:
 def index(runs: Sequence[Run], tags: Sequence[str], texts: Texts, compared: Sequence[Run]) -> str:
     """Packed. `tags` are those that the list can be filtered by."""
     shared = _Index(tags, {scores.fewest_samples(entry) for run in runs for entry in run.tasks.values()})
-    columns = {task: sum(task in run.tasks for run in compared) for task in lineup.headline_tasks(compared)}
     data = {
         "runs": [shared.of(run) | {"chunks": texts.add(run)} for run in runs],
         "changes": [
-            {
-                "against": printable(first),
-                "run": printable(second),
-                "tasks": [*_changes(before, after, columns)],
-            }
-            for (first, before), (second, after) in permutations(
-                [(run.name, shared.scores_of(run)) for run in compared], 2
-            )
+            pair | {side: printable(pair[side]) for side in ("against", "run")}
+            for pair in changes(compared, shared.scores_of)
         ],
         "marks": MARKS,
         "problems": shared.problems,

@@ -1,6 +1,6 @@
 """Several runs' scores on each task and on average, as a paper gives them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -54,13 +54,17 @@ def _average(
     return _figures(estimates, [fmean([figure.rise for figure in row] or [0]) for row in rows], weighted)
 
 
+def averaged_tasks(tasks: Collection[str]) -> list[str]:
+    """A part of a benchmark that also stands whole would count twice."""
+    wholes = {task: known.name for task in tasks if (known := catalogue.TASKS.get(task))}
+    return [task for task in tasks if wholes.get(task) not in set(tasks) - {task}]
+
+
 def figures_by_task(columns: Mapping[str, Sequence[Sequence[Attempt]]]) -> dict[str, list[Figure | None]]:
     """Under each task, a figure for each run's attempts. Several tasks also get their average."""
     values = {task: list(map(problem_values, entries)) for task, entries in columns.items()}
     figures = {task: _column(columns[task], values[task]) for task in columns}
-    # A part of a benchmark that also stands whole would count twice.
-    wholes = {task: known.name for task in columns if (known := catalogue.TASKS.get(task))}
-    apart = {task: figures[task] for task in columns if wholes.get(task) not in columns.keys() - {task}}
+    apart = {task: figures[task] for task in averaged_tasks(columns)}
     if len(apart) > 1 and any(average := _average(apart, values)):
         figures[AVERAGE] = average
     return figures

@@ -285,12 +285,15 @@ def test_a_close_call_goes_one_way_in_the_overview_and_in_compare(page, tasks, r
     hardmath("report", write_json_lines(Path("close.jsonl"), close))
     page.path = Path("report.html").resolve()
     page.open()
-    assert len(page.all("#part-1 td.leading")) == (tasks + 1 if is_real else 0)  # with the average
+    columns = tasks + (tasks > 1)  # with the average
+    assert len(page.all("#part-1 td.leading")) == columns * is_real
     page.open("view=compare&against=m1&run=m0")
-    page.first("#compared td")
+    assert page.first("#compared td b").text == "+30.0"
     assert [tag.text for tag in page.all("#compared .tag")] == [
         "real gain" if is_real else "may be chance"
-    ] * tasks
+    ] * columns
+    *_, last = csv.DictReader(page.run("return comparedCsv()").splitlines())
+    assert (last["from"], last["to"], last["p"]) == ("70.0", "100.0", "0.031")
 
 
 def test_a_tables_order_and_place_are_in_the_address(page):
@@ -338,6 +341,7 @@ def test_text_is_found_as_it_is_shown(page):
     assert is_found("x ≤ 2π, so the 9th", r"\(x\leq2\pi\), \textbf{so} the $9$th")
     assert is_found(r"$\frac{1}{2}$ of", r"$\frac{1}{2}$ of") and is_found("costs $5", r"costs \$5")
     assert not is_found("12", "1 2") and not is_found("1 2", r"\frac{1}{2}") and not is_found("1.5", "1. 5")
+    assert page.run("return remark('eps^{2}').firstChild.title") == r"\epsilon ^{2}"
     reason = r"small: it differs; expected \frac{a_{1}}{a_{2}} x^(-0.5), not 3"
     shown = "const made = remark(arguments[0]); return [made.textContent, made.children.length]"
     assert page.run(shown, reason) == ["small: it differs; expected , not 3", 1]

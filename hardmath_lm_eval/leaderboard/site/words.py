@@ -46,7 +46,9 @@ def setting_name(name: str) -> str:
 
 
 def setting_text(value: object) -> str:
-    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return ", ".join(f"{part:g}" for part in value) if isinstance(value, tuple) else str(value)
 
 
 def who_leads(standings: Mapping[Entry, Standing]) -> str:
@@ -56,8 +58,7 @@ def who_leads(standings: Mapping[Entry, Standing]) -> str:
         return f"{best.label} scores {score}, with no other entry to compare."
     if not (close := [entry.label for entry, standing in others if standing.rank.number == 1]):
         second, theirs = others[0]
-        lead = percent(own.score.value - theirs.score.value)
-        gap = f"{lead} points ahead of {second.label}"
+        gap = f"against {percent(theirs.score.value)}% for {second.label}"
         return f"{best.label} leads with {score}, {gap}. The lead is real: it is more than chance."
     named = listed(close) if len(close) <= _MOST_NAMED else f"{len(close)} others"
     return f"{best.label} scores {score}, and shares first place with {named}: the gap could be chance."
@@ -77,7 +78,7 @@ def overview_table(board: Board) -> Table:
     ]
     note = f"The average is of {listed([contest.name for contest in board.averaged])}."
     return without_empty_columns(
-        Table("Overall", ["rank", "model", "average", "sets", "conditions"], rows, note)
+        Table("Overall", ["rank", "model", "average", "sets entered", "conditions"], rows, note)
     )
 
 

@@ -15,10 +15,10 @@ from typer.testing import CliRunner
 
 from hardmath_lm_eval.benchmarks import catalogue
 from hardmath_lm_eval.cli import app
-from hardmath_lm_eval.leaderboard.board import board_of
+from hardmath_lm_eval.leaderboard.board import _ranks, board_of
 from hardmath_lm_eval.leaderboard.bundle_files import CARD, EVAL_RESULTS, MANIFEST, RESPONSES
 from hardmath_lm_eval.leaderboard.conditions import conditions
-from hardmath_lm_eval.leaderboard.entries import admit, bundle_folders, check
+from hardmath_lm_eval.leaderboard.entries import Entry, admit, bundle_folders, check
 from hardmath_lm_eval.leaderboard.site import words
 from hardmath_lm_eval.util.errors import InputError
 
@@ -259,6 +259,21 @@ def test_a_copy_never_displaces_the_original_whatever_date_it_states(is_in_git):
     admission = board().admission
     assert {entry.place for entry in admission.entries} == {"original", "d"}
     assert {copy.place for copy in admission.copies} == {"b", "c"} and admission.rejected.keys() == {"a"}
+
+
+def test_a_rank_below_several_leaders_is_a_range():
+    """Only the best is shown to be ahead of the worst."""
+    values = {
+        Entry(str(top), None, {NUMERIC: top}, str(top), None): [float(n < top) for n in range(30)]
+        for top in (20, 16, 15, 10)
+    }
+    assert list(map(str, _ranks(values, [NUMERIC]).values())) == ["1=", "1=", "1=", "2–4"]
+
+
+def test_a_fault_of_ours_is_not_called_damage(monkeypatch):
+    submit("all/sound", "org/sound", [NUMERIC], 0.5)
+    monkeypatch.setattr("hardmath_lm_eval.leaderboard.bundles.figures_of", None)
+    assert board().admission.rejected == {"sound": "a fault of ours (TypeError) stopped its grading"}
 
 
 def test_the_last_entry_is_in_the_last_place_whatever_rank_it_shares():

@@ -35,7 +35,8 @@ function scoreFacts(members) {
 /** The share that the verdict and the ending leave, and how many of those were cut off or failed. */
 function shareFact(members, run) {
   const { verdict, ending, change } = address.state;
-  if (!(verdict || ending) || change) return null;
+  if (change && members[0].base) return [`listed below: ${inFigures(members.filter(({ listed }) => listed.length).length)} of these problems (${CHANGES[change] ?? change})`];
+  if (!(verdict || ending)) return null;
   // A share of cut-off responses, or of decoys, is among those of which that is known.
   const isKnown = ({ entry }) => (place) => (verdict === "decoy" ? !entry.problem.isTwin : verdict !== "cut_off" || run.hasEndings[place]);
   const shares = members.map((member) => member.listed.length / member.places.filter(isKnown(member)).length).filter(Number.isFinite);

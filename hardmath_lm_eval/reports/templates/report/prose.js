@@ -209,6 +209,6 @@ function remark(text) {
     if (kind === "math" && groups.at(-1)?.kind === "math") groups.at(-1).text += token;
     else groups.push({ kind, text: token });
   }
-  const typeset = (written) => formula(written.replace(/\$/g, "").replace(/\^\(([^()]*)\)/g, "^{$1}").replace(/(?<!\\)\b(exp|log|ln|sin|cos)\b/g, "\\$1 "), { written });
+  const typeset = (written) => formula(written.replace(/\$/g, "").replace(/\^\(([^()]*)\)/g, "^{$1}").replace(/(?<!\\)\b(exp|log|ln|sin|cos)\b/g, "\\$1 ").replace(/(?<![\\a-zA-Z])eps(?![a-zA-Z])/g, "\\epsilon "), { written });
   return element("div.prose", groups.map((group) => (group.kind === "math" && /[\\^]|_[{\d]|\$.*\$/.test(group.text) ? typeset(group.text) : group.text)));
 }

@@ -61,14 +61,15 @@ def paper_table(runs: Sequence[Run]) -> Table:
     figures = figures_by_task(columns)
     samples: dict[str, Cell] = {}
     sizes: dict[str, Cell] = {}
-    unequal = []
+    tasks_by_samples: dict[str, list[str]] = {}  # Only those on which the models differ.
     for task, entries in columns.items():
         counts = {run.name: _sample_counts(entry) for run, entry in zip(runs, entries, strict=True) if entry}
         samples[task] = f"avg@{_span(set().union(*counts.values()))}"
         if len(set(map(_span, counts.values()))) > 1:
             each = listed([f"{_span(own)} for {name}" for name, own in counts.items()])
-            unequal.append(f"Samples of {catalogue.display_name(task)}: {each}.")
+            tasks_by_samples.setdefault(each, []).append(catalogue.display_name(task))
         sizes[task] = _span({figure.score.problems for figure in figures[task] if figure})
+    unequal = [f"Samples of {listed(tasks)}: {each}." for each, tasks in tasks_by_samples.items()]
     rows: list[list[Cell]] = [
         [run.name, *(column[place] for column in figures.values())] for place, run in enumerate(runs)
     ]

@@ -118,9 +118,11 @@ def _in_workers(
         while running:
             yield from running.popleft().result()
     except TerminatedWorkerError:
-        raise InputError(
-            "A worker process was killed, perhaps because memory ran out. Free some, and repeat the command."
-        ) from None
+        with _STARTING:  # If `exit_at_once` killed it, the process ends while this waits.
+            raise InputError(
+                "A worker process was killed, perhaps because memory ran out. Free some, and repeat the "
+                "command."
+            ) from None
     finally:
         pool.shutdown(kill_workers=True)
         lifeline.close()

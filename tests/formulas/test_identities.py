@@ -158,7 +158,7 @@ def test_mfr_files_are_the_same_in_another_process_and_fix_the_test_query(tmp_pa
     [
         (["nfm"], "nmf or mfr"),
         (["nmf", "--identities", 72], "1 to 71"),
-        (["nmf", "--positives", 1, 0, 1], "from 1"),
+        (["nmf", "--positives", 1, 0, 1], "three positive numbers"),
     ],
 )
 def test_bad_requests(tmp_path, flags, message):

@@ -165,7 +165,7 @@ def test_a_users_file_is_refused_as_the_output_before_any_is_read(tmp_path, comm
 def test_a_time_out_of_math_verify_is_no_disagreement(grade, monkeypatch):
     monkeypatch.setattr("hardmath_lm_eval.runs.regrade.math_verify", lambda *_: None)
     grade("in.jsonl", JSONL, "--math-verify", "--workers", "1")
-    assert "timed out on 4 rows" in grade.printed and "disagrees on 0 rows" in grade.printed
+    assert "Math-Verify timed out: 4." in grade.printed and "disagrees on 0 rows" in grade.printed
 
 
 def test_a_terminal_without_unicode(tmp_path):

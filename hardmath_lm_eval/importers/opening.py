@@ -12,7 +12,6 @@ from pathlib import Path
 from ..answers import Verdict
 from ..benchmarks import catalogue
 from ..grading import EXACT, Item
-from ..models.costs import Price
 from ..runs.attempts import Attempt, Response, grouped
 from ..runs.folder import (
     ATTEMPTS,
@@ -255,7 +254,7 @@ def stored_runs(path: Path) -> list[Run]:
 def _with_costs(run: Run) -> Run:
     if not (price := run.settings.get("price")):
         return run
-    return replace(run, attempts=[priced(attempt, Price(*price)) for attempt in run.attempts])
+    return replace(run, attempts=[priced(attempt, price) for attempt in run.attempts])
 
 
 def settled(runs: Sequence[Run], rules_only: bool = False) -> list[Run]:

@@ -41,10 +41,12 @@ def lengths(attempts: Sequence[Attempt]) -> Lengths:
     return Lengths(sum(counts), round(fmean(counts)), median_low(counts), max(counts), right, others)
 
 
-def priced(attempt: Attempt, price: Price) -> Attempt:
+def priced(attempt: Attempt, price: Sequence[float]) -> Attempt:
+    """The price is as a run's settings store it: for prompts, and then for completions."""
     if attempt.prompt_tokens is None or attempt.completion_tokens is None:
         return attempt
-    return replace(attempt, cost=Tokens(attempt.prompt_tokens, attempt.completion_tokens).cost(price))
+    tokens = Tokens(attempt.prompt_tokens, attempt.completion_tokens)
+    return replace(attempt, cost=tokens.cost(Price(*price)))
 
 
 def cost_of(attempts: Sequence[Attempt]) -> float | None:

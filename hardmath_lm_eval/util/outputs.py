@@ -8,6 +8,7 @@ import errno
 import glob
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -74,7 +75,8 @@ def remove_scratch_files(folder: Path, pattern: str = "*") -> None:
     """Those that a killed command left behind, of the files whose names fit the pattern."""
     for path in folder.glob(f".{pattern}.*.{'[0-9a-f]' * 32}.part"):
         writer = path.name.split(".")[-3]
-        if writer.isdecimal() and not psutil.pid_exists(int(writer)):
+        # In a container, the command that retries often gets the id of the one that was killed.
+        if writer.isdecimal() and (int(writer) == os.getpid() or not psutil.pid_exists(int(writer))):
             path.unlink(missing_ok=True)
 
 

@@ -8,7 +8,11 @@ def test_two_commands_may_write_one_file_at_once(tmp_path):
     path = tmp_path / "report.html"
     with outputs.writing(path, "report") as slower:
         slower.write_text("slower")
-        outputs.write_text(path, "faster", "report")
+        faster = (
+            "import pathlib, sys; from hardmath_lm_eval.util.outputs import write_text\n"
+            "write_text(pathlib.Path(sys.argv[1]), 'faster', 'report')"
+        )
+        subprocess.run([sys.executable, "-c", faster, path], check=True)
     assert path.read_text() == "slower"
 
 

@@ -9,6 +9,7 @@ import gguf_file
 import pytest
 from helpers import BIN, SMALL_MODEL, free_port, hardmath, json_lines, program, results_of, run, samples_of
 
+from hardmath_lm_eval.evaluation.replies import respond
 from hardmath_lm_eval.evaluation.responder import Ask, Responder
 from hardmath_lm_eval.models.backends import backend_for
 from hardmath_lm_eval.models.backends.hf import Transformers
@@ -97,7 +98,8 @@ def test_samples_differ_repeat_and_do_not_depend_on_the_shared_prefill(tmp_path)
     ]
 
     def texts(name, **options):
-        return [found.text for found in responder(tmp_path / name, temperature=1.0, **options).respond(asks)]
+        model = responder(tmp_path / name, temperature=1.0, **options)
+        return [completion.text for completion in respond(model, asks)]
 
     shared = texts("shared")
     assert len(set(shared)) == 6
@@ -108,7 +110,7 @@ def test_samples_differ_repeat_and_do_not_depend_on_the_shared_prefill(tmp_path)
 def test_a_response_ends_at_its_stop_text_or_its_end_token(tmp_path):
     question = responder(tmp_path).prompt_for("Say only: Hello")
     base = responder(tmp_path, max_tokens=24, chat=False)  # stop text does not end a chat reply
-    counting, answer = base.respond([Ask("1, 2, 3, 4,", stop=(" 7",)), Ask(question)])
+    counting, answer = respond(base, [Ask("1, 2, 3, 4,", stop=(" 7",)), Ask(question)])
     assert (counting.text, counting.finish_reason) == (" 5, 6,", "stop")
     assert (
         answer.finish_reason == "stop" and "<|im_end|>" not in answer.text and answer.completion_tokens < 24
@@ -116,7 +118,7 @@ def test_a_response_ends_at_its_stop_text_or_its_end_token(tmp_path):
 
 
 def test_a_trace_opened_by_the_template_keeps_its_tag(tmp_path):
-    (found,) = responder(tmp_path).respond([Ask("Add 1 and 1.\n<think>\n")])
+    (found,) = respond(responder(tmp_path), [Ask("Add 1 and 1.\n<think>\n")])
     assert found.text.startswith("<think>")
 
 
@@ -135,7 +137,7 @@ def test_a_model_that_does_not_fit_is_not_loaded(tmp_path, no_weights):
 
 def test_nf4_on_the_cpu(tmp_path):
     model = responder(tmp_path, quantize="nf4", max_tokens=4)
-    assert model.respond([Ask("1, 2, 3, 4,")])[0].text == " 5, "
+    assert respond(model, [Ask("1, 2, 3, 4,")])[0].text == " 5, "
     loaded = model.backend.lm.model
     assert type(loaded.model.layers[0].mlp.up_proj).__name__ == "Linear4bit"
     assert model.backend.plan().weights == pytest.approx(loaded.get_memory_footprint(), rel=0.1)

@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from helpers import hardmath, serving
+from selenium.common import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 from simulated_entries import submit
@@ -63,7 +64,7 @@ def framed(browser, tmp_path, address, width=1200, scheme="light", sandbox=SANDB
 
 
 def visible_elements(browser, selector):
-    return WebDriverWait(browser, 30).until(
+    return WebDriverWait(browser, 30, ignored_exceptions=[StaleElementReferenceException]).until(
         lambda _: [
             element for element in browser.find_elements("css selector", selector) if element.is_displayed()
         ]
@@ -148,7 +149,9 @@ def test_the_address_keeps_the_order_and_the_words_to_find(served, browser):
         lambda: browser.get(address.replace("index", "%69ndex")),
     ):
         come_back()
-        assert shown() == expected
+        # Firefox may return before the page is replaced.
+        wait = WebDriverWait(browser, 30, ignored_exceptions=[StaleElementReferenceException])
+        wait.until(lambda _: shown() == expected)
 
 
 @pytest.mark.slow
